@@ -1,0 +1,69 @@
+"""Times commands against each other in one run, so that a result is a ratio and not a property of the machine."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LOOPGEN = str(ROOT / "target" / "release" / "loopgen")
+
+
+def environment(home: Path) -> dict[str, str]:
+    """An environment with a scratch home and a git identity."""
+    identity = {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in IDENTITY.items()}
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", **identity}
+
+
+IDENTITY = {"NAME": "Benchmark", "EMAIL": "benchmark@example.com"}
+
+
+@dataclass(frozen=True)
+class Command:
+    """A program to measure. It must exit with `status`."""
+
+    argv: Sequence[str]
+    cwd: Path
+    stdin: bytes = b""
+    status: int = 0
+
+    def __call__(self) -> None:
+        done = subprocess.run(
+            self.argv,
+            cwd=self.cwd,
+            env=environment(self.cwd.parent),
+            input=self.stdin,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
+        if done.returncode != self.status:
+            raise SystemExit(f"{' '.join(self.argv)} exited {done.returncode}: {done.stderr.decode()}")
+
+    def peak_mib(self) -> float:
+        """Peak resident memory. GNU time measures it, because a child of Python starts with Python's own."""
+        with tempfile.NamedTemporaryFile("r") as report:
+            Command(["time", "-f", "%M", "-o", report.name, *self.argv], self.cwd, self.stdin, self.status)()
+            return int(report.read().split()[-1]) / 1024
+
+
+def medians(subjects: Mapping[str, Callable[[], None]], rounds: int = 15) -> dict[str, float]:
+    """Median seconds of each subject. They take turns, after a warm-up round, so that noise falls on all alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in subjects}
+    for _ in range(rounds + 1):
+        for name, subject in subjects.items():
+            started = time.perf_counter()
+            subject()
+            seconds[name].append(time.perf_counter() - started)
+    return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+def report(what: str, value: float, limit: float, unit: str = "x") -> bool:
+    """Prints a figure beside its upper limit, and returns whether it is within it."""
+    met = value <= limit
+    print(f"{what}: {value:.3g}{unit} (target: at most {limit:g}{unit}, {'met' if met else 'MISSED'})")
+    return met

@@ -1,0 +1,147 @@
+//! Forbidden paths: lists of gitignore patterns that add up, and the matcher that every guard shares.
+
+use ignore::Match;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize};
+
+/// What is forbidden when a loop file does not say. Changing this list changes what existing files mean.
+pub const DEFAULT_FORBIDDEN_PATHS: &[&str] = &[
+    ".env",
+    ".env.*",
+    "!.env.example",
+    "!.env.sample",
+    "!.env.template",
+    "/secrets/",
+    "*.pem",
+    "*.key",
+    "credentials.json",
+    "id_rsa",
+    "id_ed25519",
+];
+
+/// Lists of gitignore patterns. A path is forbidden if any one list forbids it, so a `!` exception narrows only its
+/// own list, and adding a list can never allow more.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ForbiddenPaths(Vec<Vec<String>>);
+
+impl ForbiddenPaths {
+    /// Adds a list, unless it is empty or already there.
+    pub fn add(&mut self, list: &[String]) {
+        if !list.is_empty() && !self.0.iter().any(|known| known == list) {
+            self.0.push(list.to_vec());
+        }
+    }
+
+    /// Adds every list of `other`.
+    pub fn extend(&mut self, other: &Self) {
+        other.0.iter().for_each(|list| self.add(list));
+    }
+
+    pub fn lists(&self) -> &[Vec<String>] {
+        &self.0
+    }
+
+    /// Compiles the patterns. Fails with the reason if one is not valid, which a loaded file rules out.
+    pub fn guard(&self) -> Result<PathGuard, String> {
+        self.0.iter().map(|list| Ok((compile(list)?, list.clone()))).collect::<Result<_, _>>().map(PathGuard)
+    }
+}
+
+/// Compiled [`ForbiddenPaths`].
+#[derive(Clone, Debug)]
+pub struct PathGuard(Vec<(Gitignore, Vec<String>)>);
+
+impl PathGuard {
+    /// The pattern that forbids `path`, which is relative to the project, uses `/`, and ends in `/` if it is a folder.
+    ///
+    /// Case is ignored. As in git, nothing below a forbidden folder can be excepted.
+    pub fn forbids(&self, path: &str) -> Option<&str> {
+        let path = path.to_lowercase();
+        let folders = path.match_indices('/').map(|(end, _)| (&path[..end], true));
+        let file = (!path.ends_with('/')).then_some((path.as_str(), false));
+        folders.chain(file).find_map(|(prefix, is_folder)| {
+            self.0.iter().find_map(|(matcher, patterns)| match matcher.matched(prefix, is_folder) {
+                Match::Ignore(glob) => {
+                    let written = patterns.iter().find(|pattern| normalise(pattern) == glob.original());
+                    Some(written.map_or(glob.original(), String::as_str))
+                }
+                Match::Whitelist(_) | Match::None => None,
+            })
+        })
+    }
+}
+
+/// Refuses patterns that gitignore syntax would accept and then silently never match.
+pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
+    let body = pattern.strip_prefix('!').unwrap_or(pattern);
+    if body.trim().is_empty() || body.contains(char::is_control) {
+        return Err("write one gitignore pattern on one line".into());
+    }
+    if pattern.starts_with('#') {
+        return Err("in gitignore syntax this is a comment; write `\\#` for a name that starts with `#`".into());
+    }
+    if body.starts_with("./") || body.starts_with("~/") || body.split('/').any(|part| part == "..") {
+        return Err(
+            "patterns are relative to the project: start with `/` for its root, and leave out `.` and `..`".into()
+        );
+    }
+    if body.as_bytes().windows(2).any(|pair| pair[0] == b'\\' && pair[1].is_ascii_alphanumeric()) {
+        return Err("separate folders with `/`, on Windows too".into());
+    }
+    let mut builder = GitignoreBuilder::new("");
+    builder.add_line(None, &normalise(pattern)).map(drop).map_err(|error| error.to_string())
+}
+
+/// The matcher folds ASCII only, so case is folded here, for patterns and paths alike.
+fn normalise(pattern: &str) -> String {
+    let pattern = if pattern.ends_with("\\ ") { pattern } else { pattern.trim_end() };
+    pattern.to_lowercase()
+}
+
+fn compile(list: &[String]) -> Result<Gitignore, String> {
+    let mut builder = GitignoreBuilder::new(".");
+    for pattern in list {
+        builder.add_line(None, &normalise(pattern)).map_err(|error| error.to_string())?;
+    }
+    builder.build().map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn guard(lists: &[&[&str]]) -> PathGuard {
+        let mut paths = ForbiddenPaths::default();
+        for list in lists {
+            paths.add(&list.iter().map(ToString::to_string).collect::<Vec<_>>());
+        }
+        paths.guard().unwrap()
+    }
+
+    #[test]
+    fn the_defaults_cover_secrets_and_spare_source() {
+        let guard = guard(&[DEFAULT_FORBIDDEN_PATHS]);
+        for path in [".env", "a/b/.ENV", "a\nb/.env.local", "secrets/x/y", "secrets/", "tls/a\n.pem", ".env/x"] {
+            assert!(guard.forbids(path).is_some(), "{path}");
+        }
+        for path in [".env.example", "src/credentials.rs", "pkg/secrets/store.go", "secrets", "environment.ts"] {
+            assert_eq!(guard.forbids(path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn an_exception_narrows_only_its_own_list() {
+        assert_eq!(guard(&[&[".env"], &["!.env"]]).forbids(".env"), Some(".env"));
+    }
+
+    #[test]
+    fn nothing_below_a_forbidden_folder_is_excepted() {
+        assert_eq!(guard(&[&["vault/", "!*.md"]]).forbids("vault/a.md"), Some("vault/"));
+    }
+
+    #[test]
+    fn case_is_ignored_beyond_ascii_and_the_pattern_is_named_as_written() {
+        assert_eq!(guard(&[&["Clés/"]]).forbids("CLÉS/a"), Some("Clés/"));
+    }
+}

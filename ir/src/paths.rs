@@ -1,0 +1,24 @@
+//! Where loopgen keeps its files, relative to the project and always with `/`.
+
+/// The folder that marks a project.
+pub const HOME: &str = ".loopgen";
+/// The source of every output.
+pub const LOOP_FILE: &str = ".loopgen/loopgen.loop.yaml";
+/// The loop file's JSON Schema, for editors.
+pub const LOOP_SCHEMA: &str = ".loopgen/loop.schema.json";
+/// What loopgen owns.
+pub const MANIFEST: &str = ".loopgen/manifest.json";
+/// The hash-chained record of runs.
+pub const LEDGER: &str = ".loopgen/audit.jsonl";
+/// The project's own templates.
+pub const TEMPLATES: &str = ".loopgen/templates";
+
+/// The agent-neutral instructions of a loop.
+pub fn playbook(loop_id: &str) -> String {
+    format!("{HOME}/playbooks/{loop_id}.md")
+}
+
+/// Where a loop keeps its notes unless it names another file.
+pub fn default_state_file(loop_id: &str) -> String {
+    format!("{HOME}/state/{loop_id}.md")
+}

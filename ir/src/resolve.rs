@@ -1,0 +1,159 @@
+//! From the text of a loop file to the resolved IR.
+
+use crate::spec::{self, LoopFile, Version};
+use crate::yaml::Document;
+use crate::{
+    Check, DEFAULT_FORBIDDEN_PATHS, Diagnostic, Diagnostics, Loop, Model, Models, OnWeakening, Permissions, Project,
+    StopCriteria, paths, validate,
+};
+
+/// The adapters of a file that names none.
+pub const DEFAULT_ADAPTERS: &[&str] = &["agents-md", "codex", "claude"];
+
+/// A loop file that parsed and is valid.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// As written.
+    pub spec: LoopFile,
+    pub project: Project,
+    /// What is allowed, but probably not meant.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Parses, validates and resolves a loop file.
+///
+/// `adapters` are the ids that the file may name. `None` accepts any, for callers that compile nothing.
+pub fn load(document: &Document<'_>, adapters: Option<&[&str]>) -> Result<Loaded, Diagnostics> {
+    let spec: LoopFile = document.parse_versioned(1)?;
+    let warnings = validate::loop_file(document, &spec, adapters)?;
+    Ok(Loaded { project: resolve(&spec), spec, warnings })
+}
+
+fn resolve(file: &LoopFile) -> Project {
+    let built_in = StopCriteria { max_iterations: 3, timeout_minutes: 45.0, require_human_input_on: Vec::new() };
+    let mut project = Project {
+        name: file.project.as_deref().map(one_line).filter(|name| !name.is_empty()),
+        commands: file.commands.iter().map(|(name, command)| (name.clone(), command.trim().to_owned())).collect(),
+        adapters: adapters(file),
+        models: Models {
+            ollama: model(&file.models.ollama, "http://localhost:11434"),
+            openai_compatible: model(&file.models.openai_compatible, "http://localhost:1234/v1"),
+        },
+        stop_criteria: stop_criteria(&built_in, &file.defaults.stop_criteria),
+        permissions: permissions(&built_in_permissions(file), &file.defaults.permissions),
+        loops: Vec::new(),
+    };
+    project.loops = file.loops.iter().map(|spec| resolve_loop(&project, spec)).collect();
+    project
+}
+
+/// A file of the TypeScript loopgen lists adapters and forbidden paths in each loop, and has no top-level list.
+fn adapters(file: &LoopFile) -> Vec<String> {
+    let mut named: Vec<&str> = Vec::new();
+    if let Some(adapters) = &file.adapters {
+        named.extend(adapters.iter().map(String::as_str));
+    } else {
+        if file.loops.is_empty() || file.loops.iter().any(|spec| spec.adapters.is_none()) {
+            named.extend(DEFAULT_ADAPTERS);
+        }
+        named.extend(file.loops.iter().flat_map(|spec| spec.adapters.iter().flatten()).map(String::as_str));
+    }
+    named.into_iter().map(str::to_owned).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}
+
+fn built_in_permissions(file: &LoopFile) -> Permissions {
+    let loops_say =
+        file.version == Version::TypeScript && file.loops.iter().all(|spec| spec.permissions.forbidden_paths.is_some());
+    let mut permissions = Permissions::default();
+    if file.defaults.permissions.forbidden_paths.is_none() && !loops_say {
+        permissions.forbidden_paths.add(&DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect::<Vec<_>>());
+    }
+    permissions
+}
+
+fn resolve_loop(project: &Project, spec: &spec::Loop) -> Loop {
+    let verification = &spec.verification;
+    let named = verification.checks.iter().filter_map(|name| {
+        project.commands.get(name).map(|command| Check { name: Some(name.clone()), command: command.clone() })
+    });
+    let literal = verification.commands.iter().map(|command| Check { name: None, command: command.trim().to_owned() });
+    let checks: Vec<Check> = named.chain(literal).collect();
+    let wanted = |adapter: &&String| spec.adapters.as_ref().is_none_or(|own| own.contains(adapter));
+    Loop {
+        id: spec.id.clone(),
+        title: text(spec.title.as_deref()).map_or_else(|| title_from_id(&spec.id), |title| one_line(&title)),
+        category: text(spec.category.as_deref()),
+        audience: texts(&spec.audience),
+        difficulty: text(spec.difficulty.as_deref()),
+        goal: spec.goal.trim().to_owned(),
+        expected_outcome: text(spec.expected_outcome.as_deref()),
+        trigger: spec.trigger.clone(),
+        context_sources: texts(&spec.context_sources),
+        actions: texts(&spec.actions),
+        draft: checks.is_empty() || verification.requires_human_command_definition == Some(true),
+        checks,
+        acceptance_criteria: text(verification.acceptance_criteria.as_deref()),
+        maker_checker: verification.maker_checker.unwrap_or(true),
+        on_weakening: verification.on_weakening.unwrap_or(OnWeakening::Warn),
+        stop_criteria: stop_criteria(&project.stop_criteria, &spec.stop_criteria),
+        state_file: state_file(spec),
+        permissions: permissions(&project.permissions, &spec.permissions),
+        adapters: project.adapters.iter().filter(wanted).cloned().collect(),
+    }
+}
+
+pub(crate) fn state_file(spec: &spec::Loop) -> String {
+    match &spec.state_file {
+        Some(path) => path.strip_prefix("./").unwrap_or(path).to_owned(),
+        None => paths::default_state_file(&spec.id),
+    }
+}
+
+fn stop_criteria(base: &StopCriteria, own: &spec::StopCriteria) -> StopCriteria {
+    StopCriteria {
+        max_iterations: own.max_iterations.unwrap_or(base.max_iterations),
+        timeout_minutes: own.timeout_minutes.unwrap_or(base.timeout_minutes),
+        require_human_input_on: texts(own.require_human_input_on.as_ref().unwrap_or(&base.require_human_input_on)),
+    }
+}
+
+fn permissions(base: &Permissions, own: &spec::Permissions) -> Permissions {
+    let mut permissions = Permissions {
+        allowed_commands: texts(own.allowed_commands.as_ref().unwrap_or(&base.allowed_commands)),
+        allow_network: own.allow_network.unwrap_or(base.allow_network),
+        allow_pr_creation: own.allow_pr_creation.unwrap_or(base.allow_pr_creation),
+        ..base.clone()
+    };
+    permissions.forbidden_paths.add(own.forbidden_paths.as_deref().unwrap_or_default());
+    permissions.ban(&texts(&own.banned_commands));
+    permissions
+}
+
+fn model(spec: &spec::Model, default_url: &str) -> Model {
+    Model {
+        model: text(spec.model.as_deref()),
+        base_url: spec.base_url.as_deref().unwrap_or(default_url).trim_end_matches('/').to_owned(),
+        api_key_env: spec.api_key_env.clone(),
+    }
+}
+
+fn text(value: Option<&str>) -> Option<String> {
+    value.map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
+}
+
+fn texts(values: &[String]) -> Vec<String> {
+    values.iter().filter_map(|value| text(Some(value))).collect()
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn title_from_id(id: &str) -> String {
+    let mut title = id.replace('-', " ");
+    if let Some(first) = title.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    title
+}

@@ -1,0 +1,41 @@
+//! JSON Schemas of the files that people write, generated from the types that parse them.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde_json::Value;
+
+use crate::Template;
+use crate::spec::LoopFile;
+
+/// The names that [`by_name`] knows. A schema is stored as `<name>.schema.json`.
+pub const NAMES: &[&str] = &["loop", "template"];
+
+/// A schema as pretty JSON.
+pub fn by_name(name: &str) -> Option<String> {
+    match name {
+        "loop" => Some(render::<LoopFile>()),
+        "template" => Some(render::<Template>()),
+        _ => None,
+    }
+}
+
+fn render<T: JsonSchema>() -> String {
+    // Draft 7 is the newest that the YAML language server fully supports.
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let schema = settings.with_transform(RecursiveTransform(tidy)).into_generator().into_root_schema_for::<T>();
+    format!("{:#}\n", schema.as_value())
+}
+
+fn tidy(schema: &mut Schema) {
+    // Editors would offer the empty defaults of the Rust types as completions, and know no format such as `uint32`.
+    schema.remove("default");
+    schema.remove("format");
+    // YAML reads a key with nothing after it as null, which the parser takes for an empty list or map.
+    let needs_keys = schema.get("required").is_some();
+    if let Some(kind) = schema.get_mut("type")
+        && (kind == "array" || (kind == "object" && !needs_keys))
+    {
+        *kind = Value::Array(vec![kind.take(), "null".into()]);
+    }
+}

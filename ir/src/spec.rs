@@ -1,0 +1,290 @@
+//! The loop file as people write it. The doc comments here are the descriptions that editors show.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::OnWeakening;
+use crate::names::{COMMAND_NAME_PATTERN, ID_PATTERN, MAX_ID_LENGTH, VARIABLE_PATTERN};
+
+pub(crate) const MAX_ITERATIONS: u32 = 1000;
+pub(crate) const MAX_TIMEOUT_MINUTES: f64 = 10_080.0;
+/// Matches text that is not blank.
+pub(crate) const TEXT_PATTERN: &str = r"\S";
+
+/// How coding agents may work in this repository. `loopgen apply` compiles it into the files that they load.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(title = "loopgen loop file")]
+#[non_exhaustive]
+pub struct LoopFile {
+    /// The format of this file: 1, or "0.1" for a file of the TypeScript loopgen.
+    pub version: Version,
+    /// The project's name, as instructions and the ledger show it.
+    pub project: Option<String>,
+    /// The program that first wrote this file. A note for readers.
+    pub generated_by: Option<String>,
+    /// When this file was first written. A note for readers.
+    pub generated_at: Option<String>,
+    /// Shell commands by name, run in the folder that holds `.loopgen/`. Loops use them by name.
+    #[serde(default)]
+    #[schemars(schema_with = "commands_schema")]
+    pub commands: IndexMap<String, String>,
+    /// The agents to compile for; `loopgen adapters` lists them. Default: agents-md, codex and claude.
+    pub adapters: Option<Vec<String>>,
+    /// Local model servers.
+    #[serde(default)]
+    pub models: Models,
+    /// Settings for every loop. A loop may override them, except that the two deny lists only add up.
+    #[serde(default)]
+    pub defaults: Defaults,
+    /// The recurring tasks that agents may take on.
+    #[serde(default)]
+    pub loops: Vec<Loop>,
+}
+
+/// Local model servers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Models {
+    /// An Ollama server, by default on port 11434 of this machine.
+    #[serde(default)]
+    pub ollama: Model,
+    /// A server with the OpenAI chat API, such as LM Studio or llama.cpp; by default on port 1234 of this machine.
+    #[serde(default)]
+    pub openai_compatible: Model,
+}
+
+/// A model and the server that runs it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Model {
+    /// The model's name, as the server knows it.
+    #[schemars(pattern(TEXT_PATTERN))]
+    pub model: Option<String>,
+    /// The server's http or https address.
+    #[schemars(pattern(r"^https?://[^\s/@?#]+(/[^\s?#]*)?$"))]
+    pub base_url: Option<String>,
+    /// The name of the environment variable that holds the API key. Never the key itself.
+    #[schemars(pattern(VARIABLE_PATTERN))]
+    pub api_key_env: Option<String>,
+}
+
+/// Settings for every loop.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Defaults {
+    /// When an agent must stop.
+    #[serde(default)]
+    pub stop_criteria: StopCriteria,
+    /// What an agent may and may not do.
+    #[serde(default)]
+    pub permissions: Permissions,
+}
+
+/// A recurring task, with the checks that prove it done and the limits that end it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Loop {
+    /// The name used in `loopgen run <id>` and in file names: lower-case words joined by hyphens.
+    #[schemars(pattern(ID_PATTERN), length(max = MAX_ID_LENGTH))]
+    pub id: String,
+    /// A heading for people. Default: the id, in words.
+    pub title: Option<String>,
+    /// The kind of work, such as maintenance. Shown in the playbook.
+    pub category: Option<String>,
+    /// The roles that the loop is for, such as developer. Shown in the playbook.
+    #[serde(default)]
+    pub audience: Vec<String>,
+    /// How demanding the loop is. Shown in the playbook.
+    pub difficulty: Option<String>,
+    /// What the agent is to achieve.
+    #[schemars(pattern(TEXT_PATTERN))]
+    pub goal: String,
+    /// What exists when the loop is done.
+    pub expected_outcome: Option<String>,
+    /// When the loop applies.
+    #[serde(default)]
+    pub trigger: Trigger,
+    /// What the agent should read first: paths, globs or plain words.
+    #[serde(default)]
+    pub context_sources: Vec<String>,
+    /// The steps to take, in order.
+    #[serde(default)]
+    pub actions: Vec<String>,
+    /// How the result is proved. A loop with nothing to run is a draft, and can never pass.
+    #[serde(default)]
+    pub verification: Verification,
+    /// When the agent must stop. Each key overrides the one in `defaults`.
+    #[serde(default)]
+    pub stop_criteria: StopCriteria,
+    /// Where attempts are noted, relative to the project. Default: `.loopgen/state/<id>.md`.
+    pub state_file: Option<String>,
+    /// What the agent may and may not do. The deny lists add to those in `defaults`; other keys override.
+    #[serde(default)]
+    pub permissions: Permissions,
+    /// Compile this loop for only these of the file's adapters.
+    pub adapters: Option<Vec<String>>,
+}
+
+/// When a loop applies. It becomes instructions; loopgen schedules nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Trigger {
+    /// The event, such as `test_failure`, or `manual`.
+    #[serde(rename = "type")]
+    pub event: Option<String>,
+    /// Completes "Use when ...". Agents choose a skill by it.
+    pub when: Option<String>,
+    /// How often the loop is meant to run, such as `weekly`.
+    pub cadence: Option<String>,
+    /// Where the event shows.
+    #[serde(default)]
+    pub sources: Vec<String>,
+}
+
+/// How a loop's result is proved.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Verification {
+    /// Names from the top-level `commands`, run in this order.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    /// Literal shell lines, run after the checks.
+    #[serde(default)]
+    #[schemars(inner(pattern(TEXT_PATTERN)))]
+    pub commands: Vec<String>,
+    /// What a reviewer must confirm that the commands cannot show.
+    pub acceptance_criteria: Option<String>,
+    /// Whether a separate, read-only checker reviews the change. Default: true.
+    pub maker_checker: Option<bool>,
+    /// What happens when a change deletes tests, skips them, removes assertions or edits a check. Default: warn.
+    pub on_weakening: Option<OnWeakening>,
+    /// True makes the loop a draft, whatever its commands return, until a person has defined real ones.
+    pub requires_human_command_definition: Option<bool>,
+}
+
+/// When an agent must stop.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct StopCriteria {
+    /// How many failed attempts are allowed before the agent must ask a person. Default: 3.
+    #[schemars(range(min = 1, max = MAX_ITERATIONS))]
+    pub max_iterations: Option<u32>,
+    /// How long the loop may take, in minutes. Default: 45.
+    #[schemars(range(max = MAX_TIMEOUT_MINUTES), extend("exclusiveMinimum" = 0))]
+    pub timeout_minutes: Option<f64>,
+    /// Conditions that each complete "Stop and ask a person when ...".
+    pub require_human_input_on: Option<Vec<String>>,
+}
+
+/// What an agent may and may not do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Permissions {
+    /// Paths that must not change, in gitignore syntax, without regard to case. Default: the usual secrets.
+    #[schemars(inner(pattern(TEXT_PATTERN)))]
+    pub forbidden_paths: Option<Vec<String>>,
+    /// Commands that must not run, such as `git push --force`.
+    #[serde(default)]
+    #[schemars(inner(pattern(TEXT_PATTERN)))]
+    pub banned_commands: Vec<String>,
+    /// Commands that the agent may run besides the declared ones.
+    #[schemars(inner(pattern(TEXT_PATTERN)))]
+    pub allowed_commands: Option<Vec<String>>,
+    /// Whether the agent is told that it may use the network. Default: false.
+    pub allow_network: Option<bool>,
+    /// Whether the agent is told that it may open a pull request. Default: false.
+    pub allow_pr_creation: Option<bool>,
+}
+
+fn commands_schema(_: &mut SchemaGenerator) -> Schema {
+    let command =
+        |description: &str| json_schema!({ "description": description, "type": "string", "pattern": TEXT_PATTERN });
+    json_schema!({
+        "type": "object",
+        "properties": {
+            "install": command("Installs the project's dependencies."),
+            "test": command("Runs the tests once."),
+            "lint": command("Runs the linters without fixing anything."),
+            "build": command("Builds the project."),
+            "typecheck": command("Checks types."),
+            "format": command("Checks formatting without changing a file."),
+        },
+        "propertyNames": { "pattern": COMMAND_NAME_PATTERN },
+        "additionalProperties": command("A shell command."),
+    })
+}
+
+/// The format of a loop file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Version {
+    /// `"0.1"`, written by the TypeScript loopgen.
+    TypeScript,
+    /// `1`.
+    #[default]
+    One,
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::TypeScript => serializer.serialize_str("0.1"),
+            Self::One => serializer.serialize_u8(1),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = Version;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("1")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Version, E> {
+                match text {
+                    "1" => Ok(Version::One),
+                    "0.1" => Ok(Version::TypeScript),
+                    _ => Err(E::invalid_value(de::Unexpected::Str(text), &self)),
+                }
+            }
+
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Version, E> {
+                self.visit_str(&number.to_string())
+            }
+
+            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Version, E> {
+                self.visit_str(&number.to_string())
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+impl JsonSchema for Version {
+    fn schema_name() -> Cow<'static, str> {
+        "Version".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "enum": [1, "1", "0.1", 0.1] })
+    }
+}

@@ -1,0 +1,177 @@
+//! The rules of a loop file that its types cannot express. All that are broken are reported together.
+
+use std::collections::HashMap;
+
+use crate::forbidden::check_pattern;
+use crate::names::check_command_name;
+use crate::spec::{Loop, LoopFile, MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, Model, Permissions, StopCriteria};
+use crate::yaml::{Document, Path};
+use crate::{
+    Diagnostic, Diagnostics, check_base_url, check_id, check_key_variable, check_relative_path, paths, resolve, suggest,
+};
+
+/// Returns the warnings, or every error.
+pub(crate) fn loop_file(
+    document: &Document<'_>,
+    file: &LoopFile,
+    adapters: Option<&[&str]>,
+) -> Result<Vec<Diagnostic>, Diagnostics> {
+    let mut findings = Findings::new(document);
+    let root = Path::root();
+    for (name, command) in &file.commands {
+        let path = root.key("commands").key(name);
+        if let Err(rule) = check_command_name(name) {
+            findings.errors.push(document.at_key(&path, format!("`{name}` cannot name a command")).help(rule));
+        }
+        findings.command(&path, command);
+    }
+    findings.adapters(&root, file.adapters.as_deref(), adapters);
+    findings.model(&root.key("models").key("ollama"), &file.models.ollama);
+    findings.model(&root.key("models").key("openai-compatible"), &file.models.openai_compatible);
+    findings.stop_criteria(&root.key("defaults"), &file.defaults.stop_criteria);
+    findings.permissions(&root.key("defaults"), &file.defaults.permissions);
+
+    let mut seen: HashMap<&str, Path> = HashMap::new();
+    for (index, spec) in file.loops.iter().enumerate() {
+        let path = root.key("loops").index(index);
+        if let Some(first) = seen.insert(&spec.id, path.key("id")) {
+            let line = document.position(&first).map_or(0, |position| position.line);
+            let help = format!("the other is on line {line}; rename or remove one");
+            findings.error(&path.key("id"), format!("two loops have the id `{}`", spec.id), help);
+        }
+        findings.one_loop(&path, spec, file);
+        findings.adapters(&path, spec.adapters.as_deref(), adapters);
+    }
+    findings.finish()
+}
+
+/// What has been found so far in one document.
+pub(crate) struct Findings<'a> {
+    document: &'a Document<'a>,
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Findings<'a> {
+    pub(crate) fn new(document: &'a Document<'a>) -> Self {
+        Self { document, errors: Vec::new(), warnings: Vec::new() }
+    }
+
+    pub(crate) fn finish(self) -> Result<Vec<Diagnostic>, Diagnostics> {
+        Diagnostics::check(self.errors).map(|()| self.warnings)
+    }
+
+    pub(crate) fn error(&mut self, path: &Path, message: impl Into<String>, help: impl Into<String>) {
+        self.errors.push(self.document.at(path, message).help(help));
+    }
+
+    pub(crate) fn goal(&mut self, owner: &Path, goal: &str) {
+        if goal.trim().is_empty() {
+            self.error(&owner.key("goal"), "the goal is empty", "say in a sentence what the agent is to achieve");
+        }
+    }
+
+    fn one_loop(&mut self, path: &Path, spec: &Loop, file: &LoopFile) {
+        if let Err(rule) = check_id(&spec.id) {
+            self.error(&path.key("id"), format!("`{}` cannot be a loop's id", spec.id.escape_debug()), rule);
+        }
+        self.goal(path, &spec.goal);
+        let verification = path.key("verification");
+        for (index, name) in spec.verification.checks.iter().enumerate() {
+            if !file.commands.contains_key(name) {
+                let help = if file.commands.is_empty() {
+                    "declare it under the top-level `commands`".to_owned()
+                } else {
+                    suggest(name, file.commands.keys())
+                };
+                let message = format!("the check `{name}` is not declared in `commands`");
+                self.error(&verification.key("checks").index(index), message, help);
+            }
+        }
+        self.commands(&verification.key("commands"), &spec.verification.commands);
+        self.stop_criteria(path, &spec.stop_criteria);
+        self.permissions(path, &spec.permissions);
+        if let Some(written) = &spec.state_file
+            && let Err(rule) = check_state_file(&resolve::state_file(spec))
+        {
+            self.error(&path.key("stateFile"), format!("`{}` cannot be a state file", written.escape_debug()), rule);
+        }
+    }
+
+    fn command(&mut self, path: &Path, command: &str) {
+        // A shell exits 0 for a line that is blank or all comment, which would be a pass that checked nothing.
+        if command.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
+            self.error(path, "this command is empty", "write a shell command, or remove the entry");
+        } else if command.contains('\0') {
+            self.error(path, "this command holds a NUL character", "remove it; no shell can be given one");
+        }
+    }
+
+    pub(crate) fn commands(&mut self, list: &Path, commands: &[String]) {
+        commands.iter().enumerate().for_each(|(index, command)| self.command(&list.index(index), command));
+    }
+
+    fn adapters(&mut self, owner: &Path, named: Option<&[String]>, known: Option<&[&str]>) {
+        let Some(known) = known else { return };
+        for (index, id) in named.into_iter().flatten().enumerate() {
+            if !known.contains(&id.as_str()) {
+                self.error(&owner.key("adapters").index(index), format!("unknown adapter `{id}`"), suggest(id, known));
+            }
+        }
+    }
+
+    fn model(&mut self, path: &Path, model: &Model) {
+        if model.model.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            self.error(&path.key("model"), "the model's name is empty", "name a model, or remove the key");
+        }
+        let mut refuse_unseen = |key: &str, message: &str, rule: String| {
+            self.errors.push(self.document.at(&path.key(key), message).help(rule).without_excerpt());
+        };
+        if let Some(Err(rule)) = model.base_url.as_deref().map(check_base_url) {
+            refuse_unseen("baseUrl", "`baseUrl` is not a plain server address", rule);
+        }
+        if let Some(Err(rule)) = model.api_key_env.as_deref().map(check_key_variable) {
+            refuse_unseen("apiKeyEnv", "`apiKeyEnv` looks like a key, not the name of a variable", rule);
+        }
+    }
+
+    pub(crate) fn stop_criteria(&mut self, owner: &Path, criteria: &StopCriteria) {
+        let path = owner.key("stopCriteria");
+        if criteria.max_iterations.is_some_and(|count| !(1..=MAX_ITERATIONS).contains(&count)) {
+            let help = format!("every loop is bounded: use 1 to {MAX_ITERATIONS}");
+            self.error(&path.key("maxIterations"), "`maxIterations` is out of range", help);
+        }
+        if criteria.timeout_minutes.is_some_and(|minutes| !(minutes > 0.0 && minutes <= MAX_TIMEOUT_MINUTES)) {
+            let help = format!("every loop is bounded: use more than 0 and at most {MAX_TIMEOUT_MINUTES} (a week)");
+            self.error(&path.key("timeoutMinutes"), "`timeoutMinutes` is out of range", help);
+        }
+    }
+
+    pub(crate) fn permissions(&mut self, owner: &Path, permissions: &Permissions) {
+        let path = owner.key("permissions");
+        let mut forbids_something = false;
+        for (index, pattern) in permissions.forbidden_paths.iter().flatten().enumerate() {
+            let path = path.key("forbiddenPaths").index(index);
+            if let Err(rule) = check_pattern(pattern) {
+                self.error(&path, format!("`{}` would never match a path", pattern.escape_debug()), rule);
+            } else if !pattern.starts_with('!') {
+                forbids_something = true;
+            } else if !forbids_something {
+                let warning = self.document.at(&path, format!("the exception `{pattern}` has no effect"));
+                self.warnings.push(warning.help("put it after the pattern that it narrows, in the same list"));
+            }
+        }
+        self.commands(&path.key("bannedCommands"), &permissions.banned_commands);
+        self.commands(&path.key("allowedCommands"), permissions.allowed_commands.as_deref().unwrap_or_default());
+    }
+}
+
+/// Runs append to the state file and leave it out of the tree that they certify, so it must not be code or a rule.
+fn check_state_file(path: &str) -> Result<(), String> {
+    check_relative_path(path)?;
+    let extension = path.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
+    if !matches!(extension.as_deref(), Some("md" | "txt" | "log")) {
+        return Err(format!("notes go in a .md, .txt or .log file, such as `{}`", paths::default_state_file("notes")));
+    }
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! The parser's errors, retold in the terms of someone who is editing the file.
+
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, UserMessageFormatter};
+
+use super::tree::{Node, Value, span};
+use super::{Document, MAX_NODES, Path};
+use crate::{Diagnostic, Position, suggest};
+
+pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
+    let error = error.original_error();
+    let place = error.location().map(span).filter(|(position, _)| position.line > 0);
+    let here = |message: String| match place {
+        Some((position, width)) => Diagnostic::new(document.name, message).at(document.text, position, width),
+        None => Diagnostic::new(document.name, message),
+    };
+    let position = place.map(|(position, _)| position);
+    if document.tree().is_ok_and(|root| matches!(root.value, Value::Null)) {
+        return Diagnostic::new(document.name, "the file is empty")
+            .help("restore it from git, or delete it to start again");
+    }
+    if let Some(expected) = expected_type(error) {
+        return wrong_type(document, position, expected).unwrap_or_else(|| here(format!("expected {expected} here")));
+    }
+    match error {
+        Error::SerdeUnknownField { field, expected, .. } => {
+            let diagnostic = here(format!("unknown key `{field}`")).help(suggest(field, expected));
+            let may_hold_a_key = ["key", "token", "secret"].iter().any(|word| field.to_lowercase().ends_with(word));
+            if may_hold_a_key { diagnostic.without_excerpt() } else { diagnostic }
+        }
+        Error::SerdeUnknownVariant { variant, expected, .. } => {
+            here(format!("unknown value `{variant}`")).help(suggest(variant, expected))
+        }
+        Error::SerdeMissingField { field, .. } => {
+            let message = format!("`{field}` is missing");
+            let map = position.and_then(|position| document.tree().ok()?.map_around(position));
+            let diagnostic = if map.is_some() { document.point(map, message) } else { here(message) };
+            diagnostic.help(if *field == "version" {
+                "add `version: 1`".to_owned()
+            } else {
+                format!("add `{field}:` here")
+            })
+        }
+        Error::DuplicateMappingKey { key, .. } => {
+            let key = key.as_ref().map_or_else(|| "this key".to_owned(), |key| format!("the key `{key}`"));
+            here(format!("{key} is given twice")).help("merge the two, or remove one")
+        }
+        Error::UnknownAnchor { .. } => {
+            here("this alias has no anchor".into()).help("put quotes around a value that starts with `*`")
+        }
+        Error::UnsupportedTag { .. } | Error::TaggedScalarCannotDeserializeIntoString { .. } => {
+            here("YAML reads this as a tag".into()).help("put quotes around a value that starts with `!`")
+        }
+        Error::MultipleDocuments { .. } => {
+            here("the file holds more than one YAML document".into()).help("remove the `---` line and merge the two")
+        }
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
+            here("the file is nested too deeply".into()).help("no valid file is; look for unclosed brackets")
+        }
+        Error::Budget { .. }
+        | Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasExpansionLimitExceeded { .. }
+        | Error::AliasReplayStackDepthExceeded { .. } => {
+            here("the file is too large once its aliases are expanded".into())
+                .help(format!("the limit is {MAX_NODES} values; remove aliases that repeat other aliases"))
+        }
+        _ => here(format!("invalid YAML: {}", parser_message(error)))
+            .help("indent with spaces, and put quotes around text that holds `: ` or ` #` or starts with a symbol"),
+    }
+}
+
+fn expected_type(error: &Error) -> Option<&str> {
+    let expected = match error {
+        Error::InvalidBooleanStrict { .. } => "bool",
+        Error::NullIntoString { .. } | Error::QuotingRequired { .. } => "string",
+        Error::NonFiniteFloat { .. } => "f64",
+        Error::ExternallyTaggedEnumExpectedScalarOrMapping { .. } => "string",
+        Error::InvalidScalar { ty, .. } => ty,
+        Error::Unexpected { expected, .. } => expected,
+        Error::SerdeInvalidType { expected, .. } | Error::SerdeInvalidValue { expected, .. } => expected,
+        _ => return None,
+    };
+    let names = [
+        ("bool", "true or false"),
+        ("string", "text"),
+        ("sequence", "a list"),
+        ("mapping", "a map of keys"),
+        ("struct", "a map of keys"),
+        ("f64", "a number"),
+        ("u32", "a whole number"),
+        ("u64", "a whole number"),
+    ];
+    Some(names.iter().find(|(hint, _)| expected.contains(hint)).map_or(expected, |(_, name)| name))
+}
+
+fn wrong_type(document: &Document<'_>, position: Option<Position>, expected: &str) -> Option<Diagnostic> {
+    let mut found: Vec<(Path, &Node)> = Vec::new();
+    document.tree().ok()?.starting_at(position?, &Path::root(), &mut found);
+    let (path, node) = found.pop()?;
+    let actual = match &node.value {
+        Value::Null => "empty".to_owned(),
+        Value::Scalar(text) if text.len() <= 40 => format!("`{}`", text.escape_debug()),
+        Value::Scalar(_) => "text".to_owned(),
+        Value::List(_) => "a list".to_owned(),
+        Value::Map(_) => "a map".to_owned(),
+    };
+    let help = match (expected, &node.value) {
+        ("text", Value::Scalar(_)) => "put quotes around it".to_owned(),
+        ("text", Value::Map(_)) => "put quotes around text that holds `: `".to_owned(),
+        ("a list", Value::Scalar(_)) => "put it in brackets, or on its own line after `- `".to_owned(),
+        _ => format!("write {expected} here"),
+    };
+    Some(document.point(Some(node), format!("{} must be {expected}, but is {actual}", path.subject())).help(help))
+}
+
+/// The parser's own words, without the position that it appends.
+fn parser_message(error: &Error) -> String {
+    let message = error.render_with_formatter(&UserMessageFormatter);
+    message.rsplit_once(" at line ").map_or(message.as_str(), |(words, _)| words).to_owned()
+}

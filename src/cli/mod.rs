@@ -1,0 +1,76 @@
+//! The command line: a file per command, each of which parses its flags, calls the library and prints.
+
+mod console;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::console::Console;
+use crate::error::{Error, Result};
+use crate::process;
+
+/// Compile one loop file into the instructions and guards that coding agents load, then hold them to it.
+#[derive(Parser)]
+#[command(name = "loopgen", version, max_term_width = 110, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result, or the error, as JSON
+    #[arg(long, global = true, display_order = 1000)]
+    json: bool,
+}
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 yes, 1 the answer is no, 2 could not run, 3 waiting for a person, 130 interrupted.";
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command that ran turned out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Answer {
+    Yes = 0,
+    No = 1,
+}
+
+impl From<bool> for Answer {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+/// Runs loopgen with this process's arguments.
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return usage_error(&usage),
+    };
+    let console = Console::new(cli.json);
+    let outcome = dispatch(cli.command, &console).and_then(|answer| console.finish().map(|()| answer));
+    if let Err(error) = &outcome {
+        console.error(error);
+    }
+    ExitCode::from(match outcome {
+        _ if process::interrupted() => 130,
+        Err(Error::Interrupted) => 130,
+        Err(_) => 2,
+        Ok(answer) => answer as u8,
+    })
+}
+
+fn dispatch(command: Command, console: &Console) -> Result<Answer> {
+    match command {}
+}
+
+fn usage_error(usage: &clap::Error) -> ExitCode {
+    if usage.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        let text = usage.render().to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Console::new(true).error(&Error::new(cause).help("see `loopgen help`"));
+    } else {
+        // With nowhere to print to, the exit code is all that is left.
+        let _ = usage.print();
+    }
+    ExitCode::from(if usage.use_stderr() { 2 } else { 0 })
+}

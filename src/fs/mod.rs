@@ -1,0 +1,77 @@
+//! Files: text as people save it, paths confined to a project, and writes that happen wholly or not at all.
+
+mod root;
+mod text;
+mod transaction;
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+pub(crate) use root::Root;
+use tempfile::NamedTempFile;
+pub(crate) use text::{Encoding, Text};
+pub(crate) use transaction::Transaction;
+
+use crate::error::{Error, Result};
+
+/// The largest file that is read whole.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// The bytes of a regular file, or `None` if there is none. Errors call the file `name`.
+pub(crate) fn read(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
+    let metadata = match std::fs::metadata(path) {
+        Ok(metadata) => metadata,
+        Err(error) if is_absent(&error) => return Ok(None),
+        Err(error) => return Err(Error::io("read", name, &error)),
+    };
+    // Opening a pipe or a device could block for ever.
+    if !metadata.is_file() {
+        let kind = if metadata.is_dir() { "a folder" } else { "a special file" };
+        return Err(Error::new(format!("{name} is {kind}, not a regular file")).help("move it out of the way"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        let message = format!("{name} is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Error::new(message).help("check that it is the file you meant, or make it smaller"));
+    }
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
+    read.map_err(|error| Error::io("read", name, &error))?;
+    Ok(Some(bytes))
+}
+
+/// The text of a file in UTF-8 or UTF-16, without its byte order mark, or `None` if there is no such file.
+pub(crate) fn read_text(path: &Path, name: &str) -> Result<Option<String>> {
+    read(path, name)?.map(|bytes| Ok(Text::decode(&bytes, name)?.content)).transpose()
+}
+
+/// Replaces or creates a file, and its folders, so that a reader sees the old content or the new and nothing between.
+pub(crate) fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        std::fs::create_dir_all(folder_of(path))?;
+        let staged = stage(path, bytes)?;
+        staged.as_file().sync_all()?;
+        staged.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| Error::io("write", path, &error))
+}
+
+/// Writes `bytes` beside `path`, with the permissions that `path` has or that a new file would get.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let create = |name: &Path| File::create_new(name);
+    let mut staged = tempfile::Builder::new().prefix(".loopgen-").make_in(folder_of(path), create)?;
+    if let Ok(metadata) = std::fs::metadata(path) {
+        staged.as_file().set_permissions(metadata.permissions())?;
+    }
+    staged.as_file_mut().write_all(bytes)?;
+    Ok(staged)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether an error means only that nothing is at the path.
+pub(crate) fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}

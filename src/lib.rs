@@ -1,0 +1,21 @@
+//! loopgen compiles one description of how coding agents may work in a repository into the files that each agent
+//! loads, then holds the agents to it.
+//!
+//! The command line is this crate's interface. To read loop files or render outputs from Rust, use `loopgen-ir` and
+//! `loopgen-adapters`.
+
+// Layers, lowest first. A module uses only those above it in this list; see docs/architecture.md.
+
+mod error;
+mod fs;
+mod hash;
+mod process;
+
+mod demo;
+mod scan;
+
+mod project;
+
+mod cli;
+
+pub use cli::main;

@@ -1,0 +1,289 @@
+//! The one way to run a program: no terminal input, bounded output, an optional deadline, and no process left behind.
+
+mod interrupt;
+mod tree;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+
+pub(crate) use interrupt::{Shield, interrupted};
+use tree::Tree;
+
+use crate::error::{Error, Result};
+
+/// How often a quiet job is checked for an exit, its deadline and Ctrl-C.
+const POLL: Duration = Duration::from_millis(10);
+/// How long to wait for the last output when something that has left the process group still holds the pipes.
+const DRAIN: Duration = Duration::from_millis(250);
+
+/// A program to run.
+pub(crate) struct Job {
+    command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Option<Duration>,
+    keep: usize,
+    interruptible: bool,
+}
+
+/// Why a job ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    /// By itself. Death by a signal counts as 128 plus its number, as in a shell.
+    Exited(i32),
+    TimedOut,
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Debug)]
+pub(crate) struct Finished {
+    pub(crate) end: End,
+    pub(crate) stdout: Vec<u8>,
+    pub(crate) stderr: Vec<u8>,
+    /// Whether the start of either stream was dropped.
+    pub(crate) truncated: bool,
+    pub(crate) duration: Duration,
+}
+
+impl Finished {
+    pub(crate) fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+}
+
+impl Job {
+    pub(crate) fn new(program: impl AsRef<OsStr>) -> Self {
+        Self { command: Command::new(program), input: None, timeout: None, keep: 1 << 20, interruptible: true }
+    }
+
+    /// A line for the platform's shell.
+    #[cfg(unix)]
+    pub(crate) fn shell(line: &str) -> Self {
+        Self::new("/bin/sh").args(["-c", line])
+    }
+
+    /// A line for the platform's shell.
+    #[cfg(windows)]
+    pub(crate) fn shell(line: &str) -> Self {
+        use std::os::windows::process::CommandExt;
+        let mut job = Self::new("cmd").args(["/d", "/s", "/c"]);
+        job.command.raw_arg(format!("\"{line}\""));
+        job
+    }
+
+    pub(crate) fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub(crate) fn dir(mut self, folder: &Path) -> Self {
+        self.command.current_dir(folder);
+        self
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub(crate) fn without_env(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
+    /// What the program reads on stdin. Otherwise it reads nothing.
+    pub(crate) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    pub(crate) fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// How many of the last bytes of each stream to keep: 1 MiB unless set.
+    pub(crate) fn keep(mut self, bytes: usize) -> Self {
+        self.keep = bytes;
+        self
+    }
+
+    /// Lets a short job finish after Ctrl-C, so that the interruption itself can be recorded.
+    pub(crate) fn uninterruptible(mut self) -> Self {
+        self.interruptible = false;
+        self
+    }
+
+    pub(crate) fn run(self) -> Result<Finished> {
+        self.stream(|_, _| {})
+    }
+
+    /// Runs the job, showing `watch` all of its output as it arrives.
+    pub(crate) fn stream(mut self, mut watch: impl FnMut(Stream, &[u8])) -> Result<Finished> {
+        let _shield = Shield::raise();
+        let started = Instant::now();
+        let program = self.command.get_program().to_owned();
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut tree = Tree::spawn(self.command).map_err(|error| cannot_run(&program, &error))?;
+
+        let (stdin, stdout, stderr) = tree.take_pipes();
+        if let Some((mut pipe, input)) = stdin.zip(self.input) {
+            // A program may exit without reading its input; its exit code tells the rest.
+            std::thread::spawn(move || pipe.write_all(&input));
+        }
+        let (sender, chunks) = mpsc::sync_channel(64);
+        forward(stdout, Stream::Stdout, sender.clone());
+        forward(stderr, Stream::Stderr, sender);
+
+        let (mut stdout, mut stderr) = (Tail::new(self.keep), Tail::new(self.keep));
+        let mut take = |(stream, bytes): (Stream, Vec<u8>)| {
+            watch(stream, &bytes);
+            if stream == Stream::Stdout { stdout.push(&bytes) } else { stderr.push(&bytes) }
+        };
+        let mut nap = Duration::from_micros(50);
+        let end = loop {
+            match chunks.recv_timeout(POLL) {
+                Ok(chunk) => take(chunk),
+                Err(RecvTimeoutError::Timeout) => {}
+                // The pipes usually close a moment before the exit shows.
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::thread::sleep(nap);
+                    nap = POLL.min(nap * 2);
+                }
+            }
+            if let Some(status) = tree.try_wait().map_err(|error| cannot_run(&program, &error))? {
+                break End::Exited(exit_code(status));
+            } else if self.interruptible && interrupted() {
+                break End::Interrupted;
+            } else if self.timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
+                break End::TimedOut;
+            }
+        };
+        if matches!(end, End::Exited(_)) {
+            tree.end_leftovers()
+        } else {
+            tree.end()
+        }
+
+        let deadline = Instant::now() + DRAIN * 20;
+        std::iter::from_fn(|| chunks.recv_timeout(DRAIN).ok()).take_while(|_| Instant::now() < deadline).for_each(take);
+        let truncated = stdout.overflowed() || stderr.overflowed();
+        Ok(Finished { end, stdout: stdout.finish(), stderr: stderr.finish(), truncated, duration: started.elapsed() })
+    }
+}
+
+/// The program that running `name` would start, if there is one on PATH.
+pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
+    which::which(name).ok()
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) {
+    let Some(mut pipe) = pipe else { return };
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            match pipe.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(count @ 1..) if sender.send((stream, buffer[..count].to_vec())).is_ok() => {}
+                _ => return,
+            }
+        }
+    });
+}
+
+fn cannot_run(program: &OsString, error: &io::Error) -> Error {
+    let failure = Error::io("run", program, error);
+    if error.kind() == io::ErrorKind::NotFound { failure.help("install it, or add it to PATH") } else { failure }
+}
+
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
+/// The last bytes of a stream.
+pub(crate) struct Tail {
+    bytes: Vec<u8>,
+    limit: usize,
+    seen: usize,
+}
+
+impl Tail {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { bytes: Vec::new(), limit, seen: 0 }
+    }
+
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
+        self.seen = self.seen.saturating_add(bytes.len());
+        self.bytes.extend_from_slice(bytes);
+        // Trimming only at twice the limit keeps the copying linear.
+        if self.bytes.len() > self.limit.saturating_mul(2) {
+            self.trim();
+        }
+    }
+
+    pub(crate) fn overflowed(&self) -> bool {
+        self.seen > self.limit
+    }
+
+    pub(crate) fn finish(mut self) -> Vec<u8> {
+        self.trim();
+        self.bytes
+    }
+
+    fn trim(&mut self) {
+        self.bytes.drain(..self.bytes.len().saturating_sub(self.limit));
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_is_bounded_and_keeps_the_end() {
+        let line = "i=0; while [ $i -lt 5000 ]; do echo $i; i=$((i+1)); done; echo oops >&2; exit 3";
+        let finished = Job::shell(line).keep(10).run().unwrap();
+        assert_eq!((finished.end, finished.truncated), (End::Exited(3), true));
+        assert_eq!((&finished.stdout[..], &finished.stderr[..]), (&b"4998\n4999\n"[..], &b"oops\n"[..]));
+    }
+
+    #[test]
+    fn stdin_is_empty_unless_given() {
+        let echo = || Job::shell("read -r line; echo \"[$line]\"");
+        assert_eq!(echo().run().unwrap().stdout, b"[]\n");
+        assert_eq!(echo().input("hi\n").run().unwrap().stdout, b"[hi]\n");
+    }
+
+    #[test]
+    fn a_background_process_does_not_hold_up_the_job() {
+        assert!(Job::shell("sleep 1000 & exit 0").run().unwrap().succeeded());
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_timeout_ends_processes_that_left_the_group() {
+        let job = Job::shell("setsid sleep 1000 & echo $!; sleep 1000 & echo $!; wait");
+        let finished = job.timeout(Duration::from_secs(1)).run().unwrap();
+        assert_eq!(finished.end, End::TimedOut);
+        let pids = String::from_utf8(finished.stdout).unwrap();
+        assert_eq!(pids.lines().count(), 2);
+        for pid in pids.lines() {
+            let command_line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+            assert!(command_line.is_empty(), "process {pid} is still running");
+        }
+    }
+}

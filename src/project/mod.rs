@@ -1,0 +1,46 @@
+//! Finds a project and loads its loop file.
+
+use std::path::Path;
+
+use loopgen_ir::yaml::Document;
+use loopgen_ir::{Loaded, paths};
+
+use crate::error::{Error, Result};
+use crate::fs::Root;
+
+/// The project at `folder`. With none: the nearest folder that holds `.loopgen/`, up to the git root, or else here.
+pub(crate) fn find(folder: Option<&Path>) -> Result<Root> {
+    match folder {
+        Some(folder) => Root::open(folder),
+        None => find_from(Path::new(".")),
+    }
+}
+
+/// The nearest folder at or above `start` that holds `.loopgen/`, up to the git root, or else `start`.
+pub(crate) fn find_from(start: &Path) -> Result<Root> {
+    let start = Root::open(start)?;
+    for folder in start.path().ancestors() {
+        if folder.join(paths::HOME).is_dir() {
+            return Root::open(folder);
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    Ok(start)
+}
+
+/// Loads the project's loop file, for a command that follows its rules and compiles nothing.
+pub(crate) fn load(root: &Root) -> Result<Loaded> {
+    parse(paths::LOOP_FILE, &root.read_text(paths::LOOP_FILE)?.ok_or_else(|| no_loop_file(root))?)
+}
+
+/// Loads the text of a loop file from anywhere, such as a commit. Messages call it `name`.
+pub(crate) fn parse(name: &str, text: &str) -> Result<Loaded> {
+    Ok(loopgen_ir::load(&Document::new(name, text), None)?)
+}
+
+pub(crate) fn no_loop_file(root: &Root) -> Error {
+    Error::new(format!("there is no {} in {}", paths::LOOP_FILE, root.path().display()))
+        .help("run `loopgen apply` to write one")
+}

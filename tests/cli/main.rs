@@ -1,0 +1,18 @@
+//! The real binary, run as a user would run it: one module per command.
+
+#![cfg(unix)]
+// A failed step of a test should fail the test.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod sandbox;
+
+#[test]
+fn every_test_file_is_a_module() {
+    let declared = include_str!("main.rs");
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli")).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let is_module = path.extension().is_some_and(|extension| extension == "rs") || path.join("mod.rs").exists();
+        assert!(!is_module || name == "main" || declared.contains(&format!("mod {name};")), "{name} is never run");
+    }
+}

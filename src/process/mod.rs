@@ -170,9 +170,9 @@ impl Job {
             }
         };
         if matches!(end, End::Exited(_)) {
-            tree.end_leftovers()
+            tree.end_leftovers();
         } else {
-            tree.end()
+            tree.end();
         }
 
         let deadline = Instant::now() + DRAIN * 20;

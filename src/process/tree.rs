@@ -64,14 +64,14 @@ fn end_marked(marker: &str) {
     use rustix::process::{Pid, Signal, kill_process};
 
     let prefix = format!("{marker}=");
-    let marked = |entry: std::fs::DirEntry| {
+    let carrier = |entry: std::fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let environment = std::fs::read(entry.path().join("environ")).ok()?;
         environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(prefix.as_bytes())).then_some(pid)
     };
     // A process may fork while the list is being read, so look again until none is left.
     for _ in 0..100 {
-        let pids = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
+        let pids = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(carrier);
         if pids.filter(|pid| kill_process(*pid, Signal::KILL).is_ok()).count() == 0 {
             return;
         }

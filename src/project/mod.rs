@@ -1,5 +1,7 @@
 //! Finds a project and loads its loop file.
 
+pub(crate) mod records;
+
 use std::path::Path;
 
 use loopgen_ir::yaml::Document;

@@ -72,9 +72,10 @@ pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
 fn expected_type(error: &Error) -> Option<&str> {
     let expected = match error {
         Error::InvalidBooleanStrict { .. } => "bool",
-        Error::NullIntoString { .. } | Error::QuotingRequired { .. } => "string",
+        Error::NullIntoString { .. }
+        | Error::QuotingRequired { .. }
+        | Error::ExternallyTaggedEnumExpectedScalarOrMapping { .. } => "string",
         Error::NonFiniteFloat { .. } => "f64",
-        Error::ExternallyTaggedEnumExpectedScalarOrMapping { .. } => "string",
         Error::InvalidScalar { ty, .. } => ty,
         Error::Unexpected { expected, .. } => expected,
         Error::SerdeInvalidType { expected, .. } | Error::SerdeInvalidValue { expected, .. } => expected,

@@ -109,7 +109,7 @@ fn is_foldable(text: &str) -> bool {
 
 fn is_literal(text: &str) -> bool {
     let is_tidy = |line: &str| line.trim_end() == line && !line.contains(needs_escape);
-    text.trim().len() + 1 == text.len() && text.split('\n').all(is_tidy)
+    text.len() > 1 && text.trim().len() + 1 == text.len() && text.split('\n').all(is_tidy)
 }
 
 fn is_plain(text: &str) -> bool {

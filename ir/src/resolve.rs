@@ -63,10 +63,15 @@ fn adapters(file: &LoopFile) -> Vec<String> {
 }
 
 fn built_in_permissions(file: &LoopFile) -> Permissions {
-    let loops_say =
-        file.version == Version::TypeScript && file.loops.iter().all(|spec| spec.permissions.forbidden_paths.is_some());
     let mut permissions = Permissions::default();
-    if file.defaults.permissions.forbidden_paths.is_none() && !loops_say {
+    let lists: Option<Vec<&Vec<String>>> =
+        file.loops.iter().map(|spec| spec.permissions.forbidden_paths.as_ref()).collect();
+    if let (Version::TypeScript, Some([first, rest @ ..])) = (file.version, lists.as_deref()) {
+        // That format has no `defaults`, so a list that every loop repeats is the project's.
+        if rest.iter().all(|list| list == first) {
+            permissions.forbidden_paths.add(first);
+        }
+    } else if file.defaults.permissions.forbidden_paths.is_none() {
         permissions.forbidden_paths.add(&DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect::<Vec<_>>());
     }
     permissions

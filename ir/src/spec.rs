@@ -30,16 +30,16 @@ pub struct LoopFile {
     /// When this file was first written. A note for readers.
     pub generated_at: Option<String>,
     /// Shell commands by name, run in the folder that holds `.loopgen/`. Loops use them by name.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     #[schemars(schema_with = "commands_schema")]
     pub commands: IndexMap<String, String>,
     /// The agents to compile for; `loopgen adapters` lists them. Default: agents-md, codex and claude.
     pub adapters: Option<Vec<String>>,
     /// Local model servers.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub models: Models,
     /// Settings for every loop. A loop may override them, except that the two deny lists only add up.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub defaults: Defaults,
     /// The recurring tasks that agents may take on.
     #[serde(default)]
@@ -52,10 +52,10 @@ pub struct LoopFile {
 #[non_exhaustive]
 pub struct Models {
     /// An Ollama server, by default on port 11434 of this machine.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub ollama: Model,
     /// A server with the OpenAI chat API, such as LM Studio or llama.cpp; by default on port 1234 of this machine.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub openai_compatible: Model,
 }
 
@@ -81,10 +81,10 @@ pub struct Model {
 #[non_exhaustive]
 pub struct Defaults {
     /// When an agent must stop.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub stop_criteria: StopCriteria,
     /// What an agent may and may not do.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub permissions: Permissions,
 }
 
@@ -111,7 +111,7 @@ pub struct Loop {
     /// What exists when the loop is done.
     pub expected_outcome: Option<String>,
     /// When the loop applies.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub trigger: Trigger,
     /// What the agent should read first: paths, globs or plain words.
     #[serde(default)]
@@ -120,15 +120,15 @@ pub struct Loop {
     #[serde(default)]
     pub actions: Vec<String>,
     /// How the result is proved. A loop with nothing to run is a draft, and can never pass.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub verification: Verification,
     /// When the agent must stop. Each key overrides the one in `defaults`.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub stop_criteria: StopCriteria,
     /// Where attempts are noted, relative to the project. Default: `.loopgen/state/<id>.md`.
     pub state_file: Option<String>,
     /// What the agent may and may not do. The deny lists add to those in `defaults`; other keys override.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub permissions: Permissions,
     /// Compile this loop for only these of the file's adapters.
     pub adapters: Option<Vec<String>>,
@@ -207,6 +207,13 @@ pub struct Permissions {
     pub allow_network: Option<bool>,
     /// Whether the agent is told that it may open a pull request. Default: false.
     pub allow_pr_creation: Option<bool>,
+}
+
+/// Takes a key with nothing after it, or with only comments below it, for an empty map.
+pub(crate) fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 fn commands_schema(_: &mut SchemaGenerator) -> Schema {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Loop, Permissions, StopCriteria, TEXT_PATTERN, Trigger, Verification};
+use crate::spec::{Loop, Permissions, StopCriteria, TEXT_PATTERN, Trigger, Verification, or_empty};
 use crate::validate::Findings;
 use crate::yaml::{Document, Path};
 use crate::{Category, CommandKind, ContextKind, Diagnostics, Role};
@@ -32,7 +32,7 @@ pub struct Template {
     /// What exists when the loop is done.
     pub expected_outcome: Option<String>,
     /// When the loop applies.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub trigger: Trigger,
     /// Kinds of file to read first. The scan turns them into the project's own paths.
     #[serde(default)]
@@ -47,13 +47,13 @@ pub struct Template {
     #[serde(default)]
     pub needs: Vec<CommandKind>,
     /// How the result is proved. Checks that the project does not declare are left out.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub verification: Verification,
     /// When the agent must stop.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub stop_criteria: StopCriteria,
     /// What the agent may and may not do.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub permissions: Permissions,
 }
 

@@ -19,7 +19,11 @@ pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
         return Diagnostic::new(document.name, "the file is empty")
             .help("restore it from git, or delete it to start again");
     }
+    let entry = position.and_then(|position| document.tree().ok()?.entry_at(position));
     if let Some(expected) = expected_type(error) {
+        // An error that a type raises by itself is placed at the key, and the parser's own at the value.
+        let is_at_key = matches!(error, Error::SerdeInvalidType { .. } | Error::SerdeInvalidValue { .. });
+        let position = entry.filter(|_| is_at_key).map(|(_, value)| value.position).or(position);
         return wrong_type(document, position, expected).unwrap_or_else(|| here(format!("expected {expected} here")));
     }
     match error {
@@ -33,7 +37,7 @@ pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
         }
         Error::SerdeMissingField { field, .. } => {
             let message = format!("`{field}` is missing");
-            let map = position.and_then(|position| document.tree().ok()?.map_around(position));
+            let map = entry.map(|(map, _)| map);
             let diagnostic = if map.is_some() { document.point(map, message) } else { here(message) };
             diagnostic.help(if *field == "version" {
                 "add `version: 1`".to_owned()

@@ -101,12 +101,13 @@ impl Node {
         }
     }
 
-    /// The innermost map that has a key or a plain value at `position`.
-    pub(super) fn map_around(&self, position: Position) -> Option<&Self> {
+    /// The map that has a key at `position`, and that key's value.
+    pub(super) fn entry_at(&self, position: Position) -> Option<(&Self, &Self)> {
         match &self.value {
-            Value::List(items) => items.iter().find_map(|item| item.map_around(position)),
-            Value::Map(entries) if entries.iter().any(|(key, _)| key.position == position) => Some(self),
-            Value::Map(entries) => entries.iter().find_map(|(_, value)| value.map_around(position)),
+            Value::List(items) => items.iter().find_map(|item| item.entry_at(position)),
+            Value::Map(entries) => entries.iter().find_map(|(key, value)| {
+                if key.position == position { Some((self, value)) } else { value.entry_at(position) }
+            }),
             Value::Null | Value::Scalar(_) => None,
         }
     }

@@ -1,0 +1,196 @@
+//! What an adapter works with: the project, the shared templates, and the outputs so far.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use loopgen_ir::{Loop, Project};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
+
+use crate::{Adapter, Compiled, Content, Output, filters};
+
+macro_rules! templates {
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!("../templates/", $name, ".j2")))),+]
+    };
+}
+
+const TEMPLATES: &[(&str, &str)] = templates![
+    "checker.md",
+    "claude-checker.md",
+    "codex-checker.toml",
+    "cursor-project.mdc",
+    "cursor-rule.mdc",
+    "instructions.md",
+    "macros.md",
+    "model-prompt.txt",
+    "playbook.md",
+    "prompt.md",
+    "runbook.md",
+    "skill.md",
+    "summary.md",
+    "windsurf-rule.md",
+];
+
+/// The summary is sent with every request, so it stays below this many bytes where it can, markers included.
+const SUMMARY_BYTES: usize = 3900;
+
+/// A template could not be rendered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RenderError(String);
+
+impl RenderError {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl From<minijinja::Error> for RenderError {
+    fn from(error: minijinja::Error) -> Self {
+        let mut cause = &error;
+        while let Some(inner) = std::error::Error::source(cause).and_then(|source| source.downcast_ref()) {
+            cause = inner;
+        }
+        Self(cause.to_string())
+    }
+}
+
+impl fmt::Display for RenderError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for RenderError {}
+
+/// Collects the outputs of one compilation.
+pub struct Context<'a> {
+    project: &'a Project,
+    environment: Environment<'static>,
+    /// Each loop as templates see it, with its instructions, which most outputs repeat.
+    loops: HashMap<&'a str, Value>,
+    adapter: Option<String>,
+    compiled: Compiled,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(project: &'a Project) -> Result<Self, RenderError> {
+        let mut environment = Environment::new();
+        environment.set_syntax(
+            SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?,
+        );
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment
+            .set_loader(|name| Ok(TEMPLATES.iter().find(|known| known.0 == name).map(|known| known.1.to_owned())));
+        environment.add_global("project", Value::from(Serde(project)));
+        filters::register(&mut environment);
+
+        let mut context =
+            Self { project, environment, loops: HashMap::new(), adapter: None, compiled: Compiled::default() };
+        for spec in &project.loops {
+            let this = Value::from(Serde(spec));
+            let instructions = context.render("instructions.md", context! { this => this.clone() })?;
+            context.loops.insert(&spec.id, context! { this, instructions, description => describe(spec) });
+        }
+        Ok(context)
+    }
+
+    pub fn project(&self) -> &'a Project {
+        self.project
+    }
+
+    /// The loops that the current adapter compiles.
+    pub fn loops(&self) -> Vec<&'a Loop> {
+        self.project.loops.iter().filter(|this| self.adapter.as_ref().is_none_or(|id| this.has_adapter(id))).collect()
+    }
+
+    pub fn add(&mut self, output: Output) {
+        self.compiled.outputs.push(Output { adapter: self.adapter.clone(), ..output });
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.compiled.warnings.push(warning);
+    }
+
+    pub(crate) fn render_adapter(&mut self, adapter: &dyn Adapter) -> Result<(), RenderError> {
+        self.adapter = Some(adapter.id().to_owned());
+        adapter.render(self)
+    }
+
+    pub(crate) fn finish(self) -> Compiled {
+        self.compiled
+    }
+
+    pub(crate) fn render(&self, template: &str, variables: Value) -> Result<String, RenderError> {
+        Ok(self.environment.get_template(template)?.render(variables)?)
+    }
+
+    /// Renders a template that sees `this`, `instructions` and `description` of one loop, and `more`.
+    pub(crate) fn render_loop(&self, this: &Loop, template: &str, more: Value) -> Result<String, RenderError> {
+        self.render(template, context! { ..more, ..self.loop_variables(this) })
+    }
+
+    pub(crate) fn loop_variables(&self, this: &Loop) -> Value {
+        self.loops.get(this.id.as_str()).cloned().unwrap_or_default()
+    }
+
+    /// Adds a whole file that all loops share.
+    pub(crate) fn file(&mut self, path: &str, template: &str) -> Result<(), RenderError> {
+        let text = self.render(template, context! {})?;
+        self.add(Output::new(path, Content::File(text)));
+        Ok(())
+    }
+
+    /// Adds a whole file about one loop.
+    pub(crate) fn loop_file(&mut self, this: &Loop, path: String, template: &str) -> Result<(), RenderError> {
+        let text = self.render(template, self.loop_variables(this))?;
+        self.add(Output::new(path, Content::File(text)).for_loop(&this.id));
+        Ok(())
+    }
+
+    /// Adds a loop's skill below `folder`. The text is the same for every agent, since projects link these folders.
+    pub(crate) fn skill(&mut self, this: &Loop, folder: &str) -> Result<(), RenderError> {
+        self.loop_file(this, format!("{folder}/loopgen-{}/SKILL.md", this.id), "skill.md")
+    }
+
+    /// Whether any loop of the current adapter asks for an independent review.
+    pub(crate) fn needs_checker(&self) -> bool {
+        self.loops().iter().any(|this| this.maker_checker)
+    }
+
+    /// The commands, the rules and an index of playbooks, for a file that an agent always loads.
+    pub(crate) fn summary(&self) -> Result<String, RenderError> {
+        let loops = Value::from(Serde(self.loops()));
+        let full = self.render("summary.md", context! { loops => loops.clone(), triggers => true })?;
+        if full.len() <= SUMMARY_BYTES {
+            Ok(full)
+        } else {
+            self.render("summary.md", context! { loops, triggers => false })
+        }
+    }
+}
+
+/// What a loop does and when to use it: the one line by which an agent chooses a skill or a rule.
+fn describe(this: &Loop) -> String {
+    let when = match (&this.trigger.when, this.trigger.event.as_deref()) {
+        (Some(when), _) => when.clone(),
+        (None, Some(event)) if event != "manual" => {
+            format!("the task starts from this event: {}", event.replace('_', " "))
+        }
+        (None, _) => format!("asked to run the {} loop", this.id),
+    };
+    // Together these stay below the 1,024 characters of the skills format, which also refuses XML tags.
+    let line = format!("{} Use when {}", sentence(&this.goal, 600), sentence(&when, 300));
+    line.replace('<', "‹").replace('>', "›")
+}
+
+fn sentence(text: &str, limit: usize) -> String {
+    let line = filters::line(text);
+    match line.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None if line.ends_with(['.', '!', '?', '。']) => line,
+        None => line + ".",
+    }
+}

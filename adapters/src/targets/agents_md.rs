@@ -1,0 +1,31 @@
+//! `AGENTS.md`, which most agents load with every request.
+
+use crate::{Adapter, Content, Context, Limit, Output, RenderError};
+
+pub(super) const ID: &str = "agents-md";
+const PATH: &str = "AGENTS.md";
+
+pub(super) struct AgentsMd;
+
+impl Adapter for AgentsMd {
+    fn id(&self) -> &str {
+        ID
+    }
+
+    fn description(&self) -> &'static str {
+        "Any agent that reads AGENTS.md: commands, rules and an index of playbooks"
+    }
+
+    fn render(&self, context: &mut Context<'_>) -> Result<(), RenderError> {
+        let summary = context.summary()?;
+        context.add(Output::new(PATH, Content::Block(summary)).within(Limit::Codex));
+        Ok(())
+    }
+}
+
+/// Makes the instruction file at `path` import `AGENTS.md` with `line`, if the project has that adapter.
+pub(super) fn import(context: &mut Context<'_>, path: &str, line: &str) {
+    if context.project().has_adapter(ID) {
+        context.add(Output::new(path, Content::Import { target: PATH.into(), line: line.into() }));
+    }
+}

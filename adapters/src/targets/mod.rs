@@ -1,0 +1,21 @@
+//! The built-in adapters, a module for each.
+
+mod agents_md;
+mod claude;
+mod codex;
+mod cursor;
+mod local_model;
+mod windsurf;
+
+use crate::Adapter;
+
+/// Every built-in adapter, in the order in which lists show them.
+pub static BUILT_IN: &[&(dyn Adapter + Sync)] = &[
+    &agents_md::AgentsMd,
+    &codex::Codex,
+    &claude::Claude,
+    &cursor::Cursor,
+    &windsurf::Windsurf,
+    &local_model::Server::Ollama,
+    &local_model::Server::OpenAiCompatible,
+];

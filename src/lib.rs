@@ -11,10 +11,13 @@ mod fs;
 mod hash;
 mod process;
 
+mod catalog;
 mod demo;
 mod scan;
 
 mod project;
+
+mod plan;
 
 mod cli;
 

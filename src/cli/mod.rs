@@ -1,6 +1,18 @@
 //! The command line: a file per command, each of which parses its flags, calls the library and prints.
 
+mod adapters;
+mod apply;
+mod changes;
+mod check;
+mod clean;
+mod completions;
 mod console;
+mod first_use;
+mod preview;
+mod prompt;
+mod schema;
+mod selection;
+mod templates;
 
 use std::process::ExitCode;
 
@@ -25,7 +37,25 @@ const EXIT_CODES: &str =
     "Exit codes: 0 yes, 1 the answer is no, 2 could not run, 3 waiting for a person, 130 interrupted.";
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show what `apply` would write, as a diff
+    Preview(preview::Args),
+    /// Write the loop file and compile it for your agents
+    Apply(apply::Args),
+    /// Validate the loop file and report generated files that are out of date
+    Check(check::Args),
+    /// Remove what loopgen generated, keeping the loop file and the records
+    Clean(clean::Args),
+
+    /// List, show or start loop templates
+    Templates(templates::Args),
+    /// List the agents that loops can be compiled for
+    Adapters,
+    /// Print a JSON Schema
+    Schema(schema::Args),
+    /// Print a shell completion script
+    Completions(completions::Args),
+}
 
 /// How a command that ran turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +90,17 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
-    match command {}
+    match command {
+        Command::Preview(args) => preview::run(&args, console),
+        Command::Apply(args) => apply::run(&args, console),
+        Command::Check(args) => check::run(&args, console),
+        Command::Clean(args) => clean::run(&args, console),
+
+        Command::Templates(args) => templates::run(&args, console),
+        Command::Adapters => adapters::run(console),
+        Command::Schema(args) => Ok(schema::run(&args, console)),
+        Command::Completions(args) => Ok(completions::run(&args, console)),
+    }
 }
 
 fn usage_error(usage: &clap::Error) -> ExitCode {

@@ -1,6 +1,9 @@
 //! Finds a project and loads its loop file.
 
+mod edit;
 pub(crate) mod records;
+pub(crate) mod seed;
+pub(crate) mod selection;
 
 use std::path::Path;
 

@@ -4,7 +4,17 @@
 // A failed step of a test should fail the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod apply;
+mod apply_prompts;
+mod catalog;
+mod check;
+mod clean;
+mod fixtures;
+mod loop_file;
+mod outputs;
+mod preview;
 mod sandbox;
+mod selection;
 
 #[test]
 fn every_test_file_is_a_module() {

@@ -132,7 +132,7 @@ impl Sandbox {
     pub(crate) fn terminal(&self, args: &[&str]) -> PtySession {
         let mut command = self.loopgen(args);
         command.stdin(Stdio::inherit()).envs([("TERM", "xterm"), ("NO_COLOR", "1")]);
-        let options = rexpect::reader::Options::new().timeout_ms(Some(60_000)).strip_ansi_escape_codes(true);
+        let options = rexpect::reader::Options::new().timeout_ms(Some(20_000)).strip_ansi_escape_codes(true);
         rexpect::spawn_with_options(command, options).unwrap()
     }
 

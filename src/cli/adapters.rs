@@ -1,0 +1,21 @@
+//! `loopgen adapters`: the agents that loops can be compiled for.
+
+use console::style;
+use serde_json::json;
+
+use super::Answer;
+use super::console::{Console, table};
+use crate::catalog::Adapters;
+use crate::error::Result;
+use crate::project;
+
+pub(super) fn run(console: &Console) -> Result<Answer> {
+    let adapters = Adapters::of(&project::find(None)?)?;
+    let all = adapters.all();
+    let listed: Vec<_> =
+        all.iter().map(|adapter| json!({ "id": adapter.id(), "description": adapter.description() })).collect();
+    console.report(&json!({ "adapters": listed }), || {
+        table(all.iter().map(|adapter| [style(adapter.id()).bold().to_string(), adapter.description().to_owned()]))
+    });
+    Ok(Answer::Yes)
+}

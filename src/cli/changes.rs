@@ -1,0 +1,95 @@
+//! How changes to files are shown: a summary, a diff, or JSON.
+
+use console::style;
+use serde_json::{Value, json};
+
+use super::console::{Console, count, table};
+use crate::plan::diff::{Diff, Kind};
+use crate::plan::{Change, Plan};
+
+/// A line for each file, conflicts first. The lines are indented, so a patch that follows them still applies.
+pub(super) fn summary(changes: &[Change]) -> String {
+    let mut sorted: Vec<&Change> = changes.iter().collect();
+    sorted.sort_by_key(|change| change.conflict.is_none());
+    table(sorted.into_iter().map(|change| {
+        let diff = Diff::of(change);
+        let action = match (change.conflict, change.action()) {
+            (Some(_), _) => style("conflict").red().bold(),
+            (None, action @ "create") => style(action).green(),
+            (None, action @ "remove") => style(action).red(),
+            (None, action) => style(action).yellow(),
+        };
+        let counts = [("+", diff.count(Kind::Added)), ("-", diff.count(Kind::Removed))];
+        let counts: Vec<_> =
+            counts.iter().filter(|(_, lines)| *lines > 0).map(|(sign, lines)| format!("{sign}{lines}")).collect();
+        let reason = change.conflict.map(|conflict| conflict.reason().to_owned());
+        [
+            format!("  {action}"),
+            change.path.clone(),
+            style(counts.join(" ")).dim().to_string(),
+            reason.unwrap_or_default(),
+        ]
+    }))
+}
+
+/// The summary of a plan, with its totals.
+pub(super) fn plan_summary(plan: &Plan) -> String {
+    let changes = plan.changes();
+    if changes.is_empty() {
+        return format!("Nothing to change: {} up to date.", count(plan.unchanged, "file"));
+    }
+    let unchanged = if plan.unchanged > 0 { format!(", {} up to date", plan.unchanged) } else { String::new() };
+    format!("{}{} to change{unchanged}.", summary(&changes), count(changes.len(), "file"))
+}
+
+/// Prints the diff of `change`, in colour on a terminal.
+pub(super) fn print_diff(console: &Console, change: &Change) {
+    let diff = Diff::of(change);
+    if !console::colors_enabled() {
+        return console.write(diff.patch().as_bytes());
+    }
+    let paint = |(kind, line): &(Kind, String)| {
+        // A file's own control characters could redraw the terminal and hide part of the diff.
+        let line =
+            style(line.trim_end_matches(['\r', '\n']).replace(|c: char| c.is_control() && c != '\t', "\u{fffd}"));
+        let painted = match kind {
+            Kind::File => line.bold(),
+            Kind::Hunk => line.cyan(),
+            Kind::Added => line.green(),
+            Kind::Removed => line.red(),
+            Kind::Context => line,
+        };
+        format!("{painted}\n")
+    };
+    console.write(diff.lines.iter().map(paint).collect::<String>().as_bytes());
+}
+
+/// Prints a plan's warnings, and what a selection left out.
+pub(super) fn print_warnings(console: &Console, plan: &Plan) {
+    plan.warnings.iter().for_each(|warning| console.warn(warning));
+    if plan.deferred > 0 {
+        let files = count(plan.deferred, "file");
+        console
+            .note(format!("This selection leaves {files} out of date. `loopgen apply` with no selection covers all."));
+    }
+}
+
+/// A plan for `--json`, with each file's diff if `diffs`.
+pub(super) fn plan_json(plan: &Plan, diffs: bool) -> Value {
+    let file = |change: &Change| {
+        let diff = Diff::of(change);
+        let mut file = json!({
+            "path": change.path,
+            "action": change.action(),
+            "conflict": change.conflict,
+            "added": diff.count(Kind::Added),
+            "removed": diff.count(Kind::Removed),
+        });
+        if diffs {
+            file["diff"] = diff.patch().into();
+        }
+        file
+    };
+    let files: Vec<Value> = plan.changes().iter().map(file).collect();
+    json!({ "files": files, "unchanged": plan.unchanged, "deferred": plan.deferred, "warnings": plan.warnings })
+}

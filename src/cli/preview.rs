@@ -1,0 +1,47 @@
+//! `loopgen preview`: the plan as a diff. It writes nothing.
+
+use std::path::PathBuf;
+
+use super::console::Console;
+use super::selection::{self, SelectionArgs};
+use super::{Answer, changes};
+use crate::demo::Demo;
+use crate::error::Result;
+use crate::project;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The project [default: the nearest folder with .loopgen/, or this one]
+    dir: Option<PathBuf>,
+    /// Use the built-in sample project
+    #[arg(long, conflicts_with = "dir")]
+    demo: bool,
+    /// Show only the list of files
+    #[arg(long)]
+    stat: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let demo = args.demo.then(Demo::unpack).transpose()?;
+    let root = match &demo {
+        Some(demo) => demo.root.clone(),
+        None => project::find(args.dir.as_deref())?,
+    };
+    let plan = selection::plan(&root, args.selection.parse()?, |_, _, _| Ok(()))?;
+    if console.is_json() {
+        console.json(&changes::plan_json(&plan, !args.stat));
+        return Ok(Answer::Yes);
+    }
+    console.print(changes::plan_summary(&plan));
+    let files = plan.changes();
+    if !args.stat && !files.is_empty() {
+        console.print("");
+        for change in &files {
+            changes::print_diff(console, change);
+        }
+    }
+    changes::print_warnings(console, &plan);
+    Ok(Answer::Yes)
+}

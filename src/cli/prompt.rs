@@ -1,0 +1,64 @@
+//! Questions for a person at a terminal. Ctrl-C at any of them is an interruption, and Esc is a no.
+
+use dialoguer::theme::ColorfulTheme;
+use dialoguer::{Confirm, Input, MultiSelect, Select};
+
+use super::console::Console;
+use crate::error::{Error, Result};
+use crate::process::Shield;
+
+/// Fails unless there is a person to ask or `--yes` has answered for them. `action` completes "cannot ask before".
+pub(super) fn require_person(console: &Console, yes: bool, action: &str) -> Result<()> {
+    if yes || console.can_ask() {
+        return Ok(());
+    }
+    let why = if console.is_json() { "--json never prompts" } else { "there is no terminal" };
+    Err(Error::new(format!("cannot ask before {action}, because {why}")).help("pass --yes to go ahead without asking"))
+}
+
+pub(super) fn confirm(question: &str, default: bool) -> Result<bool> {
+    Ok(ask(|theme| Confirm::with_theme(theme).with_prompt(question).default(default).interact_opt())? == Some(true))
+}
+
+/// The index of one of `choices`, or `None` for Esc.
+pub(super) fn choose(question: &str, choices: &[impl ToString]) -> Result<Option<usize>> {
+    ask(|theme| {
+        Select::with_theme(theme).with_prompt(question).items(choices.iter().map(fitted)).default(0).interact_opt()
+    })
+}
+
+/// The indices of any of `choices`, each of which starts ticked or not.
+pub(super) fn choose_many(question: &str, choices: &[(String, bool)]) -> Result<Vec<usize>> {
+    let question = format!("{question} (space ticks, enter accepts)");
+    let choices = choices.iter().map(|(choice, ticked)| (fitted(choice), *ticked));
+    ask(|theme| {
+        MultiSelect::with_theme(theme).with_prompt(question).items_checked(choices).report(false).interact_opt()
+    })?
+    .ok_or(Error::Interrupted)
+}
+
+/// A line of text, which starts as `initial` and may end up empty.
+pub(super) fn text(question: &str, initial: &str) -> Result<String> {
+    ask(|theme| {
+        Input::with_theme(theme).with_prompt(question).with_initial_text(initial).allow_empty(true).interact_text()
+    })
+}
+
+/// A choice that wraps would leave stale lines behind when the list is redrawn.
+fn fitted(choice: &impl ToString) -> String {
+    let width = usize::from(console::Term::stderr().size().1).saturating_sub(4).max(20);
+    console::truncate_str(&choice.to_string(), width, "…").into_owned()
+}
+
+fn ask<T>(prompt: impl FnOnce(&ColorfulTheme) -> dialoguer::Result<T>) -> Result<T> {
+    // Prompts hide the cursor, so Ctrl-C must not end the process before it is shown again.
+    let _shield = Shield::raise();
+    prompt(&ColorfulTheme::default()).map_err(|dialoguer::Error::IO(error)| {
+        let _ = console::Term::stderr().show_cursor();
+        if error.kind() == std::io::ErrorKind::Interrupted {
+            Error::Interrupted
+        } else {
+            Error::io("read", "the terminal", &error)
+        }
+    })
+}

@@ -1,0 +1,150 @@
+//! From what a person chose to the text of the loop file: seeded if there is none, else added to.
+
+use loopgen_ir::yaml::Document;
+use loopgen_ir::{Loaded, Template, paths, spec, suggest};
+
+use super::edit::{self, Additions};
+use super::seed::Seed;
+use crate::catalog::{self, Adapters};
+use crate::error::{Error, Result};
+use crate::fs::{Root, Text};
+use crate::scan::{self, Scan};
+
+/// Stands for every template or every adapter.
+const ALL: &str = "all";
+
+/// The templates, adapters and model settings that were asked for. `None` is no preference.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selection {
+    pub(crate) templates: Option<Vec<String>>,
+    pub(crate) adapters: Option<Vec<String>>,
+    /// Server, key and value, as under `models` in the loop file.
+    pub(crate) settings: Vec<(&'static str, &'static str, String)>,
+}
+
+/// A loop file as it is on disk and as it should be.
+pub(crate) struct Source {
+    pub(crate) before: Option<Vec<u8>>,
+    pub(crate) after: Vec<u8>,
+    pub(crate) loaded: Loaded,
+    /// The loops and adapters whose outputs were asked for. `None` is all of them.
+    pub(crate) only_loops: Option<Vec<String>>,
+    pub(crate) only_adapters: Option<Vec<String>>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Source {
+    /// The project's loop file with `selection` added, or `None` if it has none yet.
+    pub(crate) fn existing(root: &Root, adapters: &Adapters, selection: &Selection) -> Result<Option<Self>> {
+        let Some(before) = root.read(paths::LOOP_FILE)? else { return Ok(None) };
+        let file = Text::decode(&before, paths::LOOP_FILE)?;
+        let mut loaded = load(&file.content, adapters)?;
+        let only_adapters = selection.adapters(adapters)?;
+        let only_loops = selection.templates(root, &loaded.spec.loops)?;
+
+        let mut additions = Additions { settings: selection.settings.clone(), ..Additions::default() };
+        additions.adapters.extend(only_adapters.iter().flatten().filter(|id| !loaded.project.has_adapter(id)).cloned());
+        let new: Vec<_> = only_loops.iter().flatten().filter(|id| loaded.project.find_loop(id).is_none()).collect();
+        if !new.is_empty() {
+            let context = scan::scan(root)?.context;
+            for id in new {
+                additions.loops.push(template(root, id)?.instantiate(id, &loaded.spec.commands, &context));
+            }
+        }
+        let edited = edit::add(&file, &loaded, &additions)?;
+        if edited != file {
+            loaded = load(&edited.content, adapters)?;
+        }
+        let is_all = |ids: &Option<Vec<String>>| ids.iter().flatten().any(|id| id == ALL);
+        Ok(Some(Self {
+            before: Some(before),
+            after: edited.encode(),
+            warnings: loaded.warnings.iter().map(ToString::to_string).collect(),
+            loaded,
+            only_loops: only_loops.filter(|_| !is_all(&selection.templates)),
+            only_adapters: only_adapters.filter(|_| !is_all(&selection.adapters)),
+        }))
+    }
+
+    /// A first loop file: `seed`, completed with `selection` or, where that is silent, with the usual choices.
+    pub(crate) fn first(
+        root: &Root,
+        adapters: &Adapters,
+        selection: &Selection,
+        scan: &Scan,
+        mut seed: Seed,
+    ) -> Result<Self> {
+        seed.adapters = selection.adapters(adapters)?.unwrap_or_else(|| adapters.suggested(root));
+        let ids = match selection.templates(root, &[])? {
+            Some(ids) => ids,
+            None => recommended(root, &seed)?,
+        };
+        for id in ids {
+            seed.loops.push(template(root, &id)?.instantiate(&id, &seed.commands, &scan.context));
+        }
+        let file = Text { content: seed.render(), ..Text::default() };
+        let settings = Additions { settings: selection.settings.clone(), ..Additions::default() };
+        let file = edit::add(&file, &load(&file.content, adapters)?, &settings)?;
+        Ok(Self {
+            before: None,
+            after: file.encode(),
+            loaded: load(&file.content, adapters)?,
+            only_loops: None,
+            only_adapters: None,
+            warnings: scan.warnings.clone(),
+        })
+    }
+}
+
+/// The recommended templates that the project has commands for, or all of them, as drafts, if it has none.
+pub(crate) fn recommended(root: &Root, seed: &Seed) -> Result<Vec<String>> {
+    let mut all = catalog::templates(root)?;
+    all.retain(|(_, template)| template.recommended);
+    if all.iter().any(|(_, template)| template.fits(&seed.commands)) {
+        all.retain(|(_, template)| template.fits(&seed.commands));
+    }
+    Ok(all.into_iter().map(|(item, _)| item.id).collect())
+}
+
+impl Selection {
+    fn adapters(&self, adapters: &Adapters) -> Result<Option<Vec<String>>> {
+        let known: Vec<String> = adapters.ids().into_iter().map(str::to_owned).collect();
+        self.adapters.as_deref().map(|ids| expand("adapter", ids, &known)).transpose()
+    }
+
+    /// The chosen ids, each of which names a template or one of `loops`.
+    fn templates(&self, root: &Root, loops: &[spec::Loop]) -> Result<Option<Vec<String>>> {
+        let Some(ids) = &self.templates else { return Ok(None) };
+        let items = if ids.iter().any(|id| id == ALL) {
+            catalog::templates(root)?.into_iter().map(|(item, _)| item).collect()
+        } else {
+            catalog::TEMPLATES.list(root)?
+        };
+        let known: Vec<String> =
+            items.into_iter().map(|item| item.id).chain(loops.iter().map(|spec| spec.id.clone())).collect();
+        expand("template", ids, &known).map(Some)
+    }
+}
+
+/// `ids` with `all` spelled out and repeats removed.
+fn expand(noun: &str, ids: &[String], known: &[String]) -> Result<Vec<String>> {
+    let mut expanded = indexmap::IndexSet::new();
+    for id in ids {
+        if id == ALL {
+            expanded.extend(known.iter().cloned());
+        } else if known.contains(id) {
+            expanded.insert(id.clone());
+        } else {
+            return Err(Error::new(format!("unknown {noun} `{id}`")).help(suggest(id, known)));
+        }
+    }
+    Ok(expanded.into_iter().collect())
+}
+
+fn template(root: &Root, id: &str) -> Result<Template> {
+    catalog::template(&catalog::TEMPLATES.find(root, id)?)
+}
+
+fn load(text: &str, adapters: &Adapters) -> Result<Loaded> {
+    Ok(loopgen_ir::load(&Document::new(paths::LOOP_FILE, text), Some(&adapters.ids()))?)
+}

@@ -10,6 +10,7 @@ mod error;
 mod fs;
 mod hash;
 mod process;
+mod shell;
 
 mod demo;
 mod scan;

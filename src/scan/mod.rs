@@ -1,18 +1,54 @@
 //! Infers a project's commands, languages and context files, without running any of its code.
+//!
+//! One `walk` counts the source files, and `projects` weighs what the `ecosystems` detect. `candidates` gathers
+//! commands from task `runners`, `ci`, `guides` and each ecosystem's conventions; `trace` follows each down to the
+//! `tools` that it runs; `score` and `choose` pick one for each kind. All files are read through `repo`.
+
+mod candidates;
+mod choose;
+mod ci;
+mod context;
+mod doc;
+mod ecosystems;
+mod guides;
+mod names;
+mod paths;
+mod projects;
+mod repo;
+mod runners;
+mod score;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod trace;
+mod verify;
+mod walk;
 
 use std::collections::BTreeMap;
 
 use loopgen_ir::{CommandKind, ContextKind};
+use repo::Repo;
+use serde::Serialize;
+pub(crate) use verify::{Outcome, Trial, try_command};
+
+use crate::error::{Error, Result};
+use crate::fs::Root;
 
 /// What a scan found.
+#[derive(Debug)]
 pub(crate) struct Scan {
     pub(crate) project: String,
+    /// Most used first.
+    pub(crate) languages: Vec<String>,
     pub(crate) commands: BTreeMap<CommandKind, Inferred>,
     pub(crate) context: BTreeMap<ContextKind, Vec<String>>,
+    /// By kind, the runners-up first.
+    pub(crate) rejected: Vec<Rejected>,
     pub(crate) warnings: Vec<String>,
 }
 
 /// A command, and where the evidence for it stands.
+#[derive(Debug)]
 pub(crate) struct Inferred {
     pub(crate) command: String,
     pub(crate) file: String,
@@ -20,10 +56,61 @@ pub(crate) struct Inferred {
     pub(crate) reason: String,
 }
 
+/// A candidate that lost, and why.
+#[derive(Debug, Serialize)]
+pub(crate) struct Rejected {
+    pub(crate) kind: CommandKind,
+    pub(crate) command: String,
+    pub(crate) file: String,
+    pub(crate) line: usize,
+    pub(crate) reason: String,
+}
+
 /// A script, target or recipe that a command runs.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Definition {
     pub(crate) file: String,
     pub(crate) line: usize,
     pub(crate) name: String,
+    /// Its shell lines with the runner's variables filled in, after comments that name what it needs and where it
+    /// runs. So it changes when a variable or prerequisite does.
     pub(crate) body: String,
+}
+
+/// Fails only if the folder itself cannot be read; any other trouble is a warning.
+pub(crate) fn scan(root: &Root) -> Result<Scan> {
+    std::fs::read_dir(root.path()).map_err(|error| Error::io("list", root.path(), &error))?;
+    let repo = Repo::on_disk(root, walk::walk(root.path()));
+    let projects = projects::find(&repo);
+    let candidates = candidates::gather(&repo, projects.main.iter().chain(&projects.second).chain(&projects.tooling));
+    let mut commands = BTreeMap::new();
+    let mut rejected = Vec::new();
+    for kind in CommandKind::ALL {
+        let (winner, losers) = choose::choose(*kind, &candidates, &projects);
+        commands.extend(winner.map(|winner| (*kind, winner)));
+        rejected.extend(losers);
+    }
+    let declared = projects.main.first().filter(|project| project.dir.is_empty()).and_then(|it| it.name.as_deref());
+    let declared = declared.map(paths::file_name).filter(|name| !matches!(*name, "" | "root" | "monorepo"));
+    Ok(Scan {
+        project: declared.map_or_else(|| root.name(), str::to_owned),
+        languages: repo.inventory.languages(),
+        commands,
+        context: context::find(&repo, &projects.main),
+        rejected,
+        warnings: repo.warnings(),
+    })
+}
+
+/// A sentence, if `command` names a script, target, recipe, task or script file that is certainly gone.
+pub(crate) fn missing_target(root: &Root, command: &str) -> Option<String> {
+    trace::trace(&Repo::on_disk(root, walk::Inventory::default()), "", command).missing
+}
+
+/// The scripts, targets, recipes, aliases and shell scripts that `command` reaches, the outermost first.
+///
+/// Files are read only through `read`, which takes a path from the project's root. Since it cannot list folders, a
+/// workspace member is followed only where the command or the manifest names it.
+pub(crate) fn definitions(read: impl Fn(&str) -> Option<String>, command: &str) -> Vec<Definition> {
+    trace::trace(&Repo::through(&read), "", command).definitions
 }

@@ -5,6 +5,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod sandbox;
+mod scan;
 
 #[test]
 fn every_test_file_is_a_module() {

@@ -1,0 +1,295 @@
+//! Gathers every command that might be a check, from every source, each with its trace.
+
+use std::collections::HashSet;
+
+use loopgen_ir::CommandKind;
+
+use super::ecosystems::{self, Family, Project, Strength};
+use super::names::{self, Fit};
+use super::repo::Repo;
+use super::runners::{PreCommit, RUNNERS, Runner};
+use super::tools::{self, Watch};
+use super::trace::{self, Fault, Step, Trace};
+use super::{ci, paths};
+use crate::shell::{self, Link};
+
+/// Bounds the work on a generated file with thousands of tasks.
+const MAX_TASKS: usize = 400;
+
+pub(super) struct Candidate {
+    /// As it is run in `dir`.
+    pub(super) command: String,
+    pub(super) dir: String,
+    pub(super) file: String,
+    pub(super) line: usize,
+    pub(super) origin: Origin,
+    /// What the project calls it. Empty for a tool that is run directly.
+    pub(super) name: String,
+    /// The ecosystem of its runner, or of the project that implies it.
+    pub(super) family: Option<Family>,
+    /// Why it is ruled out, whatever it runs.
+    pub(super) veto: Option<String>,
+    /// It stands in a CI job that is no everyday check, so it speaks for nothing else either.
+    pub(super) is_aside: bool,
+    pub(super) trace: Trace,
+}
+
+pub(super) enum Origin {
+    /// A runner's task, with the runner's noun for it.
+    Task(&'static str),
+    /// A task that would watch, called so that it runs once.
+    TaskOnce(&'static str),
+    /// A shell script in a folder of scripts.
+    Script,
+    /// pre-commit, with one hook or all.
+    Hooks,
+    Ci {
+        is_variant: bool,
+    },
+    Guide,
+    Convention {
+        kind: CommandKind,
+        strength: Strength,
+        reason: String,
+    },
+    /// One tool, lifted out of the named command.
+    Part(String),
+    /// The checking form of a tool that the named command runs to fix or to watch.
+    Derived(String),
+}
+
+/// The candidates for `projects`, and for the root even if it holds none.
+pub(super) fn gather<'a>(repo: &Repo, projects: impl Iterator<Item = &'a Project>) -> Vec<Candidate> {
+    let mut gatherer = Gatherer { repo, all: Vec::new() };
+    let projects: Vec<_> = projects.collect();
+    let mut folders: Vec<_> = projects.iter().map(|project| project.dir.as_str()).chain([""]).collect();
+    folders.sort_unstable();
+    folders.dedup();
+    for dir in folders {
+        for runner in RUNNERS {
+            gatherer.tasks(*runner, dir);
+        }
+        gatherer.scripts(dir);
+        gatherer.hooks(dir);
+    }
+    for project in projects {
+        for convention in &project.conventions {
+            let origin = Origin::Convention {
+                kind: convention.kind,
+                strength: convention.strength,
+                reason: convention.reason.clone(),
+            };
+            gatherer.add(&convention.command, &project.dir, (&convention.file, convention.line), origin).family =
+                Some(project.family);
+        }
+    }
+    let mut seen = HashSet::new();
+    for script in
+        ci::scripts(repo).iter().filter(|it| seen.insert((it.text.clone(), it.dir.clone(), it.aside.is_some())))
+    {
+        gatherer.lines(script, || Origin::Ci { is_variant: script.is_variant });
+    }
+    for script in super::guides::scripts(repo) {
+        gatherer.lines(&script, || Origin::Guide);
+    }
+    gatherer.parts();
+    gatherer.all
+}
+
+struct Gatherer<'a> {
+    repo: &'a Repo<'a>,
+    all: Vec<Candidate>,
+}
+
+impl Gatherer<'_> {
+    fn add(&mut self, command: &str, dir: &str, (file, line): (&str, usize), origin: Origin) -> &mut Candidate {
+        let trace = trace::trace(self.repo, dir, command);
+        let (command, dir, file) = (command.to_owned(), dir.to_owned(), file.to_owned());
+        self.all.push_mut(Candidate {
+            command,
+            dir,
+            file,
+            line,
+            origin,
+            name: String::new(),
+            family: None,
+            veto: None,
+            is_aside: false,
+            trace,
+        })
+    }
+
+    fn tasks(&mut self, runner: &dyn Runner, dir: &str) {
+        let Some(file) = self.repo.tasks(runner, dir) else { return };
+        let mut tasks: Vec<_> =
+            file.tasks.iter().filter(|task| !task.is_hidden && shell::quote(&task.name) == task.name).collect();
+        if tasks.len() > MAX_TASKS {
+            tasks.retain(|task| CommandKind::ALL.iter().any(|kind| names::fit(&task.name, *kind) >= Fit::Close));
+        }
+        for task in tasks.into_iter().take(MAX_TASKS) {
+            let mut command = runner.command(self.repo, dir, &task.name);
+            let mut origin = Origin::Task(runner.noun());
+            // The second round, if there is one, adds the form that does not watch.
+            for _ in 0..2 {
+                let candidate = self.add(&command, dir, (&task.file, task.line), origin);
+                (candidate.name, candidate.family) = (task.name.clone(), runner.family());
+                command = match candidate.trace.faults.first() {
+                    Some(Fault::Watches(_, Watch::UnlessCi)) => format!("CI=true {command}"),
+                    Some(Fault::Watches(_, Watch::UnlessGiven(flag))) if command.starts_with("npm ") => {
+                        format!("{command} -- {flag}")
+                    }
+                    Some(Fault::Watches(_, Watch::UnlessGiven(flag))) => format!("{command} {flag}"),
+                    _ => break,
+                };
+                origin = Origin::TaskOnce(runner.noun());
+            }
+        }
+    }
+
+    fn scripts(&mut self, dir: &str) {
+        for folder in ["", "script", "scripts", "bin", "ci", ".ci", "hack"] {
+            let names = [
+                "test",
+                "test.sh",
+                "run*tests.sh",
+                "lint",
+                "lint.sh",
+                "check",
+                "check.sh",
+                "build",
+                "build.sh",
+                "typecheck*",
+            ];
+            for path in self.repo.matching(paths::join(dir, folder).trim_end_matches('/'), &names) {
+                let relative = path[dir.len()..].trim_start_matches('/');
+                let command = if folder.is_empty() { format!("./{relative}") } else { relative.to_owned() };
+                if self.repo.script(&path).is_some_and(|text| text.starts_with("#!")) {
+                    paths::stem(&path).clone_into(&mut self.add(&command, dir, (&path, 1), Origin::Script).name);
+                }
+            }
+        }
+    }
+
+    fn hooks(&mut self, dir: &str) {
+        let Some(hooks) = self.repo.tasks(&PreCommit, dir) else { return };
+        self.add(&PreCommit.command(self.repo, dir, ""), dir, (&hooks.path, 1), Origin::Hooks);
+        for hook in hooks
+            .tasks
+            .iter()
+            .take(MAX_TASKS)
+            .filter(|hook| names::fit(&hook.name, CommandKind::Typecheck) >= Fit::Partial)
+        {
+            let command = PreCommit.command(self.repo, dir, &hook.name);
+            self.add(&command, dir, (&hook.file, hook.line), Origin::Hooks).name.clone_from(&hook.name);
+        }
+    }
+
+    /// Each simple command of a CI step or of a guide's code block.
+    fn lines(&mut self, script: &ci::Script, origin: impl Fn() -> Origin) {
+        let commands = shell::split(&script.text);
+        let folders = trace::folders(&commands, script.dir.as_deref().unwrap_or_default());
+        let written = self.repo.text(&script.file).unwrap_or_default();
+        for (at, (command, dir)) in commands.iter().zip(folders).enumerate().take(MAX_TASKS) {
+            let is_piped_to = at > 0 && commands[at - 1].then == Link::Pipe;
+            if command.words.is_empty() || command.substituted || is_piped_to {
+                continue;
+            }
+            let words: Vec<_> = command.assignments.iter().chain(&command.words).collect();
+            let text = words.iter().map(|word| &script.text[word.span.clone()]).collect::<Vec<_>>().join(" ");
+            let dir = dir.filter(|dir| script.dir.is_some() && self.repo.is_dir(dir));
+            let veto = match &script.aside {
+                Some(why) => Some(why.as_str()),
+                None if words.iter().any(|word| word.dynamic || word.text.contains('\n')) => {
+                    Some("holds a value that only CI knows")
+                }
+                None if dir.is_none() => Some("runs in a folder that the project does not have"),
+                None if command.conditional || command.then == Link::Or => Some("runs only under a condition"),
+                None => None,
+            };
+            let dir = dir.unwrap_or_default();
+            let first_line = script.text[command.span.clone()].lines().next().unwrap_or_default();
+            let below = written
+                .lines()
+                .skip(script.line.saturating_sub(1))
+                .take(script.text.lines().count() + 8)
+                .position(|line| line.contains(first_line));
+            let text = self.in_environment(&text, &dir);
+            let candidate = self.add(&text, &dir, (&script.file, script.line + below.unwrap_or(0)), origin());
+            (candidate.veto, candidate.is_aside) = (veto.map(str::to_owned), script.aside.is_some());
+            candidate.name = name_of(&candidate.trace, &command.words);
+        }
+    }
+
+    /// CI often activates an environment and then calls a tool bare; elsewhere it needs its launcher.
+    fn in_environment(&self, command: &str, dir: &str) -> String {
+        let words: Vec<_> = command.split(' ').collect();
+        let tool = tools::find(&words).filter(|tool| tool.program() == words[0]);
+        let launcher = tool.and_then(|tool| ecosystems::launcher(self.repo, dir, tool.family?, tool.program()));
+        format!("{}{command}", launcher.unwrap_or_default())
+    }
+
+    /// The tools within bundles, and the checking forms of those that fix or watch.
+    fn parts(&mut self) {
+        let is_usable = |whole: &&Candidate| {
+            let is_side_job = matches!(names::fit(&whole.name, CommandKind::Test), Fit::Aside(word) if !matches!(word, "fix" | "write" | "watch"));
+            !is_side_job && whole.veto.is_none() && !matches!(whole.origin, Origin::Convention { .. } | Origin::Guide)
+        };
+        let mut seen = HashSet::new();
+        let mut parts = Vec::new();
+        for whole in self.all.iter().filter(is_usable) {
+            for step in whole.trace.steps.iter().filter(|step| step.stands_alone && step.tool.alone && !step.tool.minor)
+            {
+                let Some((command, is_changed)) = self.checking_form(step) else { continue };
+                let origin = if is_changed {
+                    Origin::Derived(whole.command.clone())
+                } else {
+                    Origin::Part(whole.command.clone())
+                };
+                if command != whole.command && seen.insert((command.clone(), step.dir.clone())) {
+                    parts.push((
+                        command,
+                        step.dir.clone(),
+                        step.place.clone().unwrap_or((whole.file.clone(), whole.line)),
+                        origin,
+                    ));
+                }
+            }
+        }
+        for (command, dir, (file, line), origin) in parts {
+            self.add(&command, &dir, (&file, line), origin);
+        }
+    }
+
+    /// The step as a command of its own that checks once, and whether that changed its arguments.
+    fn checking_form(&self, step: &Step) -> Option<(String, bool)> {
+        let tool = step.tool;
+        if tool.does.is_empty() || tool.only_prints || tool.needs_setup {
+            return None;
+        }
+        let launcher = ecosystems::launcher(self.repo, &step.dir, tool.family?, tool.program())?;
+        let mut args = tool.checking_form(&step.args());
+        if step.rewrites
+            && tool.does == [CommandKind::Lint]
+            && tool.program() == "ruff"
+            && ecosystems::python::ruff_fixes(self.repo, &step.dir)
+        {
+            args.push("--no-fix");
+        }
+        let words: Vec<_> = std::iter::once(tool.program()).chain(args.iter().copied()).collect();
+        Some((format!("{launcher}{}", words.join(" ")), args != step.args()))
+    }
+}
+
+/// The name in a call such as `make test`, `cargo xtask lint` or `ci/test.sh`, with its arguments.
+fn name_of(trace: &Trace, words: &[shell::Word]) -> String {
+    let called = match (trace.definitions.first(), trace.unknown.first()) {
+        (Some(definition), _) => definition.name.as_str(),
+        (None, Some(program)) if program.split(' ').next().is_some_and(|first| first.contains(['.', '/'])) => {
+            program.split(' ').next().unwrap_or_default()
+        }
+        _ => return String::new(),
+    };
+    let after = words.iter().map(|word| word.text.as_str()).skip_while(|word| !word.ends_with(called)).skip(1);
+    let own = if called.contains(['/', '.']) { paths::stem(called) } else { called };
+    std::iter::once(own).chain(after).collect::<Vec<_>>().join(" ")
+}

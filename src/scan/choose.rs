@@ -1,0 +1,165 @@
+//! Picks the command for one kind: the best candidate for each project, joined to run from the root.
+
+use std::cmp::Reverse;
+
+use loopgen_ir::CommandKind;
+
+use super::candidates::{Candidate, Origin};
+use super::ecosystems::{Family, Project};
+use super::projects::Projects;
+use super::score::{self, Score};
+use super::{Inferred, Rejected};
+use crate::shell;
+
+struct Ranked<'a> {
+    candidate: &'a Candidate,
+    score: Score,
+}
+
+pub(super) fn choose(kind: CommandKind, all: &[Candidate], projects: &Projects) -> (Option<Inferred>, Vec<Rejected>) {
+    let mut ranked = Vec::new();
+    let mut losers = Vec::new();
+    for candidate in all {
+        match score::score(candidate, kind, all)
+            .map(|score| score.and_then(|score| whole_workspace(candidate, kind, projects, score)))
+        {
+            Some(Ok(score)) => ranked.push(Ranked { candidate, score }),
+            Some(Err(why)) => losers.push((candidate, why)),
+            None => {}
+        }
+    }
+    // The sort is stable, so a tie goes to the source that was gathered first.
+    ranked.sort_by_key(|it| Reverse(it.score.points));
+
+    let winners = winners(kind, &ranked, projects);
+    let outranked = ranked.iter().map(|it| {
+        let rival = winners
+            .iter()
+            .find(|winner| winner.score.points >= it.score.points && winner.candidate.dir == it.candidate.dir);
+        let serves_any = projects.main.iter().any(|project| serves(it, kind, project, projects));
+        let why = match rival {
+            _ if !serves_any && !projects.main.is_empty() => {
+                "covers tooling or a side project, not the main code".to_owned()
+            }
+            Some(rival) => format!("scores {} against {}: {}", it.score.points, rival.score.points, it.score.reason),
+            None => format!("a better command covers the same code: {}", it.score.reason),
+        };
+        (it.candidate, why)
+    });
+    let mut rejected: Vec<Rejected> = Vec::new();
+    for (candidate, reason) in outranked.chain(losers) {
+        let command = from_root(candidate);
+        let is_known = winners.iter().any(|winner| from_root(winner.candidate) == command)
+            || rejected.iter().any(|it| it.command == command);
+        if !is_known {
+            rejected.push(Rejected { kind, command, file: candidate.file.clone(), line: candidate.line, reason });
+        }
+    }
+    (join(&winners), rejected)
+}
+
+/// Marks down a direct Cargo call that leaves out the members which the project's own default takes in.
+fn whole_workspace(
+    candidate: &Candidate,
+    kind: CommandKind,
+    projects: &Projects,
+    mut score: Score,
+) -> Result<Score, String> {
+    let has_flag = |command: &str| command.split(' ').any(|word| matches!(word, "--workspace" | "--all"));
+    let conventions = projects
+        .main
+        .iter()
+        .filter(|it| it.family == Family::Rust && it.dir == candidate.dir)
+        .flat_map(|it| &it.conventions);
+    let is_needed = matches!(kind, CommandKind::Test | CommandKind::Build)
+        && conventions.filter(|it| it.kind == kind).any(|it| has_flag(&it.command));
+    if is_needed
+        && candidate.name.is_empty()
+        && candidate.command.starts_with("cargo ")
+        && !has_flag(&candidate.command)
+    {
+        return Err("leaves out the other members of the workspace".to_owned());
+    }
+    score.points -= i32::from(candidate.command.len() > 100);
+    Ok(score)
+}
+
+fn winners<'a>(kind: CommandKind, ranked: &'a [Ranked<'a>], projects: &Projects) -> Vec<&'a Ranked<'a>> {
+    let mut winners: Vec<&Ranked> = Vec::new();
+    for project in &projects.main {
+        if !winners.iter().any(|winner| serves(winner, kind, project, projects)) {
+            winners.extend(ranked.iter().find(|it| serves(it, kind, project, projects)));
+        }
+    }
+    // A command at the root that was picked for a later project may cover an earlier one too.
+    if let Some(whole) =
+        winners.iter().find(|it| projects.main.iter().all(|project| serves(it, kind, project, projects)))
+    {
+        return vec![whole];
+    }
+    if winners.is_empty() {
+        let is_written_down = |it: &Ranked| {
+            !matches!(it.candidate.origin, Origin::Convention { .. } | Origin::Derived(_) | Origin::Guide)
+        };
+        let fills_in = |it: &&Ranked| {
+            is_written_down(it) && projects.second.iter().any(|project| serves(it, kind, project, projects))
+        };
+        let has_no_root = projects.main.iter().all(|project| !project.dir.is_empty());
+        let is_all_there_is = |it: &&Ranked| {
+            it.candidate.dir.is_empty()
+                && (projects.main.is_empty() || has_no_root && it.score.points >= score::ENTRY_POINT - 10)
+        };
+        winners.extend(ranked.iter().find(fills_in).or_else(|| ranked.iter().find(is_all_there_is)));
+    }
+    winners
+}
+
+/// Whether the candidate checks `project`.
+fn serves(it: &Ranked, kind: CommandKind, project: &Project, projects: &Projects) -> bool {
+    let candidate = it.candidate;
+    let is_task = matches!(candidate.origin, Origin::Task(_));
+    if candidate.dir != project.dir && !candidate.dir.is_empty() {
+        return false;
+    } else if let Origin::Convention { .. } = candidate.origin {
+        return candidate.family == Some(project.family) && candidate.dir == project.dir;
+    } else if is_task && candidate.family.is_none() && it.score.points >= score::ENTRY_POINT - 10 {
+        // `make test` is the project's word on what testing means, whatever it runs.
+        return true;
+    }
+    let is_only_one = projects.main.iter().filter(|other| other.family == project.family).count() <= 1;
+    let mut steps = candidate.trace.steps_for(kind).filter(|step| step.tool.family.is_some()).peekable();
+    if steps.peek().is_none() {
+        return candidate.dir == project.dir && candidate.family.is_none_or(|family| family == project.family);
+    }
+    let is_own_task = is_task && candidate.family == Some(project.family) && candidate.dir == project.dir;
+    is_own_task
+        || steps.any(|step| {
+            let is_inside = super::paths::is_within(&step.dir, &project.dir)
+                && (!super::paths::is_aside(&step.dir) || step.dir == candidate.dir);
+            step.tool.family == Some(project.family) && (is_inside || step.dir.is_empty() && is_only_one)
+        })
+}
+
+fn join(winners: &[&Ranked]) -> Option<Inferred> {
+    let (first, rest) = winners.split_first()?;
+    let part = |it: &&Ranked| match from_root(it.candidate) {
+        command if rest.is_empty() || it.candidate.dir.is_empty() => command,
+        command => format!("({command})"),
+    };
+    let more =
+        rest.iter().map(|it| format!("; and at {}:{}, {}", it.candidate.file, it.candidate.line, it.score.reason));
+    Some(Inferred {
+        command: winners.iter().map(part).collect::<Vec<_>>().join(" && "),
+        file: first.candidate.file.clone(),
+        line: first.candidate.line,
+        reason: std::iter::once(first.score.reason.clone()).chain(more).collect(),
+    })
+}
+
+fn from_root(candidate: &Candidate) -> String {
+    match candidate.dir.as_str() {
+        "" => candidate.command.clone(),
+        dir if dir.starts_with('-') => format!("cd {} && {}", shell::quote(&format!("./{dir}")), candidate.command),
+        dir => format!("cd {} && {}", shell::quote(dir), candidate.command),
+    }
+}

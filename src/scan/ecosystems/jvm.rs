@@ -1,0 +1,90 @@
+//! Maven, Gradle and sbt. Their checks are plugins, known by name in the build files.
+
+use loopgen_ir::CommandKind::{self, Build, Format, Lint, Test};
+
+use super::{Family, Project};
+use crate::scan::paths;
+use crate::scan::repo::Repo;
+
+/// A plugin's mark in a build file, and the goals that check with it. Earlier rows win.
+type Plugins = &'static [(&'static str, CommandKind, &'static str)];
+
+const MAVEN_PLUGINS: Plugins = &[
+    ("maven-checkstyle-plugin", Lint, "checkstyle:check"),
+    ("maven-pmd-plugin", Lint, "pmd:check"),
+    ("spotless-maven-plugin", Format, "spotless:check"),
+    ("fmt-maven-plugin", Format, "fmt:check"),
+    ("spring-javaformat-maven-plugin", Format, "spring-javaformat:validate"),
+];
+
+const GRADLE_PLUGINS: Plugins = &[
+    ("detekt", Lint, "detekt"),
+    ("checkstyle", Lint, "checkstyleMain checkstyleTest"),
+    ("gradle.ktlint", Lint, "ktlintCheck"),
+    ("plugins.ktlint", Lint, "ktlintCheck"),
+    ("kotlinter", Lint, "lintKotlin"),
+    ("com.android.", Lint, "lint"),
+    ("plugins.android.", Lint, "lint"),
+    ("spotless", Format, "spotlessCheck"),
+    ("gradle.ktlint", Format, "ktlintCheck"),
+    ("plugins.ktlint", Format, "ktlintCheck"),
+    ("ktfmt.gradle", Format, "ktfmtCheck"),
+    ("io.spring.javaformat", Format, "checkFormat"),
+];
+
+pub(super) fn detect(repo: &Repo, dir: &str) -> Option<Project> {
+    let pom = repo.find(dir, &["pom.xml"]);
+    let gradle = repo.find(dir, &["build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle"]);
+    let has_only_gradle_wrapper = repo.find(dir, &["gradlew"]).is_some() && repo.find(dir, &["mvnw"]).is_none();
+    match (pom, gradle) {
+        (Some(_), Some(script)) if has_only_gradle_wrapper => Some(detect_gradle(repo, &script)),
+        (Some(pom), _) => Some(detect_maven(repo, &pom)),
+        (None, Some(script)) => Some(detect_gradle(repo, &script)),
+        (None, None) => {
+            let mut project = Project::new(Family::Jvm, &repo.find(dir, &["build.sbt"])?);
+            project.offer(Test, "sbt test", "sbt's own command");
+            project.offer(Build, "sbt compile", "sbt's own command");
+            Some(project)
+        }
+    }
+}
+
+fn detect_maven(repo: &Repo, pom: &str) -> Project {
+    let mut project = Project::new(Family::Jvm, pom);
+    let maven = if repo.find(&project.dir, &["mvnw"]).is_some() { "./mvnw" } else { "mvn" };
+    project.offer(Test, format!("{maven} test"), "Maven's own phase");
+    project.offer(Build, format!("{maven} package"), "Maven's own phase");
+    offer_plugins(repo, &mut project, maven, MAVEN_PLUGINS, &[pom.to_owned()]);
+    project
+}
+
+fn detect_gradle(repo: &Repo, script: &str) -> Project {
+    let mut project = Project::new(Family::Jvm, script);
+    let gradle = if repo.find(&project.dir, &["gradlew"]).is_some() { "./gradlew" } else { "gradle" };
+    let is_build_file =
+        |path: &&String| paths::file_name(path).starts_with("build.gradle") && paths::is_within(path, &project.dir);
+    let mut scripts = vec![script.to_owned()];
+    scripts.extend(
+        repo.inventory
+            .manifests
+            .iter()
+            .filter(is_build_file)
+            .filter(|path| !paths::is_aside(paths::parent(path)))
+            .take(40)
+            .cloned(),
+    );
+    // Kotlin Multiplatform has a test task for each target, and none named `test`.
+    let is_multiplatform = scripts.iter().any(|path| repo.line_with(path, "ultiplatform").is_some());
+    project.offer(Test, format!("{gradle} {}", if is_multiplatform { "check" } else { "test" }), "Gradle's own task");
+    project.offer(Build, format!("{gradle} build"), "Gradle's own task");
+    offer_plugins(repo, &mut project, gradle, GRADLE_PLUGINS, &scripts);
+    project
+}
+
+fn offer_plugins(repo: &Repo, project: &mut Project, program: &str, plugins: Plugins, files: &[String]) {
+    for (mark, kind, goals) in plugins {
+        if let Some((file, line)) = files.iter().find_map(|file| Some((file, repo.line_with(file, mark)?))) {
+            project.offer(*kind, format!("{program} {goals}"), "the build applies this plugin").at(file, line);
+        }
+    }
+}

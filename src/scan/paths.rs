@@ -1,0 +1,111 @@
+//! Paths inside the scanned project: relative, with forward slashes, and `""` for its root.
+
+/// Folders whose manifests belong to no project of their own.
+const ASIDE: &[&str] = &[
+    "bench",
+    "benches",
+    "benchmark",
+    "benchmarks",
+    "contrib",
+    "demo",
+    "demos",
+    "deps",
+    "doc",
+    "docs",
+    "documentation",
+    "e2e",
+    "example",
+    "examples",
+    "external",
+    "fixture",
+    "fixtures",
+    "fuzz",
+    "hack",
+    "playground",
+    "playgrounds",
+    "sample",
+    "samples",
+    "sandbox",
+    "scripts",
+    "spec",
+    "template",
+    "templates",
+    "test",
+    "testdata",
+    "testing",
+    "tests",
+    "tools",
+    "website",
+    "www",
+];
+
+/// `path` as seen from `dir`. Empty for the root; `None` if it leaves the project or is computed.
+pub(super) fn resolve(dir: &str, path: &str) -> Option<String> {
+    if path.starts_with(['/', '~']) || path.contains(['$', '`', '\\', ':']) {
+        return None;
+    }
+    let mut parts: Vec<&str> = Vec::new();
+    for part in dir.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+pub(super) fn join(dir: &str, name: &str) -> String {
+    if dir.is_empty() { name.to_owned() } else { format!("{dir}/{name}") }
+}
+
+pub(super) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub(super) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub(super) fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// `dir`, then each folder above it, ending with the root.
+pub(super) fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
+}
+
+pub(super) fn is_within(path: &str, dir: &str) -> bool {
+    dir.is_empty() || path.strip_prefix(dir).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether `dir` lies among examples, fixtures, docs or tooling.
+pub(super) fn is_aside(dir: &str) -> bool {
+    dir.split('/').any(|folder| {
+        let folder = folder.to_ascii_lowercase();
+        folder.starts_with(['.', '_']) || folder.split(['-', '_']).any(|word| ASIDE.contains(&word))
+    })
+}
+
+/// Whether `text` fits `pattern`, in which `*` stands for any run of characters.
+pub(super) fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let inner = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
+    inner
+        .is_some_and(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)).is_some())
+}
+
+/// Like [`wildcard`], but only `**` crosses a slash.
+pub(super) fn glob(pattern: &str, path: &str) -> bool {
+    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+    wildcard(pattern, path) && (pattern.contains("**") || pattern.matches('/').count() == path.matches('/').count())
+}

@@ -1,0 +1,221 @@
+//! How good one candidate is for one kind. docs/scanning.md explains these numbers.
+
+use loopgen_ir::CommandKind::{self, Build, Format, Install, Lint, Test, Typecheck};
+
+use super::candidates::{Candidate, Origin};
+use super::ecosystems::Strength;
+use super::names::{self, Fit};
+use super::trace::Step;
+
+/// Below this, no command is better than the best one.
+const ENOUGH: i32 = 40;
+/// A task with the kind's own name starts here, and nothing else comes near.
+pub(super) const ENTRY_POINT: i32 = 100;
+
+pub(super) struct Score {
+    pub(super) points: i32,
+    pub(super) reason: String,
+}
+
+/// `None` if the candidate has nothing to do with `kind`; an error says why it cannot serve.
+pub(super) fn score(candidate: &Candidate, kind: CommandKind, all: &[Candidate]) -> Option<Result<Score, String>> {
+    let fit = fit(candidate, kind);
+    let runs_such_a_tool = candidate
+        .trace
+        .steps
+        .iter()
+        .any(|step| step.kinds.contains(&kind) || step.kinds.is_empty() && step.tool.does.contains(&kind));
+    let is_relevant = match &candidate.origin {
+        Origin::Convention { kind: own, .. } => *own == kind,
+        Origin::Hooks => runs_such_a_tool && kind == if candidate.name.is_empty() { Lint } else { Typecheck },
+        _ => kind != Install && (runs_such_a_tool || fit >= Fit::Close),
+    };
+    is_relevant.then(|| judge(candidate, kind, fit, all))
+}
+
+fn fit(candidate: &Candidate, kind: CommandKind) -> Fit {
+    let trace = &candidate.trace;
+    let only_does = |kind| trace.steps_for(kind).next().is_some() && others(candidate, kind).is_empty();
+    match (candidate.name.as_str(), kind) {
+        // Make's customary names, which mean other things elsewhere.
+        ("all", Build) if only_does(Build) => Fit::Close,
+        ("check", Test)
+            if others(candidate, Test).is_empty() && trace.unknown.iter().any(|it| names::hints_at(it, Test)) =>
+        {
+            Fit::Close
+        }
+        ("check" | "static", Lint | Typecheck) | ("py", Test) if only_does(kind) => Fit::Partial,
+        (name, _) => names::fit(name, kind),
+    }
+}
+
+fn judge(candidate: &Candidate, kind: CommandKind, fit: Fit, all: &[Candidate]) -> Result<Score, String> {
+    let trace = &candidate.trace;
+    if let Some(why) = candidate.veto.clone().or_else(|| trace.faults.first().map(ToString::to_string)) {
+        return Err(why);
+    }
+    let mut score = match &candidate.origin {
+        Origin::Convention { strength, reason, .. } => {
+            let points = match strength {
+                Strength::Likely => 46,
+                Strength::Standard => 60,
+                Strength::Locked => 64,
+            };
+            Score { points, reason: reason.clone() }
+        }
+        Origin::Hooks => {
+            let points = if main_step(candidate, kind).is_some() { 52 } else { 30 };
+            Score { points, reason: "runs pre-commit's hooks, which fail if they change a file".to_owned() }
+        }
+        Origin::Task(noun) => named(candidate, kind, fit, noun)?,
+        Origin::TaskOnce(noun) => named(candidate, kind, fit, noun)?.less(16, "would watch if called bare"),
+        Origin::Script => named(candidate, kind, fit, "script")?.at_most(56),
+        Origin::Ci { is_variant } => {
+            let mut score = if candidate.name.is_empty() {
+                direct(candidate, kind, 72, "CI runs")?
+            } else {
+                named(candidate, kind, fit, "CI step")?.at_most(66)
+            };
+            score.points -= if *is_variant { 6 } else { 0 };
+            score
+        }
+        Origin::Guide if candidate.name.is_empty() => direct(candidate, kind, 50, "the guide for contributors runs")?,
+        Origin::Guide => named(candidate, kind, fit, "guide's command")?.at_most(50),
+        Origin::Part(whole) => direct(candidate, kind, 55, &format!("`{whole}` runs"))?,
+        Origin::Derived(whole) => {
+            Score { reason: format!("the checking form of what `{whole}` runs"), ..direct(candidate, kind, 53, "")? }
+        }
+    };
+    if let Some((points, step)) = agreement(candidate, kind, all) {
+        score.points += points;
+        score.reason += &format!("; CI runs it too ({}:{})", step.file, step.line);
+    }
+    if let Some(doubt) = trace.doubts.first() {
+        // A script's branches are mostly options that a bare call does not take.
+        score = score.less(if doubt.starts_with("on one branch") { 10 } else { 45 }, doubt);
+    }
+    if score.points < ENOUGH { Err(format!("too little speaks for it: {}", score.reason)) } else { Ok(score) }
+}
+
+/// A task or script, judged by its name and by what it runs.
+fn named(candidate: &Candidate, kind: CommandKind, fit: Fit, noun: &str) -> Result<Score, String> {
+    let (trace, name) = (&candidate.trace, &candidate.name);
+    let others = others(candidate, kind);
+    let is_broad = matches!(kind, Test | Build);
+    let points = match fit {
+        Fit::Exact => ENTRY_POINT,
+        Fit::Close => 86,
+        Fit::Partial if kind == Build => 46,
+        Fit::Partial => {
+            if is_broad {
+                54
+            } else {
+                59
+            }
+        }
+        Fit::Silent if kind == Build => 34,
+        Fit::Silent => {
+            if is_broad {
+                48
+            } else {
+                57
+            }
+        }
+        Fit::Other(_) if others.is_empty() && trace.unknown.is_empty() && !is_broad => 56,
+        Fit::Other(other) => return Err(format!("its name says {other}")),
+        Fit::Aside(word) => return Err(format!("`{word}` in its name marks a side job")),
+    };
+    let bundled = i32::try_from(others.len()).unwrap_or(0) * if fit == Fit::Exact { 1 } else { 14 };
+    let runs = |step: &Step, less: i32| {
+        Ok(Score { points: points - bundled - less, reason: format!("the {noun} `{name}` runs `{}`", step.tool.run) })
+    };
+    let could_do = |step: &&Step| step.tool.does.contains(&kind) && !step.kinds.is_empty();
+    if let Some(step) = main_step(candidate, kind) {
+        runs(step, 0)
+    } else if let Some(step) = trace.steps_for(kind).next() {
+        runs(step, if fit == Fit::Exact { 8 } else { 35 })
+    } else if let Some(step) =
+        trace.steps.iter().find(could_do).filter(|_| fit >= Fit::Close && (kind == Typecheck || fit == Fit::Exact))
+    {
+        runs(step, 6)
+    } else if let Some(fault) = trace.toothless.as_ref().filter(|_| trace.unknown.is_empty()) {
+        Err(fault.to_string())
+    } else if kind == Format && !names::says_check(name) {
+        Err("nothing shows that it only checks".to_owned())
+    } else if fit >= Fit::Close && !trace.unknown.is_empty() {
+        let less = if fit == Fit::Exact { 6 } else { 22 };
+        Ok(Score { points: points - bundled - less, reason: format!("the {noun} is named `{name}`") })
+    } else if let Some(step) =
+        trace.steps_for(Format).chain(trace.steps_for(Typecheck)).next().filter(|_| kind == Lint && fit == Fit::Exact)
+    {
+        runs(step, 36)
+    } else if trace.steps.is_empty() && trace.unknown.is_empty() {
+        Err("runs nothing that could be a check".to_owned())
+    } else {
+        Err(format!("runs no {kind} tool"))
+    }
+}
+
+/// A tool that is called directly, judged by its arguments.
+fn direct(candidate: &Candidate, kind: CommandKind, points: i32, source: &str) -> Result<Score, String> {
+    let trace = &candidate.trace;
+    let Some(step) = trace.steps_for(kind).next() else {
+        return Err(trace.toothless.as_ref().map_or_else(|| format!("runs no {kind} tool"), ToString::to_string));
+    };
+    if step.tool.needs_setup {
+        return Err("needs an earlier step to configure the build".to_owned());
+    }
+    let mut score = Score { points, reason: format!("{source} `{}`", step.tool.run) };
+    if step.tool.minor {
+        score = score.less(35, "it covers only a side of the project");
+    }
+    if step.tool.does.first() != Some(&kind) && step.tool.does.len() > 1 {
+        score.points -= 3;
+    }
+    if candidate.command.split(' ').next().is_some_and(|first| first.contains('=')) {
+        score.points -= 5;
+    }
+    Ok(match step.tool.unusual(&step.args(), kind) {
+        Some(argument) => score.less(if kind == Build { 30 } else { 16 }, &format!("`{argument}` may narrow it")),
+        None => score,
+    })
+}
+
+/// The CI line that runs the same task, or for a convention the same tool, and what that is worth.
+fn agreement<'a>(candidate: &Candidate, kind: CommandKind, all: &'a [Candidate]) -> Option<(i32, &'a Candidate)> {
+    let mut lines = all.iter().filter(|line| matches!(line.origin, Origin::Ci { .. }) && !line.is_aside);
+    match candidate.origin {
+        Origin::Task(_) | Origin::TaskOnce(_) | Origin::Script | Origin::Hooks => {
+            let own = candidate.trace.definitions.first()?;
+            lines.find(|line| line.trace.definitions.contains(own)).map(|line| (12, line))
+        }
+        Origin::Convention { .. } => {
+            let own = candidate.trace.steps_for(kind).next()?;
+            lines.find(|line| line.trace.steps.iter().any(|step| step.tool.is_like(own.tool))).map(|line| (7, line))
+        }
+        _ => None,
+    }
+}
+
+fn main_step(candidate: &Candidate, kind: CommandKind) -> Option<&Step> {
+    candidate.trace.steps_for(kind).find(|step| !step.tool.minor)
+}
+
+/// The other kinds that it bundles. Any check may build first, and lint takes in the other static checks.
+fn others(candidate: &Candidate, kind: CommandKind) -> Vec<CommandKind> {
+    let is_expected =
+        |other| other == kind || other == Build || kind == Lint && other != Test || kind == Build && other == Typecheck;
+    let is_separate =
+        |other| candidate.trace.steps_for(other).any(|step| !step.kinds.contains(&kind) && !step.tool.minor);
+    CommandKind::ALL.iter().copied().filter(|other| !is_expected(*other) && is_separate(*other)).collect()
+}
+
+impl Score {
+    fn less(self, points: i32, why: &str) -> Self {
+        Self { points: self.points - points, reason: format!("{}, but {why}", self.reason) }
+    }
+
+    fn at_most(self, points: i32) -> Self {
+        Self { points: self.points.min(points), ..self }
+    }
+}

@@ -1,0 +1,85 @@
+//! Runs inferred commands, on request only, to see which pass, fail, hang or change files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use ignore::WalkBuilder;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::process::{End, Job};
+
+const TAIL_LINES: usize = 12;
+
+/// How one command went.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Trial {
+    pub(crate) outcome: Outcome,
+    pub(crate) exit_code: Option<i32>,
+    pub(crate) seconds: f64,
+    /// Files that were there before and were changed or removed.
+    pub(crate) changed_files: Vec<String>,
+    /// New files that git does not ignore.
+    pub(crate) new_files: Vec<String>,
+    /// The last lines that it printed, unless it passed.
+    pub(crate) output: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Outcome {
+    Passed,
+    Failed,
+    Hung,
+    ChangedFiles,
+}
+
+/// Runs `command` in the project. Files that it changes stay changed.
+pub(crate) fn try_command(root: &Root, command: &str, timeout: Duration) -> Result<Trial> {
+    let before = fingerprints(root.path());
+    let mut output = Vec::new();
+    let finished = Job::shell(command).dir(root.path()).timeout(timeout).keep(0).stream(|_, bytes| {
+        output.extend_from_slice(bytes);
+        output.drain(..output.len().saturating_sub(16 << 10));
+    })?;
+    let after = fingerprints(root.path());
+    let paths: BTreeSet<_> =
+        before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).cloned().collect();
+    let (changed_files, new_files) = paths.into_iter().partition::<Vec<_>, _>(|path| before.contains_key(path));
+    let (outcome, exit_code) = match finished.end {
+        End::Interrupted => return Err(Error::Interrupted),
+        End::TimedOut => (Outcome::Hung, None),
+        End::Exited(0) if changed_files.is_empty() => (Outcome::Passed, Some(0)),
+        End::Exited(0) => (Outcome::ChangedFiles, Some(0)),
+        End::Exited(code) => (Outcome::Failed, Some(code)),
+    };
+    let output = String::from_utf8_lossy(&output);
+    let lines: Vec<_> = output.trim_end().lines().filter(|_| outcome != Outcome::Passed).collect();
+    let output = lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n");
+    Ok(Trial { outcome, exit_code, seconds: finished.duration.as_secs_f64(), changed_files, new_files, output })
+}
+
+/// A hash of each file that git would not ignore. It needs no git, so it serves any folder.
+fn fingerprints(root: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
+    let is_kept =
+        |entry: &ignore::DirEntry| !matches!(entry.file_name().to_str(), Some(".git" | "node_modules" | ".venv"));
+    let walk = WalkBuilder::new(root).hidden(false).ignore(false).require_git(false).filter_entry(is_kept).build();
+    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    let name = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/");
+    files.map(|entry| (name(entry.path()), digest(entry.path()).ok())).collect()
+}
+
+fn digest(path: &Path) -> std::io::Result<Vec<u8>> {
+    let (mut file, mut hasher, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), [0; 8192]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hasher.finalize().to_vec()),
+            count => hasher.update(&buffer[..count]),
+        }
+    }
+}

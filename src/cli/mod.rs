@@ -13,6 +13,7 @@ mod prompt;
 mod schema;
 mod selection;
 mod templates;
+mod scan;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,8 @@ enum Command {
     Schema(schema::Args),
     /// Print a shell completion script
     Completions(completions::Args),
+    /// Infer the project's test, lint and build commands, and say why
+    Scan(scan::Args),
 }
 
 /// How a command that ran turned out.
@@ -100,6 +103,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Adapters => adapters::run(console),
         Command::Schema(args) => Ok(schema::run(&args, console)),
         Command::Completions(args) => Ok(completions::run(&args, console)),
+        Command::Scan(args) => scan::run(&args, console),
     }
 }
 

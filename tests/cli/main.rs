@@ -15,6 +15,7 @@ mod outputs;
 mod preview;
 mod sandbox;
 mod selection;
+mod scan;
 
 #[test]
 fn every_test_file_is_a_module() {

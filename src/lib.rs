@@ -11,10 +11,14 @@ mod fs;
 mod hash;
 mod process;
 
+mod git;
+
 mod demo;
 mod scan;
 
 mod project;
+
+mod verify;
 
 mod cli;
 

@@ -1,0 +1,23 @@
+//! What can be told about a change without running anything. A run and the merge gate both ask this.
+
+use loopgen_ir::Loop;
+
+use super::forbidden::Guard;
+use super::trees::{Change, Snapshot, Trees};
+use super::weakening;
+use crate::error::Result;
+use crate::ledger::{Violation, Weakening};
+
+pub(crate) struct Findings {
+    pub(crate) changes: Vec<Change>,
+    pub(crate) violations: Vec<Violation>,
+    pub(crate) weakening: Vec<Weakening>,
+}
+
+/// Holds the way from `base` to `tree` against a loop's forbidden paths and checks.
+pub(crate) fn inspect(trees: &Trees, rules: &Loop, base: &Snapshot, tree: &Snapshot) -> Result<Findings> {
+    let changes = trees.changes(base, tree)?;
+    let violations = Guard::new(trees, &rules.permissions.forbidden_paths)?.violations(base, &changes)?;
+    let weakening = weakening::find(trees, &rules.checks, base, tree, &changes)?;
+    Ok(Findings { changes, violations, weakening })
+}

@@ -1,0 +1,231 @@
+//! A project's files as of a commit or as they are on disk, less loopgen's records, and what differs between two.
+
+use std::collections::{BTreeSet, HashMap};
+
+use loopgen_ir::{Project, paths};
+
+use crate::error::{Error, Result};
+use crate::fs::{Root, Text};
+use crate::git::{Files, Git, GitPath, Mode, Object, Scratch};
+use crate::project;
+
+/// As many links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Takes snapshots of the repository that holds a project. They are good for as long as this lives.
+pub(crate) struct Trees {
+    pub(crate) root: Root,
+    pub(crate) git: Git,
+    pub(super) scratch: Scratch,
+    /// The project's folder, from the top of the repository.
+    pub(super) folder: GitPath,
+}
+
+/// The whole repository, not the project's folder alone: checks are free to read what lies beside it.
+#[derive(Default)]
+pub(crate) struct Snapshot {
+    pub(super) files: Files,
+    /// State files outside `.loopgen/`. They stay in `files`, since only rules that are trusted may excuse a path.
+    pub(super) state_files: BTreeSet<GitPath>,
+    pub(super) untracked: BTreeSet<GitPath>,
+    /// Files of the project that a sparse checkout keeps off the disk.
+    pub(super) absent: BTreeSet<GitPath>,
+    pub(super) nested: Vec<GitPath>,
+}
+
+/// A path that differs between two snapshots.
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    /// From the top of the repository.
+    pub(super) path: GitPath,
+    /// From the project's folder, for people and records.
+    pub(crate) name: String,
+    pub(super) old: Option<Object>,
+    pub(super) new: Option<Object>,
+    /// An inner repository whose files are not on this machine.
+    pub(super) opaque: bool,
+}
+
+impl Change {
+    pub(crate) fn verb(&self) -> &'static str {
+        verb(self.old.is_some(), self.new.is_some())
+    }
+
+    pub(super) fn involves(&self, mode: Mode) -> bool {
+        self.old.iter().chain(&self.new).any(|object| object.mode == mode)
+    }
+}
+
+pub(super) fn verb(was_there: bool, is_there: bool) -> &'static str {
+    match (was_there, is_there) {
+        (false, _) => "added",
+        (_, false) => "deleted",
+        _ => "edited",
+    }
+}
+
+impl Trees {
+    pub(crate) fn open(root: &Root) -> Result<Self> {
+        let git = Git::open(root.path())?;
+        let folder = root.path().strip_prefix(git.folder()).map(GitPath::from_native).map_err(|_| {
+            Error::new(format!("git puts the working tree at {}, away from the project", git.folder().display()))
+                .help("unset `core.worktree`")
+        })?;
+        Ok(Self { root: root.clone(), scratch: Scratch::new(&git)?, git, folder })
+    }
+
+    /// What is on disk now, as it would be committed.
+    pub(crate) fn working(&self) -> Result<Snapshot> {
+        let on_disk = |path: &GitPath| self.git.folder().join(path.to_native()).exists();
+        let working = self.scratch.working(&|path| self.is_record(path, on_disk))?;
+        let is_ours = |path: &GitPath| path.below(&self.folder).is_some();
+        if !self.folder.is_empty() && !working.files.keys().any(is_ours) {
+            let message = format!("git sees no file in {}, so it cannot tell what changed there", self.folder);
+            return Err(Error::new(message).help("stop ignoring that folder, or run `git init` in it"));
+        }
+        Ok(Snapshot {
+            state_files: self.state_files(project::load(&self.root).ok().map(|loaded| loaded.project).as_ref()),
+            absent: working.absent.into_iter().filter(is_ours).collect(),
+            files: working.files,
+            untracked: working.untracked,
+            nested: working.nested,
+        })
+    }
+
+    /// What a commit holds.
+    pub(crate) fn commit(&self, revision: &str) -> Result<Snapshot> {
+        let mut files = self.scratch.files(&self.git.require_commit(revision)?)?;
+        let is_record = |path: &&GitPath| self.is_record(path, |other| files.contains_key(other));
+        for record in files.keys().filter(is_record).cloned().collect::<Vec<_>>() {
+            files.remove(&record);
+        }
+        let mut snapshot = Snapshot { files, ..Snapshot::default() };
+        // A loop file that does not load moves no state file. Whoever needs its rules will hear why.
+        snapshot.state_files = self.state_files(self.loop_file(&snapshot, revision).ok().flatten().as_ref());
+        Ok(snapshot)
+    }
+
+    /// The id that evidence is bound to. It is the same before and after the work is committed.
+    pub(crate) fn hash(&self, snapshot: &Snapshot) -> Result<String> {
+        let counts = |path: &GitPath| !snapshot.state_files.contains(path) && !snapshot.absent.contains(path);
+        self.scratch.hash(snapshot.files.iter().filter(|(path, _)| counts(path)))
+    }
+
+    /// Every path that differs, inside submodules too. Records are not changes.
+    pub(crate) fn changes(&self, old: &Snapshot, new: &Snapshot) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        self.compare(&GitPath::default(), &old.files, &new.files, &mut changes)?;
+        // Naming a file of the project as a state file must not hide what is done to it.
+        let is_state = |change: &Change| {
+            old.state_files.contains(&change.path) || (new.state_files.contains(&change.path) && change.old.is_none())
+        };
+        changes.retain(|change| !is_state(change));
+        Ok(changes)
+    }
+
+    /// The loop file in a snapshot, if it has one. Errors say that it is the one at `revision`.
+    pub(crate) fn loop_file(&self, snapshot: &Snapshot, revision: &str) -> Result<Option<Project>> {
+        self.loop_file_at(snapshot, &self.path(paths::LOOP_FILE), revision)
+    }
+
+    pub(super) fn loop_file_at(&self, snapshot: &Snapshot, path: &GitPath, revision: &str) -> Result<Option<Project>> {
+        let Some(bytes) = self.read(snapshot, path)? else { return Ok(None) };
+        let name = format!("{revision}:{path}");
+        Ok(Some(project::parse(&name, &Text::decode(&bytes, &name)?.content)?.project))
+    }
+
+    /// The bytes of a file, through any links that stay inside the snapshot.
+    pub(super) fn read(&self, snapshot: &Snapshot, path: &GitPath) -> Result<Option<Vec<u8>>> {
+        match self.follow(snapshot, path)?.and_then(|real| snapshot.files.get(&real)) {
+            Some(object) if object.mode != Mode::Repository => self.blob(object).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Where `path` leads, whether or not anything is there. `None` if that is outside the repository.
+    pub(super) fn follow(&self, snapshot: &Snapshot, path: &GitPath) -> Result<Option<GitPath>> {
+        let backwards = |path: &GitPath| path.parts().rev().map(<[u8]>::to_vec).collect::<Vec<_>>();
+        let (mut real, mut ahead, mut links) = (GitPath::default(), backwards(path), 0);
+        while let Some(part) = ahead.pop() {
+            let next = match part.as_slice() {
+                b"." => continue,
+                b".." => real.parent(),
+                _ => Some(real.join(part)),
+            };
+            let Some(next) = next else { return Ok(None) };
+            match snapshot.files.get(&next).filter(|object| object.mode == Mode::Link) {
+                None => real = next,
+                Some(link) => {
+                    let target = self.blob(link)?;
+                    links += 1;
+                    if target.starts_with(b"/") || links > MAX_LINKS {
+                        return Ok(None);
+                    }
+                    ahead.extend(backwards(&target.as_slice().into()));
+                }
+            }
+        }
+        Ok(Some(real))
+    }
+
+    /// The old and new contents of changed files, by id.
+    pub(super) fn contents<'a>(&self, changes: impl Iterator<Item = &'a Change>) -> Result<HashMap<String, Vec<u8>>> {
+        let objects = changes.flat_map(|change| change.old.iter().chain(&change.new));
+        self.scratch.read(objects.filter(|object| object.mode != Mode::Repository).map(|object| object.id.as_str()))
+    }
+
+    /// A path of the project, from the top of the repository.
+    pub(super) fn path(&self, relative: impl AsRef<[u8]>) -> GitPath {
+        self.folder.join(relative)
+    }
+
+    /// A path of the repository, as people in the project's folder would write it.
+    pub(super) fn name(&self, path: &GitPath) -> String {
+        path.seen_from(&self.folder).to_string()
+    }
+
+    /// Other projects' records are left out too, or each run in a monorepo would make its neighbours' evidence stale.
+    pub(super) fn is_record(&self, path: &GitPath, exists: impl Fn(&GitPath) -> bool) -> bool {
+        if !path.parts().any(|part| part == paths::HOME.as_bytes()) {
+            return false;
+        }
+        std::iter::successors(path.parent(), GitPath::parent).any(|folder| {
+            path.below(&folder).is_some_and(|inside| is_record(&inside.lossy()))
+                && (folder == self.folder || exists(&folder.join(paths::LOOP_FILE)))
+        })
+    }
+
+    pub(super) fn state_files(&self, project: Option<&Project>) -> BTreeSet<GitPath> {
+        let named = project.iter().flat_map(|project| &project.loops).map(|each| &each.state_file);
+        named.filter(|file| !is_record(file)).map(|file| self.path(file)).collect()
+    }
+
+    fn blob(&self, object: &Object) -> Result<Vec<u8>> {
+        Ok(self.scratch.read([object.id.as_str()])?.into_values().next().unwrap_or_default())
+    }
+
+    fn compare(&self, folder: &GitPath, old: &Files, new: &Files, changes: &mut Vec<Change>) -> Result<()> {
+        let differs = |path: &&GitPath| old.get(*path) != new.get(*path);
+        for inside in old.keys().chain(new.keys()).filter(differs).collect::<BTreeSet<_>>() {
+            let (path, old, new) = (folder.join(inside), old.get(inside), new.get(inside));
+            let within = |side: Option<&Object>| match side {
+                Some(Object { mode: Mode::Repository, id }) => self.scratch.files_within(&path, id),
+                _ => Ok(Some(Files::new())),
+            };
+            let inner = within(old)?.zip(within(new)?);
+            let (name, opaque) = (self.name(&path), inner.is_none());
+            changes.push(Change { path: path.clone(), name, old: old.cloned(), new: new.cloned(), opaque });
+            if let Some((old, new)) = inner {
+                self.compare(&path, &old, &new, changes)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a path of a project is a record, or one that another run is in the middle of writing.
+fn is_record(path: &str) -> bool {
+    let names = ["audit.jsonl", ".gitignore", ".gitattributes"];
+    let starts = ["reports/", "state/", "attestations/", "local/", ".loopgen-"];
+    path.strip_prefix(".loopgen/").is_some_and(|rest| names.contains(&rest) || starts.iter().any(|s| rest.starts_with(s)))
+}

@@ -1,0 +1,76 @@
+//! Changes that make the checks easier to pass: an edited script, a deleted or skipped test, a lost assertion.
+//!
+//! This reads text and runs nothing, so it is a tripwire for reviewers, not a proof.
+
+mod compare;
+mod language;
+mod lexer;
+mod outline;
+mod scripts;
+
+use loopgen_ir::Check;
+
+use self::language::Language;
+use self::outline::Outline;
+use super::trees::{Change, Snapshot, Trees};
+use crate::error::Result;
+use crate::fs::Text;
+use crate::git::{GitPath, Mode, Object};
+use crate::ledger::Weakening;
+
+pub(super) fn find(
+    trees: &Trees,
+    checks: &[Check],
+    base: &Snapshot,
+    tree: &Snapshot,
+    changes: &[Change],
+) -> Result<Vec<Weakening>> {
+    let mut found = Vec::new();
+    if !changes.is_empty() {
+        found.extend(scripts::changed(trees, checks, base, tree)?);
+        found.extend(in_tests(trees, changes)?);
+    }
+    for path in tree.state_files.difference(&base.state_files).filter(|path| base.files.contains_key(path)) {
+        let message = "this file was made a state file, so evidence no longer covers it";
+        found.push(weakening("file-uncovered", &trees.name(path), None, message));
+    }
+    let mut absent = tree.absent.iter().filter(|path| language_of(trees, path).is_some_and(|(_, is_test)| is_test));
+    if let Some(first) = absent.next() {
+        let message = match absent.count() {
+            0 => "the sparse checkout leaves out this test file".to_owned(),
+            more => format!("the sparse checkout leaves out this test file and {more} more"),
+        };
+        found.push(weakening("test-absent", &trees.name(first), None, message));
+    }
+    found.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
+    found.dedup();
+    Ok(found)
+}
+
+fn in_tests(trees: &Trees, changes: &[Change]) -> Result<Vec<Weakening>> {
+    let sources: Vec<_> = changes.iter().filter_map(|change| Some((change, language_of(trees, &change.path)?))).collect();
+    let contents = trees.contents(sources.iter().map(|(change, _)| *change))?;
+    let outlines = |side: fn(&Change) -> Option<&Object>| -> Vec<Outline> {
+        let outline = |&(change, (language, _)): &(&Change, (&'static Language, bool))| {
+            let object = side(change).filter(|object| matches!(object.mode, Mode::File | Mode::Executable))?;
+            Some(Outline::of(&change.name, language, &text(contents.get(&object.id)?)))
+        };
+        sources.iter().filter_map(outline).collect()
+    };
+    Ok(compare::weakened(&outlines(|change| change.old.as_ref()), &outlines(|change| change.new.as_ref())))
+}
+
+/// The language of a project's file that may hold tests, and whether its path alone says that it does.
+fn language_of(trees: &Trees, path: &GitPath) -> Option<(&'static Language, bool)> {
+    let inside = path.below(&trees.folder)?;
+    Some((Language::of(&inside.lossy())?, language::is_test_path(&inside.lossy())))
+}
+
+/// A stray byte must not put a file out of reach.
+fn text(bytes: &[u8]) -> String {
+    Text::decode(bytes, "").map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), |text| text.content)
+}
+
+fn weakening(kind: &str, file: &str, line: Option<usize>, message: impl Into<String>) -> Weakening {
+    Weakening { kind: kind.to_owned(), file: file.to_owned(), line, message: message.into() }
+}

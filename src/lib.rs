@@ -6,14 +6,17 @@
 
 // Layers, lowest first. A module uses only those above it in this list; see docs/architecture.md.
 
+mod clock;
 mod error;
 mod fs;
 mod hash;
+mod journal;
 mod process;
 
 mod demo;
 mod scan;
 
+mod ledger;
 mod project;
 
 mod cli;

@@ -1,0 +1,130 @@
+//! Appending: an event is on the disk before it is acknowledged, and what a crash left behind is set aside first.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Deref;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::line::{self, Hash, Link, SetAside};
+use super::reader::{Line, Reader};
+use crate::error::{Error, Result};
+
+/// How far from its end a journal is searched for torn lines that a merge has buried.
+const BURIED_WITHIN_BYTES: u64 = 1 << 20;
+
+/// A journal that nobody else can read or append to for as long as this lives.
+pub(crate) struct Writer<E>(Reader<E>);
+
+/// An event that is safely on the disk.
+pub(crate) struct Appended {
+    pub(crate) link: Link,
+    /// The torn lines that it put on the record.
+    pub(crate) set_aside: Vec<SetAside>,
+}
+
+impl<E> Deref for Writer<E> {
+    type Target = Reader<E>;
+
+    fn deref(&self) -> &Reader<E> {
+        &self.0
+    }
+}
+
+impl<E> Writer<E> {
+    pub(super) fn new(reader: Reader<E>) -> Self {
+        Self(reader)
+    }
+}
+
+impl<E: Serialize> Writer<E> {
+    /// Appends `event` as the child of the last one.
+    pub(crate) fn append(&mut self, event: &E) -> Result<Appended> {
+        self.append_after_searching(event, 0)
+    }
+
+    /// Like [`append`](Self::append), for a journal that git merges: a torn line may no longer be the last.
+    pub(crate) fn append_to_merged(&mut self, event: &E) -> Result<Appended> {
+        self.append_after_searching(event, BURIED_WITHIN_BYTES)
+    }
+
+    fn append_after_searching(&mut self, event: &E, bytes: u64) -> Result<Appended> {
+        let Tail { parent, keep, torn } = self.tail(bytes)?;
+        let set_aside: Vec<_> = torn.iter().map(|text| SetAside::of(text)).collect();
+        let (line, hash) = line::seal(event, parent, &set_aside)?;
+        // The copy comes first, so that a second crash cannot lose the bytes between the cut and the append.
+        for text in &torn {
+            let copy = open(&self.place.torn).and_then(|file| write_at(&file, file.metadata()?.len(), text));
+            copy.map_err(|error| Error::io("write", &self.place.torn, &error))?;
+        }
+        let write = || write_at(self.file.as_ref().ok_or(io::ErrorKind::NotFound)?, keep, &line);
+        write().map_err(|error| self.place.error("write", &error))?;
+        if keep == 0 {
+            sync_folders(&self.place.path);
+        }
+        Ok(Appended { link: Link { hash, parent }, set_aside })
+    }
+
+    fn tail(&self, bytes: u64) -> Result<Tail> {
+        let lines = self.backwards()?;
+        let limit = lines.length.saturating_sub(bytes);
+        let mut tail = Tail { parent: None, keep: lines.length, torn: Vec::new() };
+        let (mut recorded, mut at_end) = (Vec::new(), true);
+        for line in lines {
+            let Line { offset, end, text } = line?;
+            if tail.parent.is_some() && end < limit {
+                break;
+            }
+            let is_torn = if at_end { line::is_torn(&text) } else { line::looks_torn(&text) };
+            at_end &= is_torn;
+            if at_end {
+                tail.keep = offset;
+            }
+            if is_torn {
+                tail.torn.push(text);
+            } else {
+                tail.parent = tail.parent.or_else(|| line::claimed_hash(&text));
+                recorded.extend(line::sets_aside(&text));
+            }
+        }
+        tail.torn.retain(|text| !recorded.contains(&Hash::of(text)));
+        Ok(tail)
+    }
+}
+
+struct Tail {
+    parent: Option<Hash>,
+    /// The journal's length without the torn lines at its end. Others stay, since moving lines is not safe in a crash.
+    keep: u64,
+    /// The torn lines that are not yet on the record.
+    torn: Vec<Vec<u8>>,
+}
+
+pub(super) fn open(path: &Path) -> io::Result<File> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
+    File::options().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Makes `text` the last line of `file`, after its first `keep` bytes, and waits for the disk.
+fn write_at(mut file: &File, keep: u64, text: &[u8]) -> io::Result<()> {
+    let mut last = [b'\n'];
+    file.set_len(keep)?;
+    file.seek(SeekFrom::Start(keep.saturating_sub(1)))?;
+    if keep > 0 {
+        file.read_exact(&mut last)?;
+    }
+    let separator: &[u8] = if last == [b'\n'] { b"" } else { b"\n" };
+    let written = file.write_all(&[separator, text, b"\n"].concat()).and_then(|()| file.sync_data());
+    // On a full disk, leave no torn line. Should this fail too, the next append sets it aside.
+    written.inspect_err(|_| drop(file.set_len(keep)))
+}
+
+/// A new file survives a power cut only if the folders that lead to it do. Not every system can sync a folder.
+fn sync_folders(path: &Path) {
+    for folder in path.ancestors().skip(1).take(4) {
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+}

@@ -6,9 +6,11 @@
 
 // Layers, lowest first. A module uses only those above it in this list; see docs/architecture.md.
 
+mod clock;
 mod error;
 mod fs;
 mod hash;
+mod journal;
 mod process;
 
 mod git;
@@ -16,6 +18,7 @@ mod git;
 mod demo;
 mod scan;
 
+mod ledger;
 mod project;
 
 mod verify;

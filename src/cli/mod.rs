@@ -1,6 +1,7 @@
 //! The command line: a file per command, each of which parses its flags, calls the library and prints.
 
 mod console;
+mod run;
 
 use std::process::ExitCode;
 
@@ -25,7 +26,10 @@ const EXIT_CODES: &str =
     "Exit codes: 0 yes, 1 the answer is no, 2 could not run, 3 waiting for a person, 130 interrupted.";
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Verify a loop: run its checks, guard its forbidden paths, and record the result
+    Run(run::Args),
+}
 
 /// How a command that ran turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +64,9 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
-    match command {}
+    match command {
+        Command::Run(args) => run::run(&args, console),
+    }
 }
 
 fn usage_error(usage: &clap::Error) -> ExitCode {

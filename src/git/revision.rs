@@ -45,6 +45,13 @@ impl Git {
         })
     }
 
+    /// When a commit was made, in seconds since 1970.
+    pub(crate) fn commit_time(&self, id: &str) -> Result<i64> {
+        let listed = self.text(&["rev-list", "--timestamp", "--max-count=1", id, "--"])?;
+        let seconds = listed.split(' ').next().and_then(|seconds| seconds.parse().ok());
+        seconds.ok_or_else(|| Error::new(format!("the commit {id} has no date")))
+    }
+
     /// What to do about a commit that cannot be found.
     pub(crate) fn missing_history(&self, otherwise: &'static str) -> &'static str {
         if self.text(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true") {

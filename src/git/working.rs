@@ -17,8 +17,6 @@ pub(crate) struct Working {
     pub(crate) untracked: BTreeSet<GitPath>,
     /// Those that a sparse checkout keeps off the disk. They are listed as the index has them.
     pub(crate) absent: BTreeSet<GitPath>,
-    /// The repositories that are checked out inside this one.
-    pub(crate) nested: Vec<GitPath>,
 }
 
 impl Scratch {
@@ -131,8 +129,7 @@ impl Scratch {
             _ => self.hash(&inner.files)?,
         };
         working.untracked.extend(inner.untracked.iter().map(|file| path.join(file)));
-        working.files.insert(path.clone(), Object { mode: Mode::Repository, id });
-        working.nested.push(path);
+        working.files.insert(path, Object { mode: Mode::Repository, id });
         Ok(())
     }
 }

@@ -16,8 +16,9 @@ pub(crate) struct Findings {
 
 /// Holds the way from `base` to `tree` against a loop's forbidden paths and checks.
 pub(crate) fn inspect(trees: &Trees, rules: &Loop, base: &Snapshot, tree: &Snapshot) -> Result<Findings> {
-    let changes = trees.changes(base, tree)?;
+    let mut changes = trees.changes(base, tree)?;
     let violations = Guard::new(trees, &rules.permissions.forbidden_paths)?.violations(base, &changes)?;
+    changes.retain(|change| change.old.is_some() || !tree.state_files.contains(&change.path));
     let weakening = weakening::find(trees, &rules.checks, base, tree, &changes)?;
     Ok(Findings { changes, violations, weakening })
 }

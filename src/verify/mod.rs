@@ -1,13 +1,41 @@
-//! The one verifier.
+//! The one verifier. A pass means: on this exact tree the loop's commands exited 0, and no forbidden path changed.
+//!
+//! ```text
+//! Base::find, Rules::find ─▶ judge ─▶ Verdict ─▶ record, write_report
+//! ```
+//!
+//! The three steps are apart so that a caller can settle the rules once and judge many times, or judge and record
+//! nothing. All start from [`Trees`], which takes snapshots of the repository. [`inspect`] is the half of judging
+//! that runs nothing.
 
 mod base;
+mod checks;
 mod forbidden;
 mod inspect;
+mod judge;
+mod mask;
+mod record;
+mod report;
 mod rules;
 mod trees;
+mod verdict;
+mod watch;
 mod weakening;
 
 pub(crate) use base::{Base, short};
-pub(crate) use inspect::{Findings, inspect};
+pub(crate) use checks::Event;
+pub(crate) use inspect::inspect;
+pub(crate) use judge::judge;
+pub(crate) use mask::Mask;
+pub(crate) use record::record;
+pub(crate) use report::write_report;
 pub(crate) use rules::{Request, Rules, add_deny_lists, loop_hash};
-pub(crate) use trees::{Change, Snapshot, Trees};
+pub(crate) use trees::{Snapshot, Trees};
+pub(crate) use verdict::{Verdict, last_lines};
+pub(crate) use watch::Fingerprint;
+
+/// Compiles one of loopgen's own patterns. They are about ASCII words, which compile far faster than Unicode's.
+#[expect(clippy::expect_used, reason = "the patterns are constants, and tests compile each one")]
+fn regex(pattern: &str) -> regex::Regex {
+    regex::Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]")).expect("a valid pattern")
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use loopgen_ir::{Project, paths};
+use loopgen_ir::{Loop, Project, paths};
 
 use crate::error::{Error, Result};
 use crate::fs::{Root, Text};
@@ -30,7 +30,6 @@ pub(crate) struct Snapshot {
     pub(super) untracked: BTreeSet<GitPath>,
     /// Files of the project that a sparse checkout keeps off the disk.
     pub(super) absent: BTreeSet<GitPath>,
-    pub(super) nested: Vec<GitPath>,
 }
 
 /// A path that differs between two snapshots.
@@ -88,7 +87,6 @@ impl Trees {
             absent: working.absent.into_iter().filter(is_ours).collect(),
             files: working.files,
             untracked: working.untracked,
-            nested: working.nested,
         })
     }
 
@@ -115,11 +113,8 @@ impl Trees {
     pub(crate) fn changes(&self, old: &Snapshot, new: &Snapshot) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         self.compare(&GitPath::default(), &old.files, &new.files, &mut changes)?;
-        // Naming a file of the project as a state file must not hide what is done to it.
-        let is_state = |change: &Change| {
-            old.state_files.contains(&change.path) || (new.state_files.contains(&change.path) && change.old.is_none())
-        };
-        changes.retain(|change| !is_state(change));
+        // Only the old side may say which are state files, or naming a file as one would hide what is done to it.
+        changes.retain(|change| !old.state_files.contains(&change.path));
         Ok(changes)
     }
 
@@ -195,9 +190,27 @@ impl Trees {
         })
     }
 
-    pub(super) fn state_files(&self, project: Option<&Project>) -> BTreeSet<GitPath> {
-        let named = project.iter().flat_map(|project| &project.loops).map(|each| &each.state_file);
-        named.filter(|file| !is_record(file)).map(|file| self.path(file)).collect()
+    /// A loop's state file, if it was moved out of the records.
+    pub(super) fn state_file(&self, spec: &Loop) -> Option<GitPath> {
+        (!is_record(&spec.state_file)).then(|| self.path(&spec.state_file))
+    }
+
+    /// `files`, and those of every repository among them that is on this machine.
+    pub(super) fn with_inner_files(&self, files: &Files) -> Result<Files> {
+        let mut all = Files::new();
+        let mut ahead: Vec<_> = files.clone().into_iter().collect();
+        while let Some((path, object)) = ahead.pop() {
+            if object.mode == Mode::Repository {
+                let inner = self.scratch.files_within(&path, &object.id)?.unwrap_or_default();
+                ahead.extend(inner.into_iter().map(|(file, object)| (path.join(file), object)));
+            }
+            all.insert(path, object);
+        }
+        Ok(all)
+    }
+
+    fn state_files(&self, project: Option<&Project>) -> BTreeSet<GitPath> {
+        project.iter().flat_map(|project| &project.loops).filter_map(|spec| self.state_file(spec)).collect()
     }
 
     fn blob(&self, object: &Object) -> Result<Vec<u8>> {

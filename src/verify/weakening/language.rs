@@ -5,6 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::Regex;
 
 use super::lexer::Syntax;
+use crate::verify::regex;
 
 pub(super) struct Language {
     extensions: &'static [&'static str],
@@ -184,12 +185,6 @@ pub(super) fn is_named_like_a_test(path: &str) -> bool {
         regex(r"(?:(?:^|/)tests?(?:[_-][^/]*)?|[._-](?:tests?|spec|cy)|[a-z0-9](?:Tests?|Spec|IT))\.\w+$|\.bats$")
     });
     NAME.is_match(path)
-}
-
-/// Compiles one of loopgen's own patterns. They are about ASCII words, which compile far faster than Unicode's.
-#[expect(clippy::expect_used, reason = "the patterns are constants, and tests compile each one")]
-pub(in crate::verify) fn regex(pattern: &str) -> Regex {
-    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]")).expect("a valid pattern")
 }
 
 #[cfg(test)]

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::language::{Language, is_named_like_a_test, is_test_path, regex};
+use super::language::{Language, is_named_like_a_test, is_test_path};
 use super::lexer::code_only;
+use crate::verify::regex;
 
 /// An assertion that cannot fail, which is no replacement for one that could.
 static VACUOUS: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,0 +1,186 @@
+//! `loopgen run`: verify a loop on the working tree, and record the result.
+
+use std::path::{Path, PathBuf};
+
+use console::style;
+use serde::Serialize;
+
+use super::Answer;
+use super::console::{Console, count};
+use crate::error::Result;
+use crate::fs::Root;
+use crate::ledger::{Entry, RulesSource};
+use crate::process::Shield;
+use crate::project;
+use crate::verify::{self, Base, Event, Request, Rules, Trees, Verdict};
+
+/// How much of a failed check's output is shown. The report has more.
+const TAIL_LINES: usize = 30;
+const WEAKENING_LINES: usize = 20;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The loop to run [default: the active one, or the only one]
+    #[arg(value_name = "LOOP")]
+    loop_id: Option<String>,
+    /// The project [default: the nearest folder that holds .loopgen/]
+    dir: Option<PathBuf>,
+    /// Judge everything since the work left this branch or commit [default: a pull request's target, or HEAD]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Run the checks, but record nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Record the run, but write no report
+    #[arg(long)]
+    no_report: bool,
+    /// Take the loop from this file instead of the project's own
+    #[arg(long, value_name = "FILE")]
+    loops_file: Option<PathBuf>,
+    /// Use the working copy's loop even though it differs from the base's; the ledger says so
+    #[arg(long)]
+    trust_working_copy: bool,
+    /// Show the checks' output as it arrives
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    /// The end of what each of `verification.commands` printed.
+    outputs: &'a [String],
+    notes: &'a [String],
+    recorded: bool,
+    report: Option<String>,
+    failures_since_pass: Option<u32>,
+    must_ask: bool,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let (loop_id, root) = args.target()?;
+    if args.loops_file.is_none() {
+        // A missing or broken loop file is the first thing to fix, in a repository or not.
+        project::load(&root)?;
+    }
+    let trees = Trees::open(&root)?;
+    let base = Base::find(&trees.git, args.base.as_deref(), None)?;
+    let loops_file = args.loops_file.as_deref();
+    let request = Request { loop_id, active: None, loops_file, trust_working_copy: args.trust_working_copy };
+    let rules = Rules::find(&trees, &base, request)?;
+    console.note(format_args!("Verifying {} against {base}", style(&rules.spec.id).for_stderr().bold()));
+    match rules.source {
+        RulesSource::New => console.note("The base has no such loop, so it comes from the working copy."),
+        RulesSource::WorkingCopy => console.warn("the loop differs from the base's, and is taken on trust"),
+        RulesSource::Base | RulesSource::Other(_) => {}
+    }
+
+    let _shield = Shield::raise();
+    let mut verdict = verify::judge(&trees, &rules, &base, None, &mut |event| progress(event, args.verbose, console))?;
+    let standing = (!args.dry_run).then(|| verify::record(&root, &rules.spec, &mut verdict)).transpose()?;
+    let report = (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, ""));
+    let report = report.and_then(|written| written.map_err(|error| verdict.notes.push(error.cause())).ok());
+    let outcome = Outcome {
+        entry: &verdict.entry,
+        outputs: &verdict.outputs,
+        notes: &verdict.notes,
+        recorded: standing.is_some(),
+        report,
+        failures_since_pass: standing.map(|standing| standing.failures_since_pass),
+        must_ask: standing.is_some_and(|standing| standing.must_ask),
+    };
+    console.report(&outcome, || {
+        let tails = if args.verbose { String::new() } else { tails(&verdict) };
+        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, &rules, &root)
+    });
+    Ok(verdict.passed().into())
+}
+
+impl Args {
+    /// One word is a loop, unless it can only be a folder.
+    fn target(&self) -> Result<(Option<&str>, Root)> {
+        let (Some(word), None) = (self.loop_id.as_deref(), &self.dir) else {
+            return Ok((self.loop_id.as_deref(), project::find(self.dir.as_deref())?));
+        };
+        let (folder, here) = (Path::new(word), project::find(None)?);
+        let is_loop = || project::load(&here).is_ok_and(|loaded| loaded.project.find_loop(word).is_some());
+        let is_path = word.contains(std::path::is_separator) || (loopgen_ir::check_id(word).is_err() && folder.is_dir());
+        if is_path || (folder.join(loopgen_ir::paths::HOME).is_dir() && !is_loop()) {
+            return Ok((None, project::find(Some(folder))?));
+        }
+        Ok((Some(word), here))
+    }
+}
+
+fn progress(event: Event<'_>, verbose: bool, console: &Console) {
+    match event {
+        Event::Started { command, .. } => console.note(style(format!("  $ {command}")).for_stderr().dim()),
+        Event::Output(text) if verbose => text.lines().for_each(|line| console.note(format_args!("    {line}"))),
+        Event::Output(_) => {}
+        Event::Finished(check) => {
+            let mark = if check.succeeded() { style("✓").green() } else { style("✗").red() }.for_stderr();
+            let name = check.name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
+            console.note(format_args!("  {mark} {name}{} ({})", check.outcome(), check.duration()));
+        }
+    }
+}
+
+fn tails(verdict: &Verdict) -> String {
+    let mut text = String::new();
+    for (check, output) in verdict.checks().filter(|(check, output)| !check.succeeded() && !output.trim().is_empty()) {
+        text += &format!("{}\n", style(format!("The output of `{}` ends:", check.label())).bold());
+        for line in verify::last_lines(output, TAIL_LINES) {
+            text += &format!("{}\n", format!("  | {line}").trim_end());
+        }
+    }
+    text
+}
+
+fn findings(verdict: &Verdict) -> String {
+    let weakening = &verdict.entry.weakening;
+    let mut text = String::new();
+    for found in weakening.iter().take(WEAKENING_LINES) {
+        text += &format!("{} {}\n", style("weakened:").yellow().bold(), found.describe());
+    }
+    if let Some(more @ 1..) = weakening.len().checked_sub(WEAKENING_LINES) {
+        text += &format!("{} and {more} more\n", style("weakened:").yellow().bold());
+    }
+    for note in &verdict.notes {
+        text += &format!("{} {note}\n", style("note:").cyan().bold());
+    }
+    text
+}
+
+fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Root) -> String {
+    let entry = &verdict.entry;
+    let mut text = if entry.passed {
+        let tree = verify::short(entry.git.tree.as_deref().unwrap_or_default());
+        let checks = count(verdict.outputs.len(), "check");
+        let weakened = if entry.weakening.is_empty() { "" } else { ", but the checks were weakened" };
+        format!("{} {}: {checks} passed on tree {tree}{weakened}\n", style("PASS").green().bold(), entry.loop_id)
+    } else {
+        format!("{} {}\n", style(verdict.word()).red().bold(), entry.loop_id)
+    };
+    for failure in &entry.failures {
+        text += &format!("  - {}\n", failure.message);
+    }
+    let limit = rules.spec.stop_criteria.max_iterations;
+    match outcome.failures_since_pass {
+        None => text += "This was a dry run: nothing was recorded.\n",
+        Some(_) if entry.passed || entry.interrupted => {}
+        Some(failures) if outcome.must_ask => {
+            let runs = count(failures as usize, "failed run");
+            let advice = style("Stop and ask a person.").bold();
+            text += &format!("{advice} That is {runs} since the last pass, and `maxIterations` is {limit}.\n");
+        }
+        Some(failures) => text += &format!("Failed attempt {failures} of {limit}.\n"),
+    }
+    if let Some(report) = &outcome.report {
+        let path = root.path().join(report);
+        let here = std::env::current_dir().unwrap_or_default();
+        text += &format!("Report: {}\n", path.strip_prefix(here).unwrap_or(&path).display());
+    }
+    text
+}

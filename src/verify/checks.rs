@@ -1,0 +1,81 @@
+//! Runs one check: no input, a deadline, and the end of its output kept with secrets masked.
+
+use std::path::Path;
+use std::time::Duration;
+
+use loopgen_ir::Check;
+
+use super::mask::Mask;
+use crate::error::Result;
+use crate::git;
+use crate::ledger::CommandResult;
+use crate::process::{End, Job, Stream, Tail};
+
+/// How much of the end of a check's output is kept.
+const KEPT_BYTES: usize = 64 << 10;
+
+/// Progress. All of its text is masked.
+#[derive(Clone, Copy)]
+pub(crate) enum Event<'a> {
+    Started { name: Option<&'a str>, command: &'a str },
+    /// Whole lines from either stream, unless a line is very long.
+    Output(&'a str),
+    Finished(&'a CommandResult),
+}
+
+/// Returns how the check ended, and the end of what it printed on both streams.
+pub(super) fn run(
+    check: &Check,
+    folder: &Path,
+    timeout: Duration,
+    mask: &Mask,
+    progress: &mut dyn FnMut(Event<'_>),
+) -> Result<(CommandResult, String)> {
+    let command = mask.apply(&check.command);
+    progress(Event::Started { name: check.name.as_deref(), command: &command });
+
+    let mut tail = Tail::new(KEPT_BYTES);
+    let mut emit = |bytes: &[u8]| {
+        let text = mask.apply(&plain(&String::from_utf8_lossy(bytes)));
+        tail.push(text.as_bytes());
+        progress(Event::Output(&text));
+    };
+    // The streams are joined a line at a time, so that neither can split a secret that the other is printing.
+    let mut pending = [Vec::new(), Vec::new()];
+    let job = git::without_redirection(Job::shell(&check.command)).dir(folder).timeout(timeout).keep(0);
+    let finished = job.stream(|stream, bytes| {
+        let pending = &mut pending[usize::from(stream == Stream::Stderr)];
+        pending.extend_from_slice(bytes);
+        if let Some(last) = bytes.iter().rev().position(|byte| *byte == b'\n') {
+            emit(pending.drain(..pending.len() - last).as_slice());
+        } else if pending.len() > KEPT_BYTES {
+            let text = String::from_utf8_lossy(pending).into_owned();
+            let (ready, held) = text.split_at(mask.safe_cut(&text));
+            // What is held back must not grow without bound, even if the whole line looks like one secret.
+            let (ready, held) = if ready.is_empty() { (held, ready) } else { (ready, held) };
+            emit(ready.as_bytes());
+            *pending = held.into();
+        }
+    })?;
+    pending.iter().filter(|rest| !rest.is_empty()).for_each(|rest| emit(&[rest, &b"\n"[..]].concat()));
+
+    let result = CommandResult {
+        name: check.name.clone(),
+        command,
+        exit_code: if let End::Exited(code) = finished.end { Some(code) } else { None },
+        timed_out: finished.end == End::TimedOut,
+        interrupted: finished.end == End::Interrupted,
+        duration_ms: u64::try_from(finished.duration.as_millis()).unwrap_or(u64::MAX),
+    };
+    progress(Event::Finished(&result));
+    let cut = if tail.overflowed() { "[earlier output was dropped]\n" } else { "" };
+    Ok((result, format!("{cut}{}", String::from_utf8_lossy(&tail.finish()))))
+}
+
+/// Without colours or cursor moves, which could overwrite the verdict in a terminal or hide a secret from the mask.
+fn plain(text: &str) -> String {
+    let text = if text.contains('\x1b') { console::strip_ansi_codes(text) } else { text.into() };
+    let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+    text.retain(|c| !c.is_control() || c == '\n' || c == '\t');
+    text
+}

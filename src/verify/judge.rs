@@ -1,0 +1,249 @@
+//! Judges the working tree: inspects the change, runs the checks, and looks again after each one.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use loopgen_ir::{OnWeakening, paths};
+
+use super::base::Base;
+use super::checks::{self, Event};
+use super::forbidden::Guard;
+use super::inspect::inspect;
+use super::mask::Mask;
+use super::rules::Rules;
+use super::trees::{Snapshot, Trees};
+use super::verdict::{Verdict, listing};
+use super::watch::{Fingerprint, Look};
+use crate::error::{Error, Result};
+use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
+use crate::process::{self, Shield};
+
+/// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
+const MAX_RECORDED: usize = 500;
+/// How many forbidden paths get a reason of their own.
+const MAX_EXPLAINED: usize = 20;
+
+/// Judges the working tree by `rules`, and writes nothing.
+///
+/// `earlier` is how the forbidden files stood when the work began. Ctrl-C during the checks gives a verdict that says
+/// so; hold a [`Shield`] until that is recorded.
+pub(crate) fn judge(
+    trees: &Trees,
+    rules: &Rules,
+    base: &Base,
+    earlier: Option<&Fingerprint>,
+    progress: &mut dyn FnMut(Event<'_>),
+) -> Result<Verdict> {
+    let _shield = Shield::raise();
+    let guard = Guard::new(trees, &rules.spec.permissions.forbidden_paths)?;
+    let mut trial = Trial {
+        look: Look::take(&guard)?,
+        tree: working(trees, rules)?,
+        verdict: Verdict {
+            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee)?,
+            outputs: Vec::new(),
+            notes: Vec::new(),
+        },
+        mask: Mask::from_environment(),
+        left_behind: BTreeSet::new(),
+        trees,
+        rules,
+        guard,
+    };
+    trial.inspect(base, earlier)?;
+    if rules.spec.draft {
+        let help = format!("give it checks to run in {}", paths::LOOP_FILE);
+        trial.verdict.fail("draft", format!("the loop is a draft, which can never pass: {help}"));
+    } else {
+        trial.run_checks(progress)?;
+    }
+    Ok(trial.conclude())
+}
+
+struct Trial<'a> {
+    trees: &'a Trees,
+    rules: &'a Rules,
+    guard: Guard<'a>,
+    mask: Mask,
+    /// The tree under test, and its forbidden files, before any check ran.
+    tree: Snapshot,
+    look: Look,
+    /// Untracked files that the checks wrote.
+    left_behind: BTreeSet<String>,
+    verdict: Verdict,
+}
+
+impl Trial<'_> {
+    fn inspect(&mut self, base: &Base, earlier: Option<&Fingerprint>) -> Result<()> {
+        let Self { trees, rules, tree, .. } = &*self;
+        let mut before = base.snapshot(trees)?;
+        if rules.source != ledger::RulesSource::New {
+            before.state_files.extend(trees.state_file(&rules.spec));
+        }
+        let found = inspect(trees, &rules.spec, &before, tree)?;
+        let (hash, head) = (trees.hash(tree)?, trees.git.head()?);
+        let clean = match &head {
+            _ if head == base.commit => found.changes.is_empty(),
+            Some(head) => trees.changes(&trees.commit(head)?, tree)?.is_empty(),
+            None => false,
+        };
+        let mut changed = ChangedFiles::default();
+        if !found.changes.is_empty() {
+            changed.diffstat = trees.scratch.summary(&trees.hash(&before)?, &hash)?;
+        }
+        for change in &found.changes {
+            let list = if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
+            list.push(change.name.clone());
+        }
+
+        let entry = &mut self.verdict.entry;
+        entry.rules = Some(ledger::Rules { hash: rules.hash.clone(), source: rules.source.clone() });
+        entry.git =
+            GitState { base: base.name.clone(), sha_before: base.commit.clone(), sha_after: head, clean, tree: Some(hash) };
+        (entry.changed_files, entry.forbidden.violations, entry.weakening) = (changed, found.violations, found.weakening);
+        if !tree.absent.is_empty() {
+            let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
+            self.verdict.notes.push(note.to_owned());
+        }
+        self.inspect_ignored(base, &before, earlier)
+    }
+
+    fn inspect_ignored(&mut self, base: &Base, before: &Snapshot, earlier: Option<&Fingerprint>) -> Result<()> {
+        if let Some(earlier) = earlier {
+            let mut changed = self.look.fingerprint.since(earlier);
+            // What the base has is compared with the base, so that putting such a file back is no violation.
+            if !changed.is_empty() {
+                let committed: BTreeSet<String> = before.files.keys().map(|path| self.trees.name(path)).collect();
+                changed.retain(|violation| !committed.contains(&violation.file));
+            }
+            self.add_violations(changed);
+            return Ok(());
+        }
+        let mut unseen = self.look.unseen(self.trees, base, before, &self.tree)?;
+        if self.rules.source == ledger::RulesSource::WorkingCopy {
+            unseen.ignored.extend(unseen.violations.drain(..).map(|hidden| hidden.file));
+        }
+        self.add_violations(unseen.violations);
+        for (names, how) in [(unseen.ignored, "git-ignored"), (unseen.excluded, "ignored only by this machine's git")] {
+            if !names.is_empty() {
+                let note = format!("forbidden but {how}, so watched only while the checks ran: {}", listing(&names));
+                self.verdict.notes.push(note);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_checks(&mut self, progress: &mut dyn FnMut(Event<'_>)) -> Result<()> {
+        let mut time_left = self.rules.spec.stop_criteria.timeout();
+        for check in &self.rules.spec.checks {
+            let (result, output) = checks::run(check, self.trees.root.path(), time_left, &self.mask, progress)?;
+            time_left = time_left.saturating_sub(Duration::from_millis(result.duration_ms));
+            let (label, ended_early) = (result.label(), result.exit_code.is_none());
+            if result.timed_out {
+                let minutes = self.rules.spec.stop_criteria.timeout_minutes;
+                self.verdict.fail("timed-out", format!("`{label}` timed out (`timeoutMinutes` is {minutes})"));
+            } else if !result.succeeded() && !result.interrupted {
+                self.verdict.fail("check-failed", format!("`{label}` {}", result.outcome()));
+            }
+            self.verdict.entry.verification.commands.push(result);
+            self.verdict.outputs.push(output);
+
+            let looked = self.look_again(&label);
+            if process::interrupted() || matches!(looked, Err(Error::Interrupted)) {
+                self.verdict.entry.interrupted = true;
+                self.verdict.fail("interrupted", "the run was interrupted");
+                break;
+            } else if let Err(error) = looked {
+                self.verdict.fail("unverifiable", format!("cannot tell what `{label}` changed: {}", error.cause()));
+                break;
+            } else if ended_early {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Looking after every check names the one that wrote, and catches a change that the next would put back.
+    fn look_again(&mut self, label: &str) -> Result<()> {
+        let mut violations = Look::take(&self.guard)?.fingerprint.since(&self.look.fingerprint);
+        let mut changes = self.trees.changes(&self.tree, &working(self.trees, self.rules)?)?;
+        violations.extend(self.guard.violations(&self.tree, &changes)?);
+        for violation in &mut violations {
+            violation.change = violation.change.take().map(|change| format!("{change} during the checks"));
+        }
+        self.add_violations(violations);
+
+        // An inner repository's own files say more than its id does.
+        changes.retain(|change| change.opaque || !change.involves(crate::git::Mode::Repository));
+        let known = &mut self.verdict.entry.verification.changed_by_checks;
+        let (already, mut edited) = (known.iter().cloned().collect::<BTreeSet<_>>(), Vec::new());
+        for change in changes {
+            if change.old.is_none() || self.tree.untracked.contains(&change.path) {
+                self.left_behind.insert(change.name);
+            } else if !already.contains(&change.name) {
+                edited.push(change.name);
+            }
+        }
+        if !edited.is_empty() {
+            known.extend(edited.iter().cloned());
+            let why = "so this is not the tree that was tested: review them and run again";
+            let message = format!("tracked files changed while `{label}` ran ({}), {why}", listing(&edited));
+            self.verdict.fail("tree-changed", message);
+        }
+        Ok(())
+    }
+
+    fn add_violations(&mut self, more: Vec<Violation>) {
+        let known = &mut self.verdict.entry.forbidden.violations;
+        let mut files: BTreeSet<String> = known.iter().map(|violation| violation.file.clone()).collect();
+        known.extend(more.into_iter().filter(|violation| files.insert(violation.file.clone())));
+    }
+
+    fn conclude(self) -> Verdict {
+        let Self { mut verdict, rules, mask, mut left_behind, .. } = self;
+        let violations = verdict.entry.forbidden.violations.clone();
+        for violation in violations.iter().take(MAX_EXPLAINED) {
+            verdict.fail("forbidden-path", violation.describe());
+        }
+        if let Some(more @ 1..) = violations.len().checked_sub(MAX_EXPLAINED) {
+            verdict.fail("forbidden-path", format!("and so on for {more} more"));
+        }
+        if rules.spec.on_weakening == OnWeakening::Fail && !verdict.entry.weakening.is_empty() {
+            verdict.fail("weakened", "the change weakens its checks, and the loop says `onWeakening: fail`");
+        }
+        violations.iter().for_each(|violation| _ = left_behind.remove(&violation.file));
+        if !left_behind.is_empty() {
+            let names = listing(&left_behind.into_iter().collect::<Vec<_>>());
+            let advice = "the result is for the tree as it was before, so have git ignore them or it is stale";
+            verdict.notes.push(format!("the checks wrote untracked files ({names}); {advice}"));
+        }
+
+        let Verdict { entry, notes, .. } = &mut verdict;
+        let ran = &entry.verification.commands;
+        entry.verification.passed =
+            !ran.is_empty() && ran.len() == rules.spec.checks.len() && ran.iter().all(ledger::CommandResult::succeeded);
+        entry.forbidden.ok = violations.is_empty();
+        entry.passed = entry.verification.passed && entry.forbidden.ok && entry.failures.is_empty();
+
+        entry.forbidden.violations.truncate(MAX_RECORDED);
+        entry.weakening.truncate(MAX_RECORDED);
+        let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;
+        let lists = [tracked, untracked, &mut entry.verification.changed_by_checks, notes].map(|list| {
+            list.truncate(MAX_RECORDED);
+            list
+        });
+        (lists.into_iter().flatten())
+            .chain(entry.forbidden.violations.iter_mut().map(|violation| &mut violation.file))
+            .chain(entry.weakening.iter_mut().flat_map(|found| [&mut found.file, &mut found.message]))
+            .chain(entry.failures.iter_mut().map(|failure| &mut failure.message))
+            .for_each(|text| *text = mask.apply(text));
+        verdict
+    }
+}
+
+/// The rules may come from a file other than the project's own, which then does not name their state file.
+fn working(trees: &Trees, rules: &Rules) -> Result<Snapshot> {
+    let mut snapshot = trees.working()?;
+    snapshot.state_files.extend(trees.state_file(&rules.spec));
+    Ok(snapshot)
+}

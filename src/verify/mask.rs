@@ -1,0 +1,124 @@
+//! Keeps the values of secret-looking variables out of everything that is shown or stored.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::regex;
+
+const MASK: &str = "***";
+/// Anything shorter would match ordinary words.
+const MIN_LENGTH: usize = 6;
+
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|AUTHORIZATION|APIKEY|CONNECTION_?STRING|_PWD$|(?:^|_)(?:KEYS?|PASS|AUTH|PAT|DSN|JWT)(?:_|$)")
+});
+/// These say where a secret is, or how it is handled.
+static HARMLESS_NAME: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"_(?:FILE|PATH|DIR|SOCK|ENV|TYPE|STORE)$|^GIT_CONFIG_KEY_"));
+/// A variable that a check loaded by itself and then printed.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| regex(r#"\b([A-Z][A-Z0-9_]*)=["']?([^\s"']{6,})"#));
+static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| regex(r"://[^\s/:@]*:([^\s/@]+)@"));
+
+pub(crate) struct Mask {
+    secrets: Vec<String>,
+}
+
+impl Mask {
+    pub(crate) fn from_environment() -> Self {
+        let text = |os: std::ffi::OsString| os.to_string_lossy().into_owned();
+        Self::of(std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+    }
+
+    fn of(variables: impl Iterator<Item = (String, String)>) -> Self {
+        let mut secrets = Vec::new();
+        for (name, value) in variables {
+            if is_secret(&name) {
+                // Output is masked a line at a time, so each line of a key is a secret of its own.
+                secrets.extend(value.lines().map(|line| line.trim().to_owned()));
+            }
+            secrets.extend(url_passwords(&value).map(|password| password.as_str().to_owned()));
+        }
+        secrets.retain(|secret| secret.len() >= MIN_LENGTH);
+        Self { secrets }
+    }
+
+    pub(crate) fn apply(&self, text: &str) -> String {
+        let mut spans = self.spans(text);
+        spans.sort_unstable();
+        let (mut masked, mut done) = (String::new(), 0);
+        for (start, end) in spans {
+            // Secrets that overlap become one mask, so that no part of either shows.
+            if start >= done {
+                masked.extend([&text[done..start], MASK]);
+            }
+            done = done.max(end);
+        }
+        masked + &text[done..]
+    }
+
+    /// Where the start of an unfinished line can be cut off without cutting through a secret.
+    pub(super) fn safe_cut(&self, text: &str) -> usize {
+        let longest = self.secrets.iter().map(String::len).max().unwrap_or(0);
+        let cut = text.floor_char_boundary(text.len().saturating_sub(longest));
+        let mut spans = self.spans(text);
+        spans.sort_unstable();
+        spans.into_iter().rev().fold(cut, |cut, (start, end)| if start < cut && cut < end { start } else { cut })
+    }
+
+    fn spans(&self, text: &str) -> Vec<(usize, usize)> {
+        let known = self.secrets.iter().flat_map(|secret| text.match_indices(secret));
+        let mut spans: Vec<_> = known.map(|(start, secret)| (start, start + secret.len())).collect();
+        if text.contains('=') {
+            let assigned = ASSIGNMENT.captures_iter(text).filter(|found| is_secret(&found[1]));
+            let values = assigned.filter_map(|found| found.get(2)).filter(|value| !value.as_str().starts_with('$'));
+            spans.extend(values.map(|value| (value.start(), value.end())));
+        }
+        spans.extend(url_passwords(text).map(|password| (password.start(), password.end())));
+        spans
+    }
+}
+
+fn is_secret(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    SECRET_NAME.is_match(&name) && !HARMLESS_NAME.is_match(&name)
+}
+
+fn url_passwords(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    text.contains('@').then(|| URL_PASSWORD.captures_iter(text)).into_iter().flatten().filter_map(|found| found.get(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mask(variables: &[(&str, &str)]) -> Mask {
+        Mask::of(variables.iter().map(|(name, value)| (name.to_string(), value.to_string())))
+    }
+
+    #[test]
+    fn secrets_go_and_ordinary_values_stay() {
+        let mask = mask(&[
+            ("npm_token", "abcdef12"),
+            ("DEPLOY_KEY", "ef123456\nsecond-line"),
+            ("DATABASE_URL", "postgres://app:hunter22@db/shop"),
+            ("SSH_AUTH_SOCK", "/run/agent"),
+            ("GIT_AUTHOR_NAME", "Somebody"),
+            ("PWD", "/home/shop"),
+        ]);
+        assert_eq!(mask.apply("abcdef123456, second-line, hunter22"), "***, ***, ***");
+        assert_eq!(mask.apply("/run/agent Somebody /home/shop"), "/run/agent Somebody /home/shop");
+    }
+
+    #[test]
+    fn a_secret_that_only_the_check_knew_is_masked_by_its_form() {
+        let text = "API_KEY='s3cr3t-value' MODE=production TOKEN=$FROM_ENV redis://:pw@cache";
+        assert_eq!(mask(&[]).apply(text), "API_KEY='***' MODE=production TOKEN=$FROM_ENV redis://:***@cache");
+    }
+
+    #[test]
+    fn a_long_line_is_never_cut_through_a_secret() {
+        let mask = mask(&[("TOKEN", "abcdefgh")]);
+        assert_eq!(["....abcdefgh..", "..........abcd"].map(|text| mask.safe_cut(text)), [4, 6]);
+    }
+}

@@ -1,0 +1,80 @@
+//! Puts a verdict on the record: an entry in the ledger, and a line in the loop's state file.
+
+use std::fs::File;
+use std::io::{Read, Write};
+
+use loopgen_ir::Loop;
+
+use super::base::short;
+use super::verdict::Verdict;
+use crate::clock;
+use crate::error::{Error, Result};
+use crate::fs::{Root, Text};
+use crate::ledger::Ledger;
+use crate::project::records;
+
+/// Where a loop stands against its limit, this run included.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Standing {
+    pub(crate) failures_since_pass: u32,
+    /// Whether those have reached `maxIterations`. A later run may still pass.
+    pub(crate) must_ask: bool,
+}
+
+/// Appends the verdict's entry, which gains its hash. Only the ledger is evidence, so other trouble becomes a note.
+pub(crate) fn record(root: &Root, spec: &Loop, verdict: &mut Verdict) -> Result<Standing> {
+    let ledger = Ledger::open(root)?;
+    ledger.append(&mut verdict.entry)?;
+    if !verdict.entry.set_aside.is_empty() {
+        let note = "a torn line in the ledger, left by a crash, was set aside; this run's entry has its text";
+        verdict.notes.push(note.to_owned());
+    }
+    let written = [records::write_git_files(root), append_state(root, spec, verdict)];
+    verdict.notes.extend(written.iter().filter_map(|result| result.as_ref().err().map(Error::cause)));
+    let failures_since_pass = if verdict.passed() { 0 } else { ledger.failures_since_pass(&spec.id)? };
+    Ok(Standing { failures_since_pass, must_ask: failures_since_pass >= spec.stop_criteria.max_iterations })
+}
+
+fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
+    let name = spec.state_file.as_str();
+    let real = root.confine(name)?;
+    let guard = spec.permissions.forbidden_paths.guard().map_err(Error::new)?;
+    // Through a link, the line could land in a file that was just certified, or in a secret.
+    if root.path().join(name).is_symlink() || (real != name && guard.forbids(&real).is_some()) {
+        return Err(Error::new(format!("the state file {name} is a link to {real}, so nothing was added to it")));
+    }
+    let path = root.resolve(name)?;
+    if path.exists() && !path.is_file() {
+        return Err(Error::new(format!("the state file {name} is not a regular file, so nothing was added to it")));
+    }
+    // Appending under a lock, rather than replacing the file, loses no line that another run or an agent is adding.
+    let append = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let mut file = File::options().read(true).append(true).create(true).open(&path)?;
+        file.lock()?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let lossy = |_| Text { content: String::from_utf8_lossy(&bytes).into_owned(), ..Text::default() };
+        let mut text = Text::decode(&bytes, name).unwrap_or_else(lossy);
+        let opening = match text.content.as_str() {
+            "" => records::state_file(spec),
+            content if content.ends_with('\n') => String::new(),
+            _ => "\n".to_owned(),
+        };
+        let before = text.encode().len();
+        text.content += &text.in_own_endings(&(opening + &state_line(verdict)));
+        file.write_all(&text.encode()[before..])
+    };
+    append().map_err(|error| Error::io("write", name, &error))
+}
+
+fn state_line(verdict: &Verdict) -> String {
+    let entry = &verdict.entry;
+    let what = match entry.failures.as_slice() {
+        [] => verdict.checks().map(|(check, _)| format!("`{}`", check.label())).collect::<Vec<_>>().join(", "),
+        [only] => only.message.clone(),
+        [first, rest @ ..] => format!("{} (and {} more)", first.message, rest.len()),
+    };
+    let what = what.split_whitespace().collect::<Vec<_>>().join(" ");
+    format!("- {} {}: {what} [entry {}]\n", clock::display(entry.timestamp), verdict.word(), short(&entry.hash))
+}

@@ -1,0 +1,205 @@
+//! Forbidden files as they are on disk, whether or not git sees them.
+//!
+//! A git-ignored file such as `.env` is in no commit, so it can only be compared with an earlier look at it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::path::Path;
+
+use loopgen_ir::Loop;
+use serde::{Deserialize, Serialize};
+
+use super::base::Base;
+use super::forbidden::{Guard, violation};
+use super::trees::{Snapshot, Trees, verb};
+use crate::error::{Error, Result};
+use crate::git::GitPath;
+use crate::ledger::Violation;
+use crate::{fs, hash, process};
+
+/// A larger file is known by its size and dates alone.
+const MAX_HASHED_BYTES: u64 = 4 << 20;
+
+/// Checks fill these with other people's certificates and with caches named after the source.
+const TOOL_FOLDERS: &[&str] = &[
+    "node_modules", "__pycache__", "site-packages", "vendor", "Pods", ".gradle", ".next", ".nuxt", ".terraform", ".tox",
+    ".yarn", ".pnpm-store",
+];
+/// Files that mark a folder as a cache or a virtual environment.
+const TOOL_MARKERS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
+
+/// The forbidden files of a project at one moment. It holds digests, never contents.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Fingerprint(BTreeMap<String, Seen>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Seen {
+    pattern: String,
+    /// Where it leads, if it is a link.
+    link: Option<String>,
+    /// Absent if the file is too large, or may not be read.
+    digest: Option<String>,
+    size_and_dates: String,
+}
+
+/// A [`Fingerprint`] that still knows each file's exact path.
+pub(super) struct Look {
+    pub(super) fingerprint: Fingerprint,
+    paths: Vec<GitPath>,
+}
+
+/// The forbidden files that git does not see, and so cannot compare with the base.
+#[derive(Default)]
+pub(super) struct Unseen {
+    /// Those that this change hid.
+    pub(super) violations: Vec<Violation>,
+    pub(super) ignored: Vec<String>,
+    /// Those that only a list outside the tree ignores, such as `.git/info/exclude`.
+    pub(super) excluded: Vec<String>,
+}
+
+impl Fingerprint {
+    /// Notes the loop's forbidden files, for a later [`judge`](super::judge) to compare with.
+    pub(crate) fn take(trees: &Trees, spec: &Loop) -> Result<Self> {
+        Ok(Look::take(&Guard::new(trees, &spec.permissions.forbidden_paths)?)?.fingerprint)
+    }
+
+    /// What was added, edited or deleted since `earlier`.
+    pub(crate) fn since(&self, earlier: &Self) -> Vec<Violation> {
+        let changed = |name: &String| {
+            let (old, new) = (earlier.0.get(name), self.0.get(name));
+            let is_same = old.zip(new).is_some_and(|(old, new)| old.is_same(new));
+            let pattern = &new.or(old).filter(|_| !is_same)?.pattern;
+            Some(violation(name.clone(), pattern, verb(old.is_some(), new.is_some())))
+        };
+        earlier.0.keys().chain(self.0.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(changed).collect()
+    }
+}
+
+impl Seen {
+    fn of(file: &Path, pattern: &str) -> Self {
+        let regular = std::fs::metadata(file).ok().filter(Metadata::is_file);
+        let content = regular.as_ref().filter(|found| found.len() <= MAX_HASHED_BYTES).and_then(|_| fs::read(file, "").ok());
+        let describe = |found: &Metadata| format!("{} {:?} {:?}", found.len(), found.modified().ok(), changed_at(found));
+        Self {
+            pattern: pattern.to_owned(),
+            link: file.read_link().ok().map(|target| GitPath::from_native(&target).to_string()),
+            digest: content.flatten().map(hash::sha256),
+            size_and_dates: regular.as_ref().map(describe).unwrap_or_default(),
+        }
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        let digests = self.digest.as_ref().zip(other.digest.as_ref());
+        self.link == other.link && digests.map_or(self.size_and_dates == other.size_and_dates, |(a, b)| a == b)
+    }
+}
+
+impl Look {
+    pub(super) fn take(guard: &Guard<'_>) -> Result<Self> {
+        let trees = guard.trees;
+        let on_disk = |path: &GitPath| trees.git.folder().join(path.to_native());
+        let mut look = Self { fingerprint: Fingerprint::default(), paths: Vec::new() };
+        let mut folders = vec![(trees.folder.clone(), false)];
+        while let Some((folder, through_link)) = folders.pop() {
+            if process::interrupted() {
+                return Err(Error::Interrupted);
+            }
+            let entries = entries(&on_disk(&folder))?;
+            let name = String::from_utf8_lossy(folder.parts().next_back().unwrap_or_default()).into_owned();
+            let is_marked = entries.iter().any(|(name, _)| TOOL_MARKERS.contains(&name.lossy().as_ref()));
+            let is_tools = is_marked || TOOL_FOLDERS.contains(&name.as_str());
+            if is_tools && folder != trees.folder && !guard.mentions(&name) {
+                continue;
+            }
+            for (name, kind) in entries {
+                let path = folder.join(&name);
+                if name.as_bytes() == b".git" || trees.is_record(&path.join("_"), |other| on_disk(other).exists()) {
+                    continue;
+                }
+                if kind.is_dir() {
+                    folders.push((path, through_link));
+                    continue;
+                }
+                let as_folder = || kind.is_symlink().then(|| guard.forbids_inside(&path)).flatten();
+                let Some(pattern) = guard.forbids(&path).or_else(as_folder) else { continue };
+                if trees.is_record(&path, |other| on_disk(other).exists()) {
+                    continue;
+                }
+                look.fingerprint.0.insert(trees.name(&path), Seen::of(&on_disk(&path), pattern));
+                if !through_link {
+                    look.paths.push(path.clone());
+                }
+                // One link deep is enough for a folder of secrets kept elsewhere, and cannot go round in a circle.
+                if kind.is_symlink() && !through_link && on_disk(&path).is_dir() {
+                    folders.push((path, true));
+                }
+            }
+        }
+        Ok(look)
+    }
+
+    /// Sorts the files that are not in `tree` by whether the base's ignore rules would have hidden them too.
+    pub(super) fn unseen(&self, trees: &Trees, base: &Base, before: &Snapshot, tree: &Snapshot) -> Result<Unseen> {
+        let mut unseen = Unseen::default();
+        let mut paths: Vec<GitPath> = self.paths.iter().filter(|path| !tree.files.contains_key(path)).cloned().collect();
+        if paths.is_empty() {
+            return Ok(unseen);
+        }
+        let seen = trees.with_inner_files(&tree.files)?;
+        paths.retain(|path| !seen.contains_key(path));
+        paths.sort();
+        let Some(commit) = &base.commit else {
+            unseen.ignored = paths.iter().map(|path| trees.name(path)).collect();
+            return Ok(unseen);
+        };
+        let ignored = trees.scratch.ignored_in(&trees.with_inner_files(&before.files)?, &paths)?;
+        let began = trees.git.commit_time(commit)?;
+        for path in paths {
+            let name = trees.name(&path);
+            let metadata = trees.git.folder().join(path.to_native()).symlink_metadata().ok();
+            // The margin covers a file system whose clock is coarser than git's.
+            let is_older = metadata.as_ref().and_then(changed_at).is_some_and(|(seconds, _)| seconds + 1 < began);
+            match ignored.get(&path) {
+                _ if is_older => unseen.ignored.push(name),
+                Some(list) if list.to_native().is_relative() => unseen.ignored.push(name),
+                Some(_) => unseen.excluded.push(name),
+                None => {
+                    let found = self.fingerprint.0.get(&name);
+                    unseen.violations.extend(found.map(|found| violation(name, &found.pattern, HIDDEN)));
+                }
+            }
+        }
+        Ok(unseen)
+    }
+}
+
+/// How a file changed that is newer than the base, and is ignored only by this change's own rules.
+pub(super) const HIDDEN: &str = "hidden";
+
+fn entries(folder: &Path) -> Result<Vec<(GitPath, std::fs::FileType)>> {
+    let listing = match folder.read_dir() {
+        Ok(listing) => listing,
+        // Git passes over such a folder too. Files that were seen in it earlier count as deleted.
+        Err(error) if fs::is_absent(&error) || error.kind() == std::io::ErrorKind::PermissionDenied => {
+            return Ok(Vec::new());
+        }
+        Err(error) => return Err(Error::io("list", folder, &error)),
+    };
+    let entry = |entry: std::fs::DirEntry| Some((entry.file_name().as_encoded_bytes().into(), entry.file_type().ok()?));
+    Ok(listing.flatten().filter_map(entry).collect())
+}
+
+/// When a file last changed in any way. Unlike its modification time, this cannot be set.
+#[cfg(unix)]
+#[expect(clippy::unnecessary_wraps, reason = "other systems do not keep it")]
+fn changed_at(metadata: &Metadata) -> Option<(i64, i64)> {
+    use std::os::unix::fs::MetadataExt;
+    Some((metadata.ctime(), metadata.ctime_nsec()))
+}
+
+#[cfg(not(unix))]
+fn changed_at(_: &Metadata) -> Option<(i64, i64)> {
+    None
+}

@@ -106,7 +106,8 @@ impl Args {
         };
         let (folder, here) = (Path::new(word), project::find(None)?);
         let is_loop = || project::load(&here).is_ok_and(|loaded| loaded.project.find_loop(word).is_some());
-        let is_path = word.contains(std::path::is_separator) || (loopgen_ir::check_id(word).is_err() && folder.is_dir());
+        let is_path =
+            word.contains(std::path::is_separator) || (loopgen_ir::check_id(word).is_err() && folder.is_dir());
         if is_path || (folder.join(loopgen_ir::paths::HOME).is_dir() && !is_loop()) {
             return Ok((None, project::find(Some(folder))?));
         }

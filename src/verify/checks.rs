@@ -17,7 +17,10 @@ const KEPT_BYTES: usize = 64 << 10;
 /// Progress. All of its text is masked.
 #[derive(Clone, Copy)]
 pub(crate) enum Event<'a> {
-    Started { name: Option<&'a str>, command: &'a str },
+    Started {
+        name: Option<&'a str>,
+        command: &'a str,
+    },
     /// Whole lines from either stream, unless a line is very long.
     Output(&'a str),
     Finished(&'a CommandResult),

@@ -75,7 +75,7 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     fn inspect(&mut self, base: &Base, earlier: Option<&Fingerprint>) -> Result<()> {
-        let Self { trees, rules, tree, .. } = &*self;
+        let (trees, rules, tree) = (self.trees, self.rules, &self.tree);
         let mut before = base.snapshot(trees)?;
         if rules.source != ledger::RulesSource::New {
             before.state_files.extend(trees.state_file(&rules.spec));
@@ -92,15 +92,22 @@ impl Trial<'_> {
             changed.diffstat = trees.scratch.summary(&trees.hash(&before)?, &hash)?;
         }
         for change in &found.changes {
-            let list = if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
+            let list =
+                if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
             list.push(change.name.clone());
         }
 
         let entry = &mut self.verdict.entry;
         entry.rules = Some(ledger::Rules { hash: rules.hash.clone(), source: rules.source.clone() });
-        entry.git =
-            GitState { base: base.name.clone(), sha_before: base.commit.clone(), sha_after: head, clean, tree: Some(hash) };
-        (entry.changed_files, entry.forbidden.violations, entry.weakening) = (changed, found.violations, found.weakening);
+        entry.git = GitState {
+            base: base.name.clone(),
+            sha_before: base.commit.clone(),
+            sha_after: head,
+            clean,
+            tree: Some(hash),
+        };
+        (entry.changed_files, entry.forbidden.violations, entry.weakening) =
+            (changed, found.violations, found.weakening);
         if !tree.absent.is_empty() {
             let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
             self.verdict.notes.push(note.to_owned());
@@ -120,7 +127,8 @@ impl Trial<'_> {
             return Ok(());
         }
         let mut unseen = self.look.unseen(self.trees, base, before, &self.tree)?;
-        if self.rules.source == ledger::RulesSource::WorkingCopy {
+        if self.rules.trusts_ignores && !unseen.violations.is_empty() {
+            self.verdict.entry.rules.iter_mut().for_each(|rules| rules.source = ledger::RulesSource::WorkingCopy);
             unseen.ignored.extend(unseen.violations.drain(..).map(|hidden| hidden.file));
         }
         self.add_violations(unseen.violations);

@@ -11,7 +11,9 @@ const MASK: &str = "***";
 const MIN_LENGTH: usize = 6;
 
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|AUTHORIZATION|APIKEY|CONNECTION_?STRING|_PWD$|(?:^|_)(?:KEYS?|PASS|AUTH|PAT|DSN|JWT)(?:_|$)")
+    regex(
+        r"SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|AUTHORIZATION|APIKEY|CONNECTION_?STRING|_PWD$|(?:^|_)(?:KEYS?|PASS|AUTH|PAT|DSN|JWT)(?:_|$)",
+    )
 });
 /// These say where a secret is, or how it is handled.
 static HARMLESS_NAME: LazyLock<Regex> =

@@ -29,7 +29,7 @@ pub(crate) fn record(root: &Root, spec: &Loop, verdict: &mut Verdict) -> Result<
         let note = "a torn line in the ledger, left by a crash, was set aside; this run's entry has its text";
         verdict.notes.push(note.to_owned());
     }
-    let written = [records::write_git_files(root), append_state(root, spec, verdict)];
+    let written = [records::ensure_git_files(root), append_state(root, spec, verdict)];
     verdict.notes.extend(written.iter().filter_map(|result| result.as_ref().err().map(Error::cause)));
     let failures_since_pass = if verdict.passed() { 0 } else { ledger.failures_since_pass(&spec.id)? };
     Ok(Standing { failures_since_pass, must_ask: failures_since_pass >= spec.stop_criteria.max_iterations })
@@ -39,13 +39,15 @@ fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
     let name = spec.state_file.as_str();
     let real = root.confine(name)?;
     let guard = spec.permissions.forbidden_paths.guard().map_err(Error::new)?;
-    // Through a link, the line could land in a file that was just certified, or in a secret.
-    if root.path().join(name).is_symlink() || (real != name && guard.forbids(&real).is_some()) {
-        return Err(Error::new(format!("the state file {name} is a link to {real}, so nothing was added to it")));
-    }
     let path = root.resolve(name)?;
+    let refuse = |why: &str| Err(Error::new(format!("the state file {name} {why}, so nothing was added to it")));
     if path.exists() && !path.is_file() {
-        return Err(Error::new(format!("the state file {name} is not a regular file, so nothing was added to it")));
+        return refuse("is not a regular file");
+    } else if real != name && !records::is_record(&real) {
+        // The line would land in the tree that was just certified.
+        return refuse(&format!("leads through a link to {real}"));
+    } else if guard.forbids(&real).is_some() && !records::is_record(&real) {
+        return refuse("is a forbidden path");
     }
     // Appending under a lock, rather than replacing the file, loses no line that another run or an agent is adding.
     let append = || {
@@ -57,7 +59,7 @@ fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
         let lossy = |_| Text { content: String::from_utf8_lossy(&bytes).into_owned(), ..Text::default() };
         let mut text = Text::decode(&bytes, name).unwrap_or_else(lossy);
         let opening = match text.content.as_str() {
-            "" => records::state_file(spec),
+            "" => records::new_state_file(spec),
             content if content.ends_with('\n') => String::new(),
             _ => "\n".to_owned(),
         };

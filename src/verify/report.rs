@@ -57,7 +57,8 @@ fn facts(entry: &Entry) -> Vec<String> {
         RulesSource::New => "from the working copy, since the base lacks it",
         RulesSource::WorkingCopy | RulesSource::Other(_) => "**from the working copy, taken on trust**",
     };
-    let rules = entry.rules.as_ref().map(|rules| format!(", {} (hash `{}`)", origin(&rules.source), short(&rules.hash)));
+    let rules =
+        entry.rules.as_ref().map(|rules| format!(", {} (hash `{}`)", origin(&rules.source), short(&rules.hash)));
     let base = entry.git.sha_before.as_deref().map(|commit| format!("`{commit}` ({})", escape(&entry.git.base)));
     let change = Some(entry.changed_files.diffstat.as_str()).filter(|summary| !summary.is_empty());
     let by = escape(&format!("{}@{}", entry.actor.user, entry.actor.host));

@@ -26,6 +26,9 @@ pub(crate) struct Rules {
     /// The [`loop_hash`] of the loop as its file declares it.
     pub(crate) hash: String,
     pub(crate) source: RulesSource,
+    /// Whether the working copy's `.gitignore` files are taken on trust too.
+    #[serde(default)]
+    pub(super) trusts_ignores: bool,
 }
 
 /// What the caller asked for.
@@ -42,11 +45,15 @@ pub(crate) struct Request<'a> {
 impl Rules {
     /// Rules that the caller has settled itself.
     pub(crate) fn new(project: &str, spec: Loop, source: RulesSource) -> Result<Self> {
-        Ok(Self { project: project.to_owned(), hash: loop_hash(&spec)?, spec, source })
+        Ok(Self { project: project.to_owned(), hash: loop_hash(&spec)?, spec, source, trusts_ignores: false })
     }
 
     /// Chooses a loop from the working copy, and refuses it if the change has edited it.
     pub(crate) fn find(trees: &Trees, base: &Base, request: Request<'_>) -> Result<Self> {
+        Ok(Self { trusts_ignores: request.trust_working_copy, ..Self::compare(trees, base, request)? })
+    }
+
+    fn compare(trees: &Trees, base: &Base, request: Request<'_>) -> Result<Self> {
         let (ours, path) = working_copy(trees, request.loops_file)?;
         let name = ours.name.clone().unwrap_or_else(|| trees.root.name());
         let wanted = request.loop_id.or(request.active);
@@ -77,7 +84,8 @@ impl Rules {
         let replaced = same_file.as_ref().or(own_file.as_ref()).into_iter().flat_map(|project| &project.loops);
         let replaced: Vec<&Loop> = replaced.filter(|old| ours.find_loop(&old.id).is_none()).collect();
         let keeps_checks = |old: &&Loop| {
-            !old.draft && old.checks.iter().all(|check| rules.spec.checks.iter().any(|new| new.command == check.command))
+            !old.draft
+                && old.checks.iter().all(|check| rules.spec.checks.iter().any(|new| new.command == check.command))
         };
         let refusal = match (&edited, replaced.first()) {
             (Some(keys), _) if !keys.is_empty() => Some(format!("edits the loop `{id}` ({})", keys.join(", "))),
@@ -163,7 +171,7 @@ fn working_copy(trees: &Trees, loops_file: Option<&Path>) -> Result<(Project, Op
     // Links inside the repository are part of the change, so the base must follow its own.
     let absolute = std::path::absolute(&file).map_err(|error| Error::io("open", &file, &error))?;
     let is_top = |folder: &&Path| dunce::canonicalize(folder).is_ok_and(|real| real == trees.git.folder());
-    let inside = absolute.ancestors().filter(is_top).last().and_then(|top| absolute.strip_prefix(top).ok());
+    let inside = absolute.ancestors().find(is_top).and_then(|top| absolute.strip_prefix(top).ok());
     Ok((project::parse(&name, &text)?.project, inside.map(GitPath::from_native)))
 }
 

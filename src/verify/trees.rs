@@ -7,7 +7,7 @@ use loopgen_ir::{Loop, Project, paths};
 use crate::error::{Error, Result};
 use crate::fs::{Root, Text};
 use crate::git::{Files, Git, GitPath, Mode, Object, Scratch};
-use crate::project;
+use crate::project::{self, records};
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -238,7 +238,5 @@ impl Trees {
 
 /// Whether a path of a project is a record, or one that another run is in the middle of writing.
 fn is_record(path: &str) -> bool {
-    let names = ["audit.jsonl", ".gitignore", ".gitattributes"];
-    let starts = ["reports/", "state/", "attestations/", "local/", ".loopgen-"];
-    path.strip_prefix(".loopgen/").is_some_and(|rest| names.contains(&rest) || starts.iter().any(|s| rest.starts_with(s)))
+    records::is_record(path) || path.strip_prefix(paths::HOME).is_some_and(|rest| rest.starts_with("/.loopgen-"))
 }

@@ -22,8 +22,18 @@ const MAX_HASHED_BYTES: u64 = 4 << 20;
 
 /// Checks fill these with other people's certificates and with caches named after the source.
 const TOOL_FOLDERS: &[&str] = &[
-    "node_modules", "__pycache__", "site-packages", "vendor", "Pods", ".gradle", ".next", ".nuxt", ".terraform", ".tox",
-    ".yarn", ".pnpm-store",
+    "node_modules",
+    "__pycache__",
+    "site-packages",
+    "vendor",
+    "Pods",
+    ".gradle",
+    ".next",
+    ".nuxt",
+    ".terraform",
+    ".tox",
+    ".yarn",
+    ".pnpm-store",
 ];
 /// Files that mark a folder as a cache or a virtual environment.
 const TOOL_MARKERS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
@@ -80,8 +90,10 @@ impl Fingerprint {
 impl Seen {
     fn of(file: &Path, pattern: &str) -> Self {
         let regular = std::fs::metadata(file).ok().filter(Metadata::is_file);
-        let content = regular.as_ref().filter(|found| found.len() <= MAX_HASHED_BYTES).and_then(|_| fs::read(file, "").ok());
-        let describe = |found: &Metadata| format!("{} {:?} {:?}", found.len(), found.modified().ok(), changed_at(found));
+        let content =
+            regular.as_ref().filter(|found| found.len() <= MAX_HASHED_BYTES).and_then(|_| fs::read(file, "").ok());
+        let describe =
+            |found: &Metadata| format!("{} {:?} {:?}", found.len(), found.modified().ok(), changed_at(found));
         Self {
             pattern: pattern.to_owned(),
             link: file.read_link().ok().map(|target| GitPath::from_native(&target).to_string()),
@@ -143,7 +155,8 @@ impl Look {
     /// Sorts the files that are not in `tree` by whether the base's ignore rules would have hidden them too.
     pub(super) fn unseen(&self, trees: &Trees, base: &Base, before: &Snapshot, tree: &Snapshot) -> Result<Unseen> {
         let mut unseen = Unseen::default();
-        let mut paths: Vec<GitPath> = self.paths.iter().filter(|path| !tree.files.contains_key(path)).cloned().collect();
+        let mut paths: Vec<GitPath> =
+            self.paths.iter().filter(|path| !tree.files.contains_key(path)).cloned().collect();
         if paths.is_empty() {
             return Ok(unseen);
         }

@@ -4,6 +4,10 @@
 // A failed step of a test should fail the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod run;
+mod run_forbidden;
+mod run_git;
+mod run_rules;
 mod sandbox;
 
 #[test]

@@ -7,6 +7,8 @@ mod language;
 mod lexer;
 mod outline;
 mod scripts;
+#[cfg(test)]
+mod tests;
 
 use loopgen_ir::Check;
 
@@ -48,7 +50,8 @@ pub(super) fn find(
 }
 
 fn in_tests(trees: &Trees, changes: &[Change]) -> Result<Vec<Weakening>> {
-    let sources: Vec<_> = changes.iter().filter_map(|change| Some((change, language_of(trees, &change.path)?))).collect();
+    let sources: Vec<_> =
+        changes.iter().filter_map(|change| Some((change, language_of(trees, &change.path)?))).collect();
     let contents = trees.contents(sources.iter().map(|(change, _)| *change))?;
     let outlines = |side: fn(&Change) -> Option<&Object>| -> Vec<Outline> {
         let outline = |&(change, (language, _)): &(&Change, (&'static Language, bool))| {

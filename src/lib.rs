@@ -6,19 +6,25 @@
 
 // Layers, lowest first. A module uses only those above it in this list; see docs/architecture.md.
 
+mod clock;
 mod error;
 mod fs;
 mod hash;
+mod journal;
 mod process;
 mod shell;
 
 mod catalog;
+mod git;
+
 mod demo;
 mod scan;
 
+mod ledger;
 mod project;
 
 mod plan;
+mod verify;
 
 mod cli;
 

@@ -14,6 +14,7 @@ mod schema;
 mod selection;
 mod templates;
 mod scan;
+mod run;
 
 use std::process::ExitCode;
 
@@ -58,6 +59,8 @@ enum Command {
     Completions(completions::Args),
     /// Infer the project's test, lint and build commands, and say why
     Scan(scan::Args),
+    /// Verify a loop: run its checks, guard its forbidden paths, and record the result
+    Run(run::Args),
 }
 
 /// How a command that ran turned out.
@@ -104,6 +107,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Schema(args) => Ok(schema::run(&args, console)),
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
+        Command::Run(args) => run::run(&args, console),
     }
 }
 

@@ -12,6 +12,8 @@ pub const MANIFEST: &str = ".loopgen/manifest.json";
 pub const LEDGER: &str = ".loopgen/audit.jsonl";
 /// The project's own templates.
 pub const TEMPLATES: &str = ".loopgen/templates";
+/// The project's own workflows.
+pub const WORKFLOWS: &str = ".loopgen/workflows";
 
 /// The agent-neutral instructions of a loop.
 pub fn playbook(loop_id: &str) -> String {

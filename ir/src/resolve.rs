@@ -3,8 +3,8 @@
 use crate::spec::{self, LoopFile, Version};
 use crate::yaml::Document;
 use crate::{
-    Check, DEFAULT_FORBIDDEN_PATHS, Diagnostic, Diagnostics, Loop, Model, Models, OnWeakening, Permissions, Project,
-    StopCriteria, paths, validate,
+    Check, DEFAULT_FORBIDDEN_PATHS, Diagnostic, Diagnostics, Loop, Model, Models, OnWeakening, Permissions, Policy,
+    Project, StopCriteria, paths, validate,
 };
 
 /// The adapters of a file that names none.
@@ -42,9 +42,11 @@ fn resolve(file: &LoopFile) -> Project {
         },
         stop_criteria: stop_criteria(&built_in, &file.defaults.stop_criteria),
         permissions: permissions(&built_in_permissions(file), &file.defaults.permissions),
+        policy: Policy::default(),
         loops: Vec::new(),
     };
     project.loops = file.loops.iter().map(|spec| resolve_loop(&project, spec)).collect();
+    project.tighten(&file.policy);
     project
 }
 
@@ -138,15 +140,15 @@ fn model(spec: &spec::Model, default_url: &str) -> Model {
     }
 }
 
-fn text(value: Option<&str>) -> Option<String> {
+pub(crate) fn text(value: Option<&str>) -> Option<String> {
     value.map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
 }
 
-fn texts(values: &[String]) -> Vec<String> {
+pub(crate) fn texts(values: &[String]) -> Vec<String> {
     values.iter().filter_map(|value| text(Some(value))).collect()
 }
 
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::spec::Trigger;
-use crate::{ForbiddenPaths, OnWeakening};
+use crate::{ForbiddenPaths, OnWeakening, Policy};
 
 /// A whole loop file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,10 +24,21 @@ pub struct Project {
     pub stop_criteria: StopCriteria,
     /// The rules that hold whichever loop is running.
     pub permissions: Permissions,
+    /// Its banned commands are also in `permissions`, here and in every loop.
+    #[serde(default)]
+    pub policy: Policy,
     pub loops: Vec<Loop>,
 }
 
 impl Project {
+    /// Adds the limits of another policy, such as a team's.
+    pub fn tighten(&mut self, policy: &Policy) {
+        self.policy = self.policy.tightened_by(policy);
+        let banned = crate::resolve::texts(&policy.banned_commands);
+        self.permissions.ban(&banned);
+        self.loops.iter_mut().for_each(|one| one.permissions.ban(&banned));
+    }
+
     pub fn find_loop(&self, id: &str) -> Option<&Loop> {
         self.loops.iter().find(|found| found.id == id)
     }

@@ -7,15 +7,17 @@ use serde_json::Value;
 
 use crate::Template;
 use crate::spec::LoopFile;
+use crate::workflow::spec::WorkflowFile;
 
 /// The names that [`by_name`] knows. A schema is stored as `<name>.schema.json`.
-pub const NAMES: &[&str] = &["loop", "template"];
+pub const NAMES: &[&str] = &["loop", "template", "workflow"];
 
 /// A schema as pretty JSON.
 pub fn by_name(name: &str) -> Option<String> {
     match name {
         "loop" => Some(render::<LoopFile>()),
         "template" => Some(render::<Template>()),
+        "workflow" => Some(render::<WorkflowFile>()),
         _ => None,
     }
 }
@@ -32,7 +34,7 @@ fn tidy(schema: &mut Schema) {
     schema.remove("default");
     schema.remove("format");
     // YAML reads a key with nothing after it as null, which the parser takes for an empty list or map.
-    let needs_keys = schema.get("required").is_some();
+    let needs_keys = schema.get("required").is_some() || schema.get("minProperties").is_some();
     if let Some(kind) = schema.get_mut("type")
         && (kind == "array" || (kind == "object" && !needs_keys))
     {

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::OnWeakening;
 use crate::names::{COMMAND_NAME_PATTERN, ID_PATTERN, MAX_ID_LENGTH, VARIABLE_PATTERN};
+use crate::{OnWeakening, Policy};
 
 pub(crate) const MAX_ITERATIONS: u32 = 1000;
 pub(crate) const MAX_TIMEOUT_MINUTES: f64 = 10_080.0;
@@ -41,6 +41,9 @@ pub struct LoopFile {
     /// Settings for every loop. A loop may override them, except that the two deny lists only add up.
     #[serde(default)]
     pub defaults: Defaults,
+    /// What no workflow may exceed.
+    #[serde(default)]
+    pub policy: Policy,
     /// The recurring tasks that agents may take on.
     #[serde(default)]
     pub loops: Vec<Loop>,

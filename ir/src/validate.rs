@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use crate::forbidden::check_pattern;
 use crate::names::check_command_name;
 use crate::spec::{Loop, LoopFile, MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, Model, Permissions, StopCriteria};
+use crate::workflow::spec::Limits;
 use crate::yaml::{Document, Path};
 use crate::{
-    Diagnostic, Diagnostics, check_base_url, check_id, check_key_variable, check_relative_path, paths, resolve, suggest,
+    Diagnostic, Diagnostics, Policy, check_base_url, check_id, check_key_variable, check_relative_path, paths, resolve,
+    suggest,
 };
 
 /// Returns the warnings, or every error.
@@ -30,6 +32,7 @@ pub(crate) fn loop_file(
     findings.model(&root.key("models").key("openai-compatible"), &file.models.openai_compatible);
     findings.stop_criteria(&root.key("defaults"), &file.defaults.stop_criteria);
     findings.permissions(&root.key("defaults"), &file.defaults.permissions);
+    findings.policy(&root.key("policy"), &file.policy);
 
     let mut seen: HashMap<&str, Path> = HashMap::new();
     for (index, spec) in file.loops.iter().enumerate() {
@@ -63,6 +66,10 @@ impl<'a> Findings<'a> {
 
     pub(crate) fn error(&mut self, path: &Path, message: impl Into<String>, help: impl Into<String>) {
         self.errors.push(self.document.at(path, message).help(help));
+    }
+
+    pub(crate) fn error_at_key(&mut self, path: &Path, message: impl Into<String>, help: impl Into<String>) {
+        self.errors.push(self.document.at_key(path, message).help(help));
     }
 
     pub(crate) fn goal(&mut self, owner: &Path, goal: &str) {
@@ -145,6 +152,25 @@ impl<'a> Findings<'a> {
             let help = format!("every loop is bounded: use more than 0 and at most {MAX_TIMEOUT_MINUTES} (a week)");
             self.error(&path.key("timeoutMinutes"), "`timeoutMinutes` is out of range", help);
         }
+    }
+
+    pub(crate) fn policy(&mut self, path: &Path, policy: &Policy) {
+        self.commands(&path.key("bannedCommands"), &policy.banned_commands);
+        self.limits(&path.key("budgetCeiling"), &policy.budget_ceiling);
+    }
+
+    pub(crate) fn limits(&mut self, path: &Path, limits: &Limits) {
+        let mut require = |key: &str, in_range: Option<bool>, range: &str| {
+            if in_range == Some(false) {
+                self.error(&path.key(key), format!("`{key}` is out of range"), format!("use {range}"));
+            }
+        };
+        require("usd", limits.usd.map(|usd| usd > 0.0), "more than 0");
+        let minutes = limits.minutes.map(|minutes| minutes > 0.0 && minutes <= MAX_TIMEOUT_MINUTES);
+        require("minutes", minutes, &format!("more than 0 and at most {MAX_TIMEOUT_MINUTES} (a week)"));
+        let turns = limits.turns.map(|turns| (1..=MAX_ITERATIONS).contains(&turns));
+        require("turns", turns, &format!("1 to {MAX_ITERATIONS}"));
+        require("tokens", limits.tokens.map(|tokens| tokens > 0), "1 or more");
     }
 
     pub(crate) fn permissions(&mut self, owner: &Path, permissions: &Permissions) {

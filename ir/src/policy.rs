@@ -1,0 +1,101 @@
+//! The limits that a project or a team puts on every workflow run. Two policies combine only into a tighter one.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::spec::TEXT_PATTERN;
+use crate::workflow::spec::Limits;
+use crate::workflow::{Access, Budget, EngineId};
+
+/// What no workflow may exceed. A key that is left out sets no limit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Policy {
+    /// The only engines that may run. Default: all.
+    pub allowed_engines: Option<Vec<EngineId>>,
+    /// Commands that must not run, in a workflow or in any loop.
+    #[serde(default)]
+    #[schemars(inner(pattern(TEXT_PATTERN)))]
+    pub banned_commands: Vec<String>,
+    /// Whether a step may have `access: full`. Default: true.
+    pub allow_full_access: Option<bool>,
+    /// The most that one run may spend, whatever its workflow or a person at a gate says.
+    #[serde(default)]
+    pub budget_ceiling: Limits,
+}
+
+impl Policy {
+    pub fn allows_engine(&self, engine: EngineId) -> bool {
+        self.allowed_engines.as_ref().is_none_or(|allowed| allowed.contains(&engine))
+    }
+
+    pub fn allows_access(&self, access: Access) -> bool {
+        access != Access::Full || self.allow_full_access != Some(false)
+    }
+
+    /// `budget`, lowered to the ceiling.
+    pub fn cap(&self, budget: Budget) -> Budget {
+        let ceiling = self.budget_ceiling;
+        Budget {
+            usd: ceiling.usd.map_or(budget.usd, |usd| usd.min(budget.usd)),
+            minutes: ceiling.minutes.map_or(budget.minutes, |minutes| minutes.min(budget.minutes)),
+            turns: ceiling.turns.map_or(budget.turns, |turns| turns.min(budget.turns)),
+            tokens: lower(ceiling.tokens, budget.tokens),
+        }
+    }
+
+    /// The policy that allows only what both allow.
+    pub fn tightened_by(&self, other: &Self) -> Self {
+        let names_engines = self.allowed_engines.is_some() || other.allowed_engines.is_some();
+        let both_allow = |engine: &EngineId| self.allows_engine(*engine) && other.allows_engine(*engine);
+        let banned: indexmap::IndexSet<&String> = self.banned_commands.iter().chain(&other.banned_commands).collect();
+        let (ours, theirs) = (self.budget_ceiling, other.budget_ceiling);
+        Self {
+            allowed_engines: names_engines.then(|| EngineId::ALL.iter().copied().filter(both_allow).collect()),
+            banned_commands: banned.into_iter().cloned().collect(),
+            allow_full_access: lower(self.allow_full_access, other.allow_full_access),
+            budget_ceiling: Limits {
+                usd: lower(ours.usd, theirs.usd),
+                minutes: lower(ours.minutes, theirs.minutes),
+                turns: lower(ours.turns, theirs.turns),
+                tokens: lower(ours.tokens, theirs.tokens),
+            },
+        }
+    }
+}
+
+/// The lower of two limits, where `None` is no limit.
+fn lower<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
+    one.into_iter().chain(other).reduce(|one, other| if other < one { other } else { one })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::Document;
+
+    #[test]
+    fn a_combined_policy_allows_exactly_what_both_allow() {
+        let policies = [
+            "{}",
+            "{ allowedEngines: [], allowFullAccess: true }",
+            "{ allowedEngines: [claude, pi], bannedCommands: [rm -rf], budgetCeiling: { usd: 5, tokens: 900 } }",
+            "{ allowedEngines: [codex, pi], allowFullAccess: false, budgetCeiling: { usd: 80, turns: 2 } }",
+            "{ bannedCommands: [git push, rm -rf], budgetCeiling: { minutes: 10, turns: 9, tokens: 100 } }",
+        ]
+        .map(|text| Document::new("policy", text).parse::<Policy>().unwrap());
+        for (one, other) in policies.iter().flat_map(|one| policies.iter().map(move |other| (one, other))) {
+            let both = one.tightened_by(other);
+            for &engine in EngineId::ALL {
+                assert_eq!(both.allows_engine(engine), one.allows_engine(engine) && other.allows_engine(engine));
+            }
+            for &access in Access::ALL {
+                assert_eq!(both.allows_access(access), one.allows_access(access) && other.allows_access(access));
+            }
+            assert_eq!(both.cap(Budget::default()), one.cap(other.cap(Budget::default())));
+            assert!(one.banned_commands.iter().chain(&other.banned_commands).all(|c| both.banned_commands.contains(c)));
+        }
+        assert_eq!(policies[3].cap(Budget::default()), Budget { turns: 2, ..Budget::default() });
+    }
+}

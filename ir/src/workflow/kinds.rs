@@ -1,0 +1,80 @@
+//! The closed vocabularies of workflows.
+
+use crate::kinds::vocabulary;
+
+vocabulary! {
+    /// A program that can take an agent's turn. `auto` tries them in this order.
+    EngineId {
+        /// Claude Code.
+        Claude = "claude",
+        /// Codex.
+        Codex = "codex",
+        /// pi.
+        Pi = "pi",
+    }
+}
+
+impl EngineId {
+    /// The name that its makers use.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Pi => "pi",
+        }
+    }
+}
+
+vocabulary! {
+    /// How hard a model thinks. Every engine has low, medium, high and xhigh.
+    Thinking {
+        /// No thinking. Only pi has it.
+        Off = "off",
+        /// The least thinking. Only pi has it.
+        Minimal = "minimal",
+        /// For mechanical work.
+        Low = "low",
+        /// For ordinary work.
+        Medium = "medium",
+        /// For planning, debugging and review.
+        High = "high",
+        /// For the hardest problems.
+        ExtraHigh = "xhigh",
+        /// As much as the model allows. Only Claude Code has it.
+        Max = "max",
+    }
+}
+
+vocabulary! {
+    /// What an agent may touch.
+    Access {
+        /// It may read the project. The step fails if the tree changes.
+        Read = "read",
+        /// It may edit the project and run the project's commands.
+        Workspace = "workspace",
+        /// It may do whatever the user can.
+        Full = "full",
+    }
+}
+
+vocabulary! {
+    /// The state in which a pull request is opened.
+    PullRequest {
+        /// As a draft.
+        Draft = "draft",
+        /// Ready for review.
+        Ready = "ready",
+    }
+}
+
+vocabulary! {
+    /// How a run ends.
+    End {
+        /// The work is finished.
+        Done = "done",
+        /// The work could not be finished.
+        Fail = "fail",
+        /// The work is left as it is, for a person.
+        Stop = "stop",
+    }
+}

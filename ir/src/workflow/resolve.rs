@@ -1,0 +1,219 @@
+//! From a workflow as written to one with its defaults and edges, noting each mistake on the way.
+
+use indexmap::IndexMap;
+
+use super::spec::{self, MAX_STEPS, Names, Next, WorkflowFile};
+use super::{Access, Action, Agent, Budget, Checks, End, Step, Target, Workflow, outcome};
+use crate::names::check_command_name;
+use crate::resolve::{one_line, text, texts};
+use crate::spec::MAX_ITERATIONS;
+use crate::validate::Findings;
+use crate::yaml::Path;
+use crate::{check_id, suggest};
+
+const DEFAULT_ROUNDS: u32 = 3;
+
+/// The result means nothing if a mistake was noted in `findings`.
+pub(super) fn workflow(name: &str, file: &WorkflowFile, findings: &mut Findings<'_>) -> Workflow {
+    let root = Path::root();
+    if file.version != 1 {
+        let help = if file.version > 1 { "upgrade loopgen" } else { "write `version: 1`" };
+        let message = format!("this file has format version {}, and this loopgen reads up to 1", file.version);
+        findings.error(&root.key("version"), message, help);
+    }
+    findings.limits(&root.key("budget"), &file.budget);
+    if file.steps.is_empty() {
+        findings.error_at_key(&root.key("steps"), "there are no steps", "add one, such as `work: { agent: auto }`");
+    } else if file.steps.len() > MAX_STEPS {
+        let message = format!("there are more than {MAX_STEPS} steps");
+        findings.error_at_key(&root.key("steps"), message, "split the work into several workflows");
+    }
+    let steps = file.steps.iter().take(MAX_STEPS).enumerate().filter_map(|(index, (name, spec))| {
+        let below = file.steps.get_index(index + 1);
+        let below = below.map_or(Target::End(End::Done), |(name, _)| Target::Step(name.clone()));
+        let mut resolver = Resolver { file, name, spec, path: root.key("steps").key(name), below, findings };
+        Some((name.clone(), resolver.step()?))
+    });
+    let default = Budget::default();
+    Workflow {
+        name: name.to_owned(),
+        description: text(file.description.as_deref()).as_deref().map(one_line),
+        keywords: texts(&file.keywords),
+        budget: Budget {
+            usd: file.budget.usd.unwrap_or(default.usd),
+            minutes: file.budget.minutes.unwrap_or(default.minutes),
+            turns: file.budget.turns.unwrap_or(default.turns),
+            tokens: file.budget.tokens,
+        },
+        steps: steps.collect(),
+    }
+}
+
+/// One step, and what is needed to make sense of it.
+struct Resolver<'a, 'document> {
+    file: &'a WorkflowFile,
+    name: &'a str,
+    spec: &'a spec::Step,
+    path: Path,
+    /// Where the step leads if it does not say.
+    below: Target,
+    findings: &'a mut Findings<'document>,
+}
+
+impl Resolver<'_, '_> {
+    fn step(&mut self) -> Option<Step> {
+        let name = self.name.escape_debug();
+        if self.name.parse::<End>().is_ok() {
+            let message = format!("`{name}` ends a run, so it cannot name a step");
+            self.findings.error_at_key(&self.path, message, "choose another name");
+        } else if let Err(rule) = check_id(self.name) {
+            self.findings.error_at_key(&self.path, format!("`{name}` cannot name a step"), rule);
+        }
+        for (index, read) in self.spec.reads.iter().enumerate() {
+            if !self.file.steps.contains_key(read) {
+                self.unknown_step(&self.path.key("reads").index(index), read, &[]);
+            }
+        }
+        let action = self.action()?;
+        if !matches!(action, Action::Agent(_)) {
+            self.refuse_agent_keys();
+        }
+        Some(Step { next: self.edges(&action), action, reads: self.spec.reads.clone() })
+    }
+
+    fn action(&mut self) -> Option<Action> {
+        let spec = self.spec;
+        let name = self.name.escape_debug();
+        let (message, help) = match (&spec.agent, &spec.check, &spec.gate, spec.pull_request) {
+            (Some(engine), None, None, None) => return Some(Action::Agent(self.agent(engine))),
+            (None, Some(names), None, None) => return Some(Action::Check(self.checks(names))),
+            (None, None, Some(question), None) => return Some(Action::Gate(self.question(question))),
+            (None, None, None, Some(state)) => return Some(Action::PullRequest(state)),
+            (None, None, None, None) => (format!("the step `{name}` does nothing"), "give it one"),
+            _ => (format!("the step `{name}` does more than one thing"), "split it, so that each step has one"),
+        };
+        self.findings.error_at_key(&self.path, message, format!("{help} of `agent`, `check`, `gate`, `pullRequest`"));
+        None
+    }
+
+    fn agent(&mut self, engine: &str) -> Agent {
+        let spec = self.spec;
+        if !spec::agent_names().any(|known| known == engine) {
+            let message = format!("unknown engine `{}`", engine.escape_debug());
+            self.findings.error(&self.path.key("agent"), message, suggest(engine, spec::agent_names()));
+        }
+        if spec.model.as_ref().is_some_and(|model| model.trim().is_empty()) {
+            self.findings.error(
+                &self.path.key("model"),
+                "the model's name is empty",
+                "name a model, or remove the key",
+            );
+        }
+        if spec.rounds.is_some_and(|rounds| !(1..=MAX_ITERATIONS).contains(&rounds)) {
+            let help = format!("every step is bounded: use 1 to {MAX_ITERATIONS}");
+            self.findings.error(&self.path.key("rounds"), "`rounds` is out of range", help);
+        }
+        Agent {
+            engine: engine.parse().ok(),
+            model: text(spec.model.as_deref()),
+            thinking: spec.thinking,
+            access: spec.access.unwrap_or(Access::Workspace),
+            prompt: text(spec.prompt.as_deref()).unwrap_or_default(),
+            verdicts: match &spec.next {
+                Some(Next::ByOutcome(edges)) => edges.keys().cloned().collect(),
+                _ => Vec::new(),
+            },
+            interactive: spec.interactive.unwrap_or(false),
+            rounds: spec.rounds.unwrap_or(DEFAULT_ROUNDS),
+            exhausted: spec.exhausted.as_ref().map(|name| self.target(&self.path.key("exhausted"), name)),
+        }
+    }
+
+    fn checks(&mut self, names: &Names) -> Checks {
+        let path = self.path.key("check");
+        let names = match names {
+            Names::One(name) if name == "all" => return Checks::All,
+            Names::One(name) => std::slice::from_ref(name),
+            Names::Several(names) => names,
+        };
+        if names.is_empty() {
+            self.findings.error(&path, "this check runs nothing", "name a command of the loop file, or write `all`");
+        }
+        for (index, name) in names.iter().enumerate().filter(|(_, name)| check_command_name(name).is_err()) {
+            let message = format!("`{}` is not the name of a command", name.escape_debug());
+            let help = "declare the command under `commands` in the loop file, and give its name here";
+            self.findings.error(&path.index(index), message, help);
+        }
+        Checks::Named(names.to_vec())
+    }
+
+    fn question(&mut self, question: &str) -> String {
+        if question.trim().is_empty() {
+            self.findings.error(&self.path.key("gate"), "the question is empty", "say what the person is to decide");
+        }
+        question.trim().to_owned()
+    }
+
+    fn refuse_agent_keys(&mut self) {
+        let spec = self.spec;
+        let keys = [
+            ("model", spec.model.is_some()),
+            ("thinking", spec.thinking.is_some()),
+            ("access", spec.access.is_some()),
+            ("prompt", spec.prompt.is_some()),
+            ("interactive", spec.interactive.is_some()),
+            ("rounds", spec.rounds.is_some()),
+            ("exhausted", spec.exhausted.is_some()),
+        ];
+        for (key, _) in keys.into_iter().filter(|(_, is_set)| *is_set) {
+            let message = format!("only an agent step takes `{key}`");
+            self.findings.error_at_key(&self.path.key(key), message, "move it to an agent step, or remove it");
+        }
+    }
+
+    fn edges(&mut self, action: &Action) -> IndexMap<String, Target> {
+        let path = self.path.key("next");
+        let (onward, written) = match &self.spec.next {
+            None => (self.below.clone(), None),
+            Some(Next::To(name)) => (self.target(&path, name), None),
+            Some(Next::ByOutcome(written)) => (self.below.clone(), Some(written)),
+        };
+        let implied = match action {
+            Action::Check(_) => vec![(outcome::PASS, onward), (outcome::FAIL, Target::End(End::Fail))],
+            Action::Agent(_) | Action::Gate(_) if written.is_some() => Vec::new(),
+            Action::Gate(_) => vec![(outcome::APPROVE, onward), (outcome::STOP, Target::End(End::Stop))],
+            Action::Agent(_) | Action::PullRequest(_) => vec![(outcome::DONE, onward)],
+        };
+        let mut edges: IndexMap<_, _> = implied.into_iter().map(|(name, target)| (name.to_owned(), target)).collect();
+        let fixed: Vec<String> = edges.keys().cloned().collect();
+        if written.is_some_and(IndexMap::is_empty) {
+            self.findings.error(&path, "`next` leads nowhere", "name a step, or remove it to go on to the step below");
+        }
+        for (name, target) in written.into_iter().flatten() {
+            let (path, shown) = (path.key(name), name.escape_debug());
+            if !fixed.is_empty() && !fixed.contains(name) {
+                self.findings.error_at_key(&path, format!("this step never ends in `{shown}`"), suggest(name, &fixed));
+            } else if let Err(rule) = check_id(name) {
+                self.findings.error_at_key(&path, format!("`{shown}` cannot name an outcome"), rule);
+            }
+            edges.insert(name.clone(), self.target(&path, target));
+        }
+        edges
+    }
+
+    fn target(&mut self, path: &Path, name: &str) -> Target {
+        if let Ok(end) = name.parse() {
+            return Target::End(end);
+        }
+        if !self.file.steps.contains_key(name) {
+            self.unknown_step(path, name, End::ALL);
+        }
+        Target::Step(name.to_owned())
+    }
+
+    fn unknown_step(&mut self, path: &Path, name: &str, ends: &[End]) {
+        let steps = self.file.steps.keys().take(MAX_STEPS).map(String::as_str);
+        let help = suggest(name, steps.chain(ends.iter().map(|end| end.as_str())));
+        self.findings.error(path, format!("there is no step `{}`", name.escape_debug()), help);
+    }
+}

@@ -1,0 +1,187 @@
+//! A workflow with every default and every edge filled in.
+//!
+//! Its JSON form is what a run's journal stores, so fields are added, never renamed.
+
+use std::fmt;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Access, End, EngineId, PullRequest, Thinking};
+use crate::{Check, CommandKind};
+
+/// The outcomes that loopgen names itself. All others are an agent's verdicts or a gate's choices.
+pub mod outcome {
+    /// The only outcome of a pull request, and of an agent that gives no verdict.
+    pub const DONE: &str = "done";
+    /// Every command of a check exited 0.
+    pub const PASS: &str = "pass";
+    /// A check did not pass.
+    pub const FAIL: &str = "fail";
+    /// The choice that goes on, at a gate that names none.
+    pub const APPROVE: &str = "approve";
+    /// The choice that ends the run, at a gate that names none.
+    pub const STOP: &str = "stop";
+}
+
+/// A whole workflow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Workflow {
+    pub name: String,
+    /// On one line.
+    pub description: Option<String>,
+    pub keywords: Vec<String>,
+    pub budget: Budget,
+    /// Never empty, and every [`Target::Step`] and every name in `reads` is a key.
+    pub steps: IndexMap<String, Step>,
+}
+
+impl Workflow {
+    /// The name of the step that starts.
+    pub fn start(&self) -> &str {
+        self.steps.keys().next().map_or("", String::as_str)
+    }
+
+    /// The agent steps, by name.
+    pub fn agents(&self) -> impl Iterator<Item = (&str, &Agent)> {
+        self.steps.iter().filter_map(|(name, step)| Some((name.as_str(), step.agent()?)))
+    }
+
+    /// The check steps, by name.
+    pub fn checks(&self) -> impl Iterator<Item = (&str, &Checks)> {
+        self.steps.iter().filter_map(|(name, step)| match &step.action {
+            Action::Check(checks) => Some((name.as_str(), checks)),
+            _ => None,
+        })
+    }
+}
+
+/// What a run may spend before it asks a person.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub usd: f64,
+    pub minutes: f64,
+    pub turns: u32,
+    pub tokens: Option<u64>,
+}
+
+impl Budget {
+    pub fn time(&self) -> Duration {
+        Duration::try_from_secs_f64(self.minutes * 60.0).unwrap_or_default()
+    }
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { usd: 50.0, minutes: 120.0, turns: 30, tokens: None }
+    }
+}
+
+/// One step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub action: Action,
+    pub reads: Vec<String>,
+    /// Where each possible outcome leads. Never empty. See [`outcome`] for those that the file did not name.
+    pub next: IndexMap<String, Target>,
+}
+
+impl Step {
+    pub fn agent(&self) -> Option<&Agent> {
+        match &self.action {
+            Action::Agent(agent) => Some(agent),
+            _ => None,
+        }
+    }
+
+    /// Everywhere that the run can go from here, `exhausted` included.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.next.values().chain(self.agent().and_then(|agent| agent.exhausted.as_ref()))
+    }
+}
+
+/// What a step does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    Agent(Agent),
+    Check(Checks),
+    /// Asks a person this question.
+    Gate(String),
+    PullRequest(PullRequest),
+}
+
+/// An agent's part in a workflow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    /// `None` is `auto`.
+    pub engine: Option<EngineId>,
+    pub model: Option<String>,
+    pub thinking: Option<Thinking>,
+    pub access: Access,
+    /// Empty if the task says it all.
+    pub prompt: String,
+    /// The keys of `next`, one of which the agent must give. Empty if it gives none, and ends in [`outcome::DONE`].
+    pub verdicts: Vec<String>,
+    pub interactive: bool,
+    pub rounds: u32,
+    /// Where the run goes instead once the rounds are used up. `None` asks a person.
+    pub exhausted: Option<Target>,
+}
+
+/// The commands of a check step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Checks {
+    /// Whichever of [`Checks::KINDS`] the project declares.
+    All,
+    Named(Vec<String>),
+}
+
+impl Checks {
+    /// What `all` stands for, quickest first.
+    pub const KINDS: [CommandKind; 5] =
+        [CommandKind::Format, CommandKind::Lint, CommandKind::Typecheck, CommandKind::Build, CommandKind::Test];
+
+    /// The commands to run in a project that declares `commands`: at least one. Fails with what is lacking, in words.
+    pub fn look_up(&self, commands: &IndexMap<String, String>) -> Result<Vec<Check>, String> {
+        let find = |name: &str| Some(Check { name: Some(name.to_owned()), command: commands.get(name)?.clone() });
+        match self {
+            Self::All => Some(Self::KINDS.iter().filter_map(|kind| find(kind.as_str())).collect::<Vec<_>>())
+                .filter(|checks| !checks.is_empty())
+                .ok_or_else(|| "a format, lint, typecheck, build or test command".to_owned()),
+            Self::Named(names) => {
+                names.iter().map(|name| find(name).ok_or_else(|| format!("a command named `{name}`"))).collect()
+            }
+        }
+    }
+}
+
+/// Where an edge leads. In JSON it is a name, as in the file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Target {
+    End(End),
+    Step(String),
+}
+
+impl Target {
+    /// The step's name, unless the run ends here.
+    pub fn step(&self) -> Option<&str> {
+        match self {
+            Self::Step(name) => Some(name),
+            Self::End(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Step(name) => f.pad(name),
+            Self::End(end) => end.fmt(f),
+        }
+    }
+}

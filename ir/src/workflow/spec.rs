@@ -1,0 +1,191 @@
+//! A workflow file as people write it. The doc comments here are the descriptions that editors show.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::{AUTO, Access, End, EngineId, PullRequest, Thinking};
+use crate::names::{COMMAND_NAME_PATTERN, ID_PATTERN, MAX_ID_LENGTH};
+use crate::spec::{MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, TEXT_PATTERN};
+
+pub(super) const MAX_STEPS: usize = 100;
+
+/// Steps that take a task to its end: agents work, checks judge, and a person holds the gates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(title = "loopgen workflow")]
+#[non_exhaustive]
+pub struct WorkflowFile {
+    /// The format of this file: 1.
+    #[schemars(range(min = 1, max = 1))]
+    pub version: u32,
+    /// What the workflow is for, in a sentence. `loopgen workflow list` shows it.
+    pub description: Option<String>,
+    /// Words and phrases of a task that this workflow suits. `loopgen workflow suggest` looks for them.
+    #[serde(default)]
+    pub keywords: Vec<String>,
+    /// What a run may spend before it asks a person. Default: 50 dollars, 120 minutes and 30 turns.
+    #[serde(default)]
+    pub budget: Limits,
+    /// The steps by name. The first one starts.
+    #[schemars(schema_with = "steps_schema")]
+    pub steps: IndexMap<String, Step>,
+}
+
+/// Limits on what a run spends. Waiting for a person is free.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    /// US dollars, as far as the engines report a cost.
+    #[schemars(extend("exclusiveMinimum" = 0))]
+    pub usd: Option<f64>,
+    /// Minutes of work.
+    #[schemars(range(max = MAX_TIMEOUT_MINUTES), extend("exclusiveMinimum" = 0))]
+    pub minutes: Option<f64>,
+    /// Messages sent to agents.
+    #[schemars(range(min = 1, max = MAX_ITERATIONS))]
+    pub turns: Option<u32>,
+    /// Tokens read and written by models.
+    #[schemars(range(min = 1))]
+    pub tokens: Option<u64>,
+}
+
+/// One step. It has exactly one of `agent`, `check`, `gate` and `pullRequest`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("oneOf" = [
+    { "required": ["agent"] }, { "required": ["check"] }, { "required": ["gate"] }, { "required": ["pullRequest"] },
+]))]
+#[schemars(extend("dependencies" = {
+    "model": ["agent"], "thinking": ["agent"], "access": ["agent"], "prompt": ["agent"],
+    "interactive": ["agent"], "rounds": ["agent"], "exhausted": ["agent"],
+}))]
+#[non_exhaustive]
+pub struct Step {
+    /// Has this engine work on the task. `auto` takes the first installed one that policy allows.
+    #[serde(default)]
+    #[schemars(schema_with = "agent_schema")]
+    pub agent: Option<String>,
+    /// Runs commands of the loop file by name, or `all`: whichever of format, lint, typecheck, build and test exist.
+    pub check: Option<Names>,
+    /// Waits for a person to answer this question. The keys of `next` are the choices.
+    #[schemars(pattern(TEXT_PATTERN))]
+    pub gate: Option<String>,
+    /// Pushes the run's branch and opens a pull request.
+    pub pull_request: Option<PullRequest>,
+    /// The agent's model, as its engine names it. Default: the engine's own.
+    #[schemars(pattern(TEXT_PATTERN))]
+    pub model: Option<String>,
+    /// How hard the agent's model thinks. Default: as the engine is set up.
+    pub thinking: Option<Thinking>,
+    /// What the agent may touch. Default: workspace.
+    pub access: Option<Access>,
+    /// What the agent is to do. It gets the task first, then this, then the outputs that it reads.
+    pub prompt: Option<String>,
+    /// Whether the run waits for a person's reply after each of the agent's turns. Default: false.
+    pub interactive: Option<bool>,
+    /// How often the agent may run this step. Default: 3.
+    #[schemars(range(min = 1, max = MAX_ITERATIONS))]
+    pub rounds: Option<u32>,
+    /// Where the run goes once the rounds are used up: a step, `done`, `fail` or `stop`. Default: it asks a person.
+    pub exhausted: Option<String>,
+    /// The steps whose latest outputs this one is given or shows.
+    #[serde(default)]
+    pub reads: Vec<String>,
+    /// A step, `done`, `fail` or `stop`, or a map from outcomes to those. Default: the step below.
+    pub next: Option<Next>,
+}
+
+/// The commands of a check step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Names {
+    /// One command's name, or `all`.
+    One(#[schemars(pattern(COMMAND_NAME_PATTERN))] String),
+    /// Commands' names, run in this order.
+    Several(#[schemars(length(min = 1), inner(pattern(COMMAND_NAME_PATTERN)))] Vec<String>),
+}
+
+/// Where a step leads.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Next {
+    /// A step, `done`, `fail` or `stop`.
+    To(String),
+    /// By outcome: an agent's verdicts, a gate's choices, or a check's `pass` and `fail`.
+    ByOutcome(
+        #[schemars(extend("minProperties" = 1, "propertyNames" = { "pattern": ID_PATTERN }))] IndexMap<String, String>,
+    ),
+}
+
+// Written out, because an untagged enum would lose the position and the cause of a mistake inside it.
+
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Names;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("`all`, a command's name or a list of names")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Names, E> {
+                Ok(Names::One(name.to_owned()))
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, names: A) -> Result<Names, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(names)).map(Names::Several)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+impl<'de> Deserialize<'de> for Next {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Next;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a step's name or a map from outcome to step")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Next, E> {
+                Ok(Next::To(name.to_owned()))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, edges: A) -> Result<Next, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(edges)).map(Next::ByOutcome)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+/// What `agent` may be.
+pub(super) fn agent_names() -> impl Iterator<Item = &'static str> {
+    EngineId::ALL.iter().map(|engine| engine.as_str()).chain([AUTO])
+}
+
+fn agent_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "enum": agent_names().collect::<Vec<_>>() })
+}
+
+fn steps_schema(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({
+        "type": "object",
+        "minProperties": 1,
+        "maxProperties": MAX_STEPS,
+        "propertyNames": { "pattern": ID_PATTERN, "maxLength": MAX_ID_LENGTH, "not": { "enum": End::ALL } },
+        "additionalProperties": generator.subschema_for::<Step>(),
+    })
+}

@@ -16,6 +16,8 @@ mod scan;
 
 mod project;
 
+mod engine;
+
 mod cli;
 
 pub use cli::main;

@@ -1,0 +1,93 @@
+//! One turn of an agent: what it is given, what it is seen to do, and what comes back.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use loopgen_ir::workflow::{Access, Thinking};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Request<'a> {
+    /// Where the agent works. A conversation can be resumed only in the folder where it began.
+    pub(crate) folder: &'a Path,
+    pub(crate) message: &'a str,
+    /// `None` leaves the model, or the level, as the user has set the engine up.
+    pub(crate) model: Option<&'a str>,
+    pub(crate) thinking: Option<Thinking>,
+    pub(crate) access: Access,
+    /// The conversation of the latest reply, to carry it on.
+    pub(crate) resume: Option<&'a Conversation>,
+    /// Shell lines that a step with workspace access may run, on an engine that runs only what it is told it may.
+    pub(crate) allowed_commands: &'a [String],
+    pub(crate) banned_commands: &'a [String],
+    /// Passed to engines that take a budget. They look at it between calls to the model, so they can overshoot.
+    pub(crate) usd_left: Option<f64>,
+    pub(crate) time_left: Duration,
+    /// Set for the agent and all that it starts, on top of loopgen's own environment.
+    pub(crate) env: &'a [(String, OsString)],
+}
+
+/// A line of the transcript. Its JSON form is stored, so fields are added, never renamed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub(crate) enum Event {
+    /// The conversation has this id. It comes early, so that it is known even if the turn never ends.
+    Started { conversation: String },
+    /// The agent said something.
+    Message { text: String },
+    /// The agent used a tool. `input` is the command or the path, where there is one.
+    ToolCall { tool: String, input: String },
+    /// What a tool answered, cut in the middle if it is long.
+    ToolResult { output: String, failed: bool },
+    /// The engine itself said something, such as that it is retrying.
+    Notice { text: String },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Reply {
+    pub(crate) ending: Ending,
+    /// The agent's last message, whole. Empty if it said nothing.
+    pub(crate) message: String,
+    /// `None` if the engine failed before it began one.
+    pub(crate) conversation: Option<Conversation>,
+    /// What this turn alone used, however it ended.
+    pub(crate) usage: Usage,
+}
+
+/// Why a turn ended.
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    Answered,
+    /// With the engine's own words, whatever its exit code.
+    Failed(Error),
+    OutOfMoney,
+    OutOfTime,
+    Interrupted,
+}
+
+/// What is needed to carry a conversation on. Store it whole.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Conversation {
+    pub(crate) id: String,
+    /// What its turns have used so far. Some engines report only running totals, from which this is taken away.
+    pub(crate) used: Usage,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Usage {
+    /// Cached ones included.
+    pub(crate) input_tokens: u64,
+    pub(crate) output_tokens: u64,
+    /// `None` is unknown, which is not free.
+    pub(crate) usd: Option<f64>,
+}
+
+impl Usage {
+    pub(crate) fn tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+}

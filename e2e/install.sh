@@ -1,0 +1,32 @@
+#!/bin/sh
+# Installs the pinned agent CLIs and Python tools into a scratch prefix: $LOOPGEN_E2E_TOOLS, or target/e2e-tools.
+# Each half is installed again only when its pins have changed.
+#
+# To move a pin, edit tools/package.json and run `npm install --package-lock-only --omit-lockfile-registry-resolved`
+# beside it, or upgrade the package in the prefix and write `pip freeze` to tools/requirements.txt.
+set -eu
+
+here=$(cd "$(dirname "$0")" && pwd)
+mkdir -p "${LOOPGEN_E2E_TOOLS:=$here/../target/e2e-tools}"
+prefix=$(cd "$LOOPGEN_E2E_TOOLS" && pwd)
+
+# Several checkouts may share one prefix.
+exec 9>"$prefix/.lock"
+flock 9
+
+if ! cmp -s "$here/tools/package-lock.json" "$prefix/npm.installed"; then
+    rm -f "$prefix/npm.installed"
+    cp "$here/tools/package.json" "$here/tools/package-lock.json" "$prefix"
+    # Install scripts would see the caller's environment. Only Claude Code needs its own, to put its binary in place.
+    npm ci --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error
+    env -i HOME="$prefix" "$(node -p process.execPath)" "$prefix/node_modules/@anthropic-ai/claude-code/install.cjs"
+    cp "$here/tools/package-lock.json" "$prefix/npm.installed"
+fi
+
+if ! cmp -s "$here/tools/requirements.txt" "$prefix/pip.installed"; then
+    rm -f "$prefix/pip.installed"
+    python3 -m venv --clear "$prefix/python"
+    "$prefix/python/bin/pip" install --quiet --disable-pip-version-check --no-deps -r "$here/tools/requirements.txt"
+    "$prefix/python/bin/pip" check --disable-pip-version-check >&2
+    cp "$here/tools/requirements.txt" "$prefix/pip.installed"
+fi

@@ -3,22 +3,36 @@
 //! [`choose`] picks an [`Engine`] for a step and refuses, before anything is spent, what it could not honour. The
 //! engine then takes a [`Request`], streams [`Event`]s while it works, and gives a [`Reply`].
 
+mod claude;
+mod codex;
+mod headless;
+mod pi;
+mod progress;
+#[cfg(test)]
+mod tests;
 mod turn;
 
 use loopgen_ir::Policy;
-use loopgen_ir::workflow::{Access, EngineId, Thinking};
+use loopgen_ir::workflow::{Access, Agent, EngineId};
 pub(crate) use turn::{Conversation, Ending, Event, Reply, Request, Usage};
 
+use self::headless::{Cli, Headless};
 use crate::error::{Error, Result};
+use crate::process;
 
 pub(crate) trait Engine {
     fn id(&self) -> EngineId;
 
-    /// Fails unless the engine can work at exactly this level and access, here and as this user.
-    fn admit(&self, thinking: Option<Thinking>, access: Access) -> Result<()>;
+    /// Fails unless the engine can work at exactly the step's level and access, on its model and as this user.
+    ///
+    /// If the step names a level, this may start the engine to ask it. No model is called.
+    fn admit(&self, agent: &Agent) -> Result<()>;
 
     /// If no sandbox holds the agent to `access`, a sentence that says so and what it could do.
     fn unsandboxed(&self, access: Access) -> Option<&'static str>;
+
+    /// Whether the agent can run `git diff`. If it cannot, it sees a change only if its message shows it.
+    fn has_shell(&self, access: Access) -> bool;
 
     /// Takes one turn. An error means that nothing was started; whatever happens after that is in the reply.
     fn turn(&self, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply>;
@@ -27,20 +41,15 @@ pub(crate) trait Engine {
     fn takeover(&self, conversation: &Conversation) -> Option<String>;
 }
 
-/// The engine for a step: `wanted`, or for `auto` the first installed one that is allowed and can honour the step.
-pub(crate) fn choose(
-    wanted: Option<EngineId>,
-    thinking: Option<Thinking>,
-    access: Access,
-    policy: &Policy,
-) -> Result<Box<dyn Engine>> {
-    if !policy.allows_access(access) {
+/// The engine for a step: the one it names, or for `auto` the first installed one that is allowed and can honour the step.
+pub(crate) fn choose(agent: &Agent, policy: &Policy) -> Result<Box<dyn Engine>> {
+    if !policy.allows_access(agent.access) {
         return Err(Error::new("policy does not allow full access").help("give the step `access: workspace`"));
     }
     let allowed: Vec<EngineId> = EngineId::ALL.iter().copied().filter(|id| policy.allows_engine(*id)).collect();
     let names = allowed.iter().map(|id| id.as_str()).collect::<Vec<_>>().join(", ");
-    let admit = |engine: Box<dyn Engine>| engine.admit(thinking, access).map(|()| engine);
-    match wanted {
+    let admit = |engine: Box<dyn Engine>| engine.admit(agent).map(|()| engine);
+    match agent.engine {
         _ if allowed.is_empty() => {
             Err(Error::new("policy allows no engine").help("add one to `allowedEngines` in the policy"))
         }
@@ -49,16 +58,30 @@ pub(crate) fn choose(
         }
         Some(id) => admit(open(id)?),
         None => {
-            let installed = allowed.iter().filter_map(|id| open(*id).ok());
-            // The first that fits, or else the first one's reason.
-            installed.map(admit).reduce(|first, next| first.or_else(|why| next.or(Err(why)))).unwrap_or_else(|| {
-                Err(Error::new("no agent is installed").help(format!("install one of these and sign in: {names}")))
-            })
+            let mut refusal = None;
+            for engine in allowed.iter().filter_map(|id| open(*id).ok()) {
+                match admit(engine) {
+                    Err(why @ Error::Message { .. }) => refusal = refusal.or(Some(why)),
+                    settled => return settled,
+                }
+            }
+            Err(refusal.unwrap_or_else(|| {
+                Error::new("no agent is installed").help(format!("install one of these and sign in: {names}"))
+            }))
         }
     }
 }
 
 /// The engine `id`, if it is installed.
 pub(crate) fn open(id: EngineId) -> Result<Box<dyn Engine>> {
-    Err(Error::new(format!("{} is not installed", id.title())))
+    let cli: &'static dyn Cli = match id {
+        EngineId::Claude => &claude::Claude,
+        EngineId::Codex => &codex::Codex,
+        EngineId::Pi => &pi::Pi,
+    };
+    let program = process::find_program(id.as_str()).ok_or_else(|| {
+        let help = format!("run `npm install -g {}` and sign in, or choose another engine", cli.package());
+        Error::new(format!("{} is not installed: there is no `{id}` on PATH", id.title())).help(help)
+    })?;
+    Ok(Box::new(Headless { id, program, cli }))
 }

@@ -22,6 +22,7 @@ pub(crate) struct Request<'a> {
     pub(crate) resume: Option<&'a Conversation>,
     /// Shell lines that a step with workspace access may run, on an engine that runs only what it is told it may.
     pub(crate) allowed_commands: &'a [String],
+    /// Claude Code refuses these. The other engines have no such setting for one run, and are told in the message.
     pub(crate) banned_commands: &'a [String],
     /// Passed to engines that take a budget. They look at it between calls to the model, so they can overshoot.
     pub(crate) usd_left: Option<f64>,
@@ -72,7 +73,7 @@ pub(crate) enum Ending {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Conversation {
     pub(crate) id: String,
-    /// What its turns have used so far. Some engines report only running totals, from which this is taken away.
+    /// The running total that the engine last gave, if that is all it gives. The next turn's usage starts from here.
     pub(crate) used: Usage,
 }
 

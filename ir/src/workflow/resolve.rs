@@ -3,15 +3,13 @@
 use indexmap::IndexMap;
 
 use super::spec::{self, MAX_STEPS, Names, Next, WorkflowFile};
-use super::{Access, Action, Agent, Budget, Checks, End, Step, Target, Workflow, outcome};
+use super::{Action, Agent, Budget, Checks, End, Step, Target, Workflow, outcome};
 use crate::names::check_command_name;
 use crate::resolve::{one_line, text, texts};
 use crate::spec::MAX_ITERATIONS;
 use crate::validate::Findings;
 use crate::yaml::Path;
 use crate::{check_id, suggest};
-
-const DEFAULT_ROUNDS: u32 = 3;
 
 /// The result means nothing if a mistake was noted in `findings`.
 pub(super) fn workflow(name: &str, file: &WorkflowFile, findings: &mut Findings<'_>) -> Workflow {
@@ -113,18 +111,19 @@ impl Resolver<'_, '_> {
             let help = format!("every step is bounded: use 1 to {MAX_ITERATIONS}");
             self.findings.error(&self.path.key("rounds"), "`rounds` is out of range", help);
         }
+        let default = Agent::default();
         Agent {
             engine: engine.parse().ok(),
             model: text(spec.model.as_deref()),
             thinking: spec.thinking,
-            access: spec.access.unwrap_or(Access::Workspace),
+            access: spec.access.unwrap_or(default.access),
             prompt: text(spec.prompt.as_deref()).unwrap_or_default(),
             verdicts: match &spec.next {
                 Some(Next::ByOutcome(edges)) => edges.keys().cloned().collect(),
                 _ => Vec::new(),
             },
-            interactive: spec.interactive.unwrap_or(false),
-            rounds: spec.rounds.unwrap_or(DEFAULT_ROUNDS),
+            interactive: spec.interactive.unwrap_or(default.interactive),
+            rounds: spec.rounds.unwrap_or(default.rounds),
             exhausted: spec.exhausted.as_ref().map(|name| self.target(&self.path.key("exhausted"), name)),
         }
     }

@@ -131,6 +131,23 @@ pub struct Agent {
     pub exhausted: Option<Target>,
 }
 
+impl Default for Agent {
+    /// What `{ agent: auto }` means.
+    fn default() -> Self {
+        Self {
+            engine: None,
+            model: None,
+            thinking: None,
+            access: Access::Workspace,
+            prompt: String::new(),
+            verdicts: Vec::new(),
+            interactive: false,
+            rounds: 3,
+            exhausted: None,
+        }
+    }
+}
+
 /// The commands of a check step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

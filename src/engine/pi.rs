@@ -1,0 +1,92 @@
+//! pi, through `pi -p --mode json`.
+
+use loopgen_ir::workflow::{Access, Thinking};
+use serde_json::{Value, json};
+
+use super::headless::{Cli, Probe, flag, words};
+use super::progress::{Meter, Progress, Said, sum, text};
+use super::{Request, Usage};
+
+pub(super) struct Pi;
+
+impl Cli for Pi {
+    fn package(&self) -> &'static str {
+        "@mariozechner/pi-coding-agent"
+    }
+
+    fn levels(&self) -> &'static [Thinking] {
+        &[Thinking::Off, Thinking::Minimal, Thinking::Low, Thinking::Medium, Thinking::High, Thinking::ExtraHigh]
+    }
+
+    fn probe(&self, model: Option<&str>, thinking: Thinking) -> Option<Probe> {
+        let mut arguments = words("--mode rpc --no-session");
+        arguments.extend(flag("--model", model).chain(flag("--thinking", Some(thinking))));
+        let question = json!({ "type": "get_state" });
+        Some(Probe { arguments, question, model: "/data/model/id", level: "/data/thinkingLevel" })
+    }
+
+    fn unsandboxed(&self, access: Access) -> Option<&'static str> {
+        Some(match access {
+            Access::Read => "pi has no sandbox: it has only tools that read, but can read whatever you can",
+            Access::Workspace => "pi has no sandbox: it starts in the workspace, but can do whatever you can",
+            Access::Full => "pi has full access: it can do whatever you can",
+        })
+    }
+
+    fn has_shell(&self, access: Access) -> bool {
+        access != Access::Read
+    }
+
+    fn arguments(&self, request: &Request<'_>) -> Vec<String> {
+        let mut arguments = words("-p --mode json");
+        if request.access == Access::Read {
+            arguments.extend(words("--tools read,grep,find,ls"));
+        }
+        arguments.extend(flag("--model", request.model).chain(flag("--thinking", request.thinking)));
+        arguments.extend(flag("--session", request.resume.map(|resumed| &resumed.id)));
+        arguments
+    }
+
+    fn takeover(&self) -> &'static str {
+        "--session"
+    }
+
+    fn read(&self, event: &Value, progress: &mut Progress<'_>) {
+        match event["type"].as_str().unwrap_or_default() {
+            "session" => progress.started(&event["id"]),
+            "message_end" if event["message"]["role"] == "assistant" => read_message(&event["message"], progress),
+            "tool_execution_start" => progress.tool_call(&text(&event["toolName"]), &event["args"]),
+            "tool_execution_end" => progress.tool_result(&text(&event["result"]["content"]), event["isError"] == true),
+            "auto_retry_start" => {
+                let (attempt, most) = (&event["attempt"], &event["maxAttempts"]);
+                progress.notice(&format!("retry {attempt} of {most}: {}", text(&event["errorMessage"])));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// pi exits 0 whatever the model did, so its last message is the only account of how the turn ended.
+fn read_message(message: &Value, progress: &mut Progress<'_>) {
+    progress.say(text(&message["content"]));
+    progress.said = match message["stopReason"].as_str().unwrap_or_default() {
+        "stop" => Some(Said::Answered),
+        "toolUse" => None,
+        "length" => Some(Said::Failed("the answer was cut off at the model's output limit".to_owned())),
+        reason => Some(Said::Failed(message["errorMessage"].as_str().unwrap_or(reason).to_owned())),
+    };
+    let usage = &message["usage"];
+    let (input, output) = (sum(usage, &["input", "cacheRead", "cacheWrite"]), sum(usage, &["output"]));
+    // pi charges 0 for a model that it has no price for. A request that failed does cost nothing.
+    let was_refused = message["stopReason"] == "error" && input == 0 && output == 0;
+    let usd = usage["cost"]["total"].as_f64().filter(|usd| *usd > 0.0 || was_refused);
+    let so_far = match progress.meter {
+        Some(Meter::Turn(so_far)) => so_far,
+        _ => Usage { usd: Some(0.0), ..Usage::default() },
+    };
+    progress.meter = Some(Meter::Turn(Usage {
+        input_tokens: so_far.input_tokens.saturating_add(input),
+        output_tokens: so_far.output_tokens.saturating_add(output),
+        usd: so_far.usd.zip(usd).map(|(so_far, usd)| so_far + usd),
+    }));
+}

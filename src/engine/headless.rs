@@ -34,15 +34,6 @@ pub(super) trait Cli {
 
     fn unsandboxed(&self, access: Access) -> Option<&'static str>;
 
-    fn has_shell(&self, _access: Access) -> bool {
-        true
-    }
-
-    /// Whether [`arguments`](Self::arguments) make it refuse the banned commands.
-    fn enforces_bans(&self) -> bool {
-        false
-    }
-
     fn arguments(&self, request: &Request<'_>) -> Vec<String>;
 
     /// What goes before a conversation's id, to open it in a terminal.
@@ -88,14 +79,12 @@ impl Engine for Headless {
         self.cli.unsandboxed(access)
     }
 
-    fn has_shell(&self, access: Access) -> bool {
-        self.cli.has_shell(access)
-    }
-
     fn turn(&self, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply> {
         let job = Job::new(&self.program).args(self.cli.arguments(request)).dir(request.folder);
         let job = request.env.iter().fold(job, |job, (name, value)| job.env(name, value));
-        let job = job.input(self.message(request)).timeout(request.time_left).keep(KEPT_BYTES);
+        // A message such as "/login is broken" would be taken for one of the CLI's own commands.
+        let lead = if request.message.trim_start().starts_with('/') { "Message:\n" } else { "" };
+        let job = job.input([lead, request.message].concat()).timeout(request.time_left).keep(KEPT_BYTES);
         let mut progress = Progress::new(request.resume, watch);
         let mut lines = Lines::default();
         let finished = job.stream(|stream, bytes| {
@@ -130,17 +119,6 @@ impl Headless {
             None => "this model has no levels: remove `thinking`, or choose another model".to_owned(),
         };
         Err(Error::new(format!("{} cannot think at `{thinking}` on {model}", self.id.title())).help(help))
-    }
-
-    fn message(&self, request: &Request<'_>) -> String {
-        // A task such as "/login is broken" would be taken for one of the CLI's own commands.
-        let lead = if request.message.trim_start().starts_with('/') { "Message:\n" } else { "" };
-        let mut message = format!("{lead}{}", request.message);
-        if !request.banned_commands.is_empty() && !self.cli.enforces_bans() && self.has_shell(request.access) {
-            message.push_str("\n\nThese commands are banned in this project. Never run them, in any form:\n");
-            request.banned_commands.iter().for_each(|command| message.push_str(&format!("- {command}\n")));
-        }
-        message
     }
 }
 

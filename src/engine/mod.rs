@@ -31,9 +31,6 @@ pub(crate) trait Engine {
     /// If no sandbox holds the agent to `access`, a sentence that says so and what it could do.
     fn unsandboxed(&self, access: Access) -> Option<&'static str>;
 
-    /// Whether the agent can run `git diff`. If it cannot, it sees a change only if its message shows it.
-    fn has_shell(&self, access: Access) -> bool;
-
     /// Takes one turn. An error means that nothing was started; whatever happens after that is in the reply.
     fn turn(&self, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply>;
 

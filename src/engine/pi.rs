@@ -33,10 +33,6 @@ impl Cli for Pi {
         })
     }
 
-    fn has_shell(&self, access: Access) -> bool {
-        access != Access::Read
-    }
-
     fn arguments(&self, request: &Request<'_>) -> Vec<String> {
         let mut arguments = words("-p --mode json");
         if request.access == Access::Read {

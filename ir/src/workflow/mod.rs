@@ -8,11 +8,14 @@
 
 mod graph;
 mod kinds;
+mod mermaid;
+mod readback;
 mod resolve;
 mod resolved;
 pub mod spec;
 
 pub use kinds::{Access, End, EngineId, PullRequest, Thinking};
+pub use readback::{Readback, StepReadback};
 pub use resolved::{Action, Agent, Budget, Checks, Step, Target, Workflow, outcome};
 
 use crate::Diagnostics;

@@ -14,15 +14,16 @@ mod journal;
 mod process;
 mod shell;
 
-mod catalog;
 mod git;
 
+mod catalog;
 mod demo;
 mod scan;
 
 mod ledger;
 mod project;
 
+mod engine;
 mod plan;
 mod verify;
 

@@ -14,6 +14,8 @@ pub const LEDGER: &str = ".loopgen/audit.jsonl";
 pub const LOCAL: &str = ".loopgen/local";
 /// The project's own templates.
 pub const TEMPLATES: &str = ".loopgen/templates";
+/// The project's own workflows.
+pub const WORKFLOWS: &str = ".loopgen/workflows";
 
 /// The agent-neutral instructions of a loop.
 pub fn playbook(loop_id: &str) -> String {

@@ -10,11 +10,11 @@ mod console;
 mod first_use;
 mod preview;
 mod prompt;
+mod run;
+mod scan;
 mod schema;
 mod selection;
 mod templates;
-mod scan;
-mod run;
 
 use std::process::ExitCode;
 
@@ -40,6 +40,8 @@ const EXIT_CODES: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    /// Infer the project's test, lint and build commands, and say why
+    Scan(scan::Args),
     /// Show what `apply` would write, as a diff
     Preview(preview::Args),
     /// Write the loop file and compile it for your agents
@@ -49,6 +51,9 @@ enum Command {
     /// Remove what loopgen generated, keeping the loop file and the records
     Clean(clean::Args),
 
+    /// Verify a loop: run its checks, guard its forbidden paths, and record the result
+    Run(run::Args),
+
     /// List, show or start loop templates
     Templates(templates::Args),
     /// List the agents that loops can be compiled for
@@ -57,10 +62,6 @@ enum Command {
     Schema(schema::Args),
     /// Print a shell completion script
     Completions(completions::Args),
-    /// Infer the project's test, lint and build commands, and say why
-    Scan(scan::Args),
-    /// Verify a loop: run its checks, guard its forbidden paths, and record the result
-    Run(run::Args),
 }
 
 /// How a command that ran turned out.

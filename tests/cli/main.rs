@@ -18,8 +18,8 @@ mod run_forbidden;
 mod run_git;
 mod run_rules;
 mod sandbox;
-mod selection;
 mod scan;
+mod selection;
 
 #[test]
 fn every_test_file_is_a_module() {

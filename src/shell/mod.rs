@@ -3,6 +3,7 @@
 //! Nothing is expanded and nothing is rejected: text that a shell would refuse still yields the
 //! commands that can be made out, in time linear in its length.
 
+mod bans;
 mod parser;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod wrappers;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use bans::broken_ban;
 pub(crate) use wrappers::{inline_script, program_name, unwrap};
 
 /// The simple commands of `text`, in the order in which they start: a substitution comes before

@@ -20,6 +20,8 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "checker.md",
     "claude-checker.md",
     "codex-checker.toml",
+    "codex.rules",
+    "copilot-checker.md",
     "cursor-project.mdc",
     "cursor-rule.mdc",
     "instructions.md",
@@ -117,6 +119,11 @@ impl<'a> Context<'a> {
     pub(crate) fn render_adapter(&mut self, adapter: &dyn Adapter) -> Result<(), RenderError> {
         self.adapter = Some(adapter.id().to_owned());
         adapter.render(self)
+    }
+
+    /// The shared templates, filters and `project`, for a plugin to add its own templates to.
+    pub(crate) fn environment(&self) -> Environment<'static> {
+        self.environment.clone()
     }
 
     pub(crate) fn finish(self) -> Compiled {

@@ -4,13 +4,18 @@
 //! what that changes, and writing it, is the caller's job. The same project always gives the same outputs.
 
 mod context;
+mod enforce;
 mod filters;
 mod output;
+mod plugin;
+mod settings;
 mod targets;
 
 pub use context::{Context, RenderError};
 use loopgen_ir::{Project, paths, schema};
 pub use output::{Compiled, Content, Entry, Limit, Output, Placement};
+pub use plugin::Plugin;
+pub use settings::{SETTINGS_FILES, settings_problem};
 pub use targets::BUILT_IN;
 
 /// A target that loops compile for.

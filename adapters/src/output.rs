@@ -103,13 +103,17 @@ impl Limit {
         }
     }
 
-    /// If `text` is too long, a warning about the file `path`.
-    pub fn warning(self, path: &str, text: &str) -> Option<String> {
-        let (size, limit, unit) = self.measure(text);
-        let advice = match self {
+    /// What to do about a file that is too long.
+    pub fn advice(self) -> &'static str {
+        match self {
             Self::Codex => "shorten it, or raise `project_doc_max_bytes` in .codex/config.toml",
             Self::Windsurf => "move part of it to another rule file",
-        };
+        }
+    }
+
+    /// If `text` is too long, a warning about the file `path`.
+    pub fn warning(self, path: &str, text: &str) -> Option<String> {
+        let ((size, limit, unit), advice) = (self.measure(text), self.advice());
         (size > limit)
             .then(|| format!("{path} comes to {size} {unit}, and {self:?} reads only the first {limit}: {advice}"))
     }

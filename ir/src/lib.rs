@@ -15,6 +15,7 @@ mod forbidden;
 mod kinds;
 mod names;
 pub mod paths;
+pub mod plugin;
 mod policy;
 mod resolve;
 mod resolved;

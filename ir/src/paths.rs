@@ -12,6 +12,8 @@ pub const MANIFEST: &str = ".loopgen/manifest.json";
 pub const LEDGER: &str = ".loopgen/audit.jsonl";
 /// Journals and other state that belongs to one checkout and is never committed.
 pub const LOCAL: &str = ".loopgen/local";
+/// The project's own adapters, a folder for each.
+pub const PLUGINS: &str = ".loopgen/plugins";
 /// The project's own templates.
 pub const TEMPLATES: &str = ".loopgen/templates";
 /// The project's own workflows.

@@ -42,6 +42,8 @@ fn resolve(file: &LoopFile) -> Project {
         },
         stop_criteria: stop_criteria(&built_in, &file.defaults.stop_criteria),
         permissions: permissions(&built_in_permissions(file), &file.defaults.permissions),
+        enforce: file.enforce.unwrap_or(true),
+        codex_profile: file.codex_profile.unwrap_or(false),
         policy: Policy::default(),
         loops: Vec::new(),
     };

@@ -24,6 +24,12 @@ pub struct Project {
     pub stop_criteria: StopCriteria,
     /// The rules that hold whichever loop is running.
     pub permissions: Permissions,
+    /// Whether adapters also generate deny rules and hooks.
+    #[serde(default)]
+    pub enforce: bool,
+    /// Whether the Codex adapter also generates a permission profile.
+    #[serde(default)]
+    pub codex_profile: bool,
     /// Its banned commands are also in `permissions`, here and in every loop.
     #[serde(default)]
     pub policy: Policy,
@@ -37,6 +43,18 @@ impl Project {
         let banned = crate::resolve::texts(&policy.banned_commands);
         self.permissions.ban(&banned);
         self.loops.iter_mut().for_each(|one| one.permissions.ban(&banned));
+    }
+
+    /// Every shell line that the file declares, each once.
+    pub fn command_lines(&self) -> Vec<&str> {
+        let checks = self.loops.iter().flat_map(|spec| &spec.checks).map(|check| &check.command);
+        self.commands
+            .values()
+            .chain(checks)
+            .map(String::as_str)
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     pub fn find_loop(&self, id: &str) -> Option<&Loop> {

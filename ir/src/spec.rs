@@ -41,11 +41,16 @@ pub struct LoopFile {
     /// Settings for every loop. A loop may override them, except that the two deny lists only add up.
     #[serde(default, deserialize_with = "or_empty")]
     pub defaults: Defaults,
+    /// Whether the rules also compile to each agent's own deny rules and hooks. Default: true.
+    pub enforce: Option<bool>,
+    /// Whether Codex's sandbox also makes forbidden paths read-only, through a permission profile. The profile takes
+    /// the place of each user's own sandbox settings in this project. Default: false.
+    pub codex_profile: Option<bool>,
     /// What no workflow may exceed.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub policy: Policy,
     /// The recurring tasks that agents may take on.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub loops: Vec<Loop>,
 }
 
@@ -104,7 +109,7 @@ pub struct Loop {
     /// The kind of work, such as maintenance. Shown in the playbook.
     pub category: Option<String>,
     /// The roles that the loop is for, such as developer. Shown in the playbook.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub audience: Vec<String>,
     /// How demanding the loop is. Shown in the playbook.
     pub difficulty: Option<String>,
@@ -117,10 +122,10 @@ pub struct Loop {
     #[serde(default, deserialize_with = "or_empty")]
     pub trigger: Trigger,
     /// What the agent should read first: paths, globs or plain words.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub context_sources: Vec<String>,
     /// The steps to take, in order.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub actions: Vec<String>,
     /// How the result is proved. A loop with nothing to run is a draft, and can never pass.
     #[serde(default, deserialize_with = "or_empty")]
@@ -150,7 +155,7 @@ pub struct Trigger {
     /// How often the loop is meant to run, such as `weekly`.
     pub cadence: Option<String>,
     /// Where the event shows.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub sources: Vec<String>,
 }
 
@@ -160,10 +165,10 @@ pub struct Trigger {
 #[non_exhaustive]
 pub struct Verification {
     /// Names from the top-level `commands`, run in this order.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub checks: Vec<String>,
     /// Literal shell lines, run after the checks.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     #[schemars(inner(pattern(TEXT_PATTERN)))]
     pub commands: Vec<String>,
     /// What a reviewer must confirm that the commands cannot show.
@@ -200,7 +205,7 @@ pub struct Permissions {
     #[schemars(inner(pattern(TEXT_PATTERN)))]
     pub forbidden_paths: Option<Vec<String>>,
     /// Commands that must not run, such as `git push --force`.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     #[schemars(inner(pattern(TEXT_PATTERN)))]
     pub banned_commands: Vec<String>,
     /// Commands that the agent may run besides the declared ones.
@@ -212,7 +217,7 @@ pub struct Permissions {
     pub allow_pr_creation: Option<bool>,
 }
 
-/// Takes a key with nothing after it, or with only comments below it, for an empty map.
+/// Takes a key with nothing after it, or with only comments below it, for an empty map or list.
 pub(crate) fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {

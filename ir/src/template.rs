@@ -35,16 +35,16 @@ pub struct Template {
     #[serde(default, deserialize_with = "or_empty")]
     pub trigger: Trigger,
     /// Kinds of file to read first. The scan turns them into the project's own paths.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub context_files: Vec<ContextKind>,
     /// Other things to read first, in words.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub context_sources: Vec<String>,
     /// The steps to take, in order.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub actions: Vec<String>,
     /// The loop is written as a draft unless the project has at least one of these commands.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub needs: Vec<CommandKind>,
     /// How the result is proved. Checks that the project does not declare are left out.
     #[serde(default, deserialize_with = "or_empty")]

@@ -1,6 +1,7 @@
 //! What a project can choose from: loop templates and adapters, built in or its own.
 
 mod adapters;
+pub(crate) mod plugin;
 mod shelf;
 
 pub(crate) use adapters::Adapters;

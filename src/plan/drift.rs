@@ -1,8 +1,5 @@
 //! How the project has drifted from its loop file.
 
-use indexmap::IndexSet;
-use loopgen_ir::Project;
-
 use super::Plan;
 use crate::catalog::Adapters;
 use crate::error::Result;
@@ -14,19 +11,17 @@ impl Plan {
     /// The changes that an `apply` owes, with a warning for each command whose script or target is gone.
     ///
     /// A missing state file is no drift: people delete them, or keep them out of git.
-    pub(crate) fn drift(root: &Root) -> Result<(Self, Project)> {
+    pub(crate) fn drift(root: &Root) -> Result<Self> {
         let adapters = Adapters::of(root)?;
         let source =
             Source::existing(root, &adapters, &Selection::default())?.ok_or_else(|| project::no_loop_file(root))?;
         let mut plan = Self::compile(root, &adapters, &source)?;
         plan.changes.retain(|change| !change.once);
 
-        let project = source.loaded.project;
-        let checks = project.loops.iter().flat_map(|spec| &spec.checks).map(|check| &check.command);
-        for command in project.commands.values().chain(checks).collect::<IndexSet<_>>() {
+        for command in source.loaded.project.command_lines() {
             let missing = scan::missing_target(root, command);
             plan.warnings.extend(missing.map(|why| format!("`{command}` cannot run: {why}; update the loop file")));
         }
-        Ok((plan, project))
+        Ok(plan)
     }
 }

@@ -137,8 +137,9 @@ impl Plan {
             }
             let reconcile::Outcome { change, owned, warnings } = outcome?;
             self.warnings.extend(warnings);
-            if let Some((limit, after)) = target.and_then(|target| target.limit).zip(change.after.as_ref()) {
-                self.warnings.extend(limit.warning(path, &String::from_utf8_lossy(after)));
+            if let Some((target, after)) = target.zip(change.after.as_deref().map(String::from_utf8_lossy)) {
+                self.warnings.extend(target.limit.and_then(|limit| limit.warning(path, &after)));
+                self.warnings.extend(loopgen_adapters::settings_problem(path, &after));
             }
             match owned {
                 Some(owned) => self.owned.insert(path.clone(), owned),

@@ -29,3 +29,12 @@ pub(super) fn import(context: &mut Context<'_>, path: &str, line: &str) {
         context.add(Output::new(path, Content::Import { target: PATH.into(), line: line.into() }));
     }
 }
+
+/// Puts the summary in the instruction file at `path`, if the project has no `AGENTS.md` block to carry it.
+pub(super) fn substitute(context: &mut Context<'_>, path: &str) -> Result<(), RenderError> {
+    if !context.project().has_adapter(ID) {
+        let summary = context.summary()?;
+        context.add(Output::new(path, Content::Block(summary)));
+    }
+    Ok(())
+}

@@ -3,7 +3,8 @@
 use minijinja::context;
 
 use super::agents_md;
-use crate::{Adapter, Content, Context, Output, RenderError};
+use crate::enforce::{self, Hooks};
+use crate::{Adapter, Content, Context, Entry, Output, RenderError};
 
 pub(super) struct Claude;
 
@@ -13,7 +14,7 @@ impl Adapter for Claude {
     }
 
     fn description(&self) -> &'static str {
-        "Claude Code: skills, a read-only checker, prompts for `claude -p`"
+        "Claude Code: skills, a read-only checker, prompts for `claude -p`, hooks and deny rules"
     }
 
     fn signs(&self) -> &[&str] {
@@ -33,6 +34,31 @@ impl Adapter for Claude {
         if context.needs_checker() {
             context.file(".claude/agents/loopgen-checker.md", "claude-checker.md")?;
         }
+        if context.project().enforce {
+            let entries = settings(context);
+            context.add(Output::new(".claude/settings.json", Content::Entries(entries)));
+        }
         Ok(())
     }
+}
+
+fn settings(context: &Context<'_>) -> Vec<Entry> {
+    let permissions = &context.project().permissions;
+    // `Edit` covers every tool that writes. Reading stays allowed, since a forbidden path need not be a secret.
+    let paths = enforce::plain_patterns(permissions).into_iter().map(|pattern| {
+        let start = if pattern.anchored {
+            "/"
+        } else if pattern.folder {
+            "**/"
+        } else {
+            ""
+        };
+        format!("Edit({start}{}{})", pattern.glob, if pattern.folder { "/**" } else { "" })
+    });
+    let commands = enforce::plain_bans(permissions).into_iter().map(|words| format!("Bash({} *)", words.join(" ")));
+    let mut entries: Vec<Entry> =
+        paths.chain(commands).map(|rule| Entry::item(&["permissions", "deny"], rule)).collect();
+    let tools = "Bash|PowerShell|Write|Edit|MultiEdit|NotebookEdit";
+    entries.extend(Hooks::new(context, "claude").grouped(["PreToolUse", "Stop"], tools));
+    entries
 }

@@ -1,8 +1,12 @@
 //! Codex.
 
+use loopgen_ir::Permissions;
 use minijinja::context;
+use serde_json::{Map, Value, json};
 
-use crate::{Adapter, Content, Context, Output, RenderError};
+use super::skills;
+use crate::enforce::{self, Hooks};
+use crate::{Adapter, Content, Context, Entry, Output, RenderError};
 
 pub(super) struct Codex;
 
@@ -12,7 +16,7 @@ impl Adapter for Codex {
     }
 
     fn description(&self) -> &'static str {
-        "Codex: skills, a checker, prompts for `codex exec`"
+        "Codex: skills, a checker, prompts for `codex exec`, hooks and command rules"
     }
 
     fn signs(&self) -> &[&str] {
@@ -20,8 +24,10 @@ impl Adapter for Codex {
     }
 
     fn render(&self, context: &mut Context<'_>) -> Result<(), RenderError> {
-        for this in context.loops() {
+        for this in skills::unshared(context) {
             context.skill(this, ".codex/skills")?;
+        }
+        for this in context.loops() {
             let path = format!(".codex/automations/{}.md", this.id);
             let prompt =
                 context.render_loop(this, "prompt.md", context! { usage => format!("codex exec - < {path}") })?;
@@ -30,6 +36,31 @@ impl Adapter for Codex {
         if context.needs_checker() {
             context.file(".codex/agents/loopgen-checker.toml", "codex-checker.toml")?;
         }
-        Ok(())
+        if context.project().enforce { controls(context) } else { Ok(()) }
     }
+}
+
+fn controls(context: &mut Context<'_>) -> Result<(), RenderError> {
+    let project = context.project();
+    // `Write|Edit` is how Codex selects `apply_patch`.
+    let hooks = Hooks::new(context, "codex").grouped(["PreToolUse", "Stop"], "Bash|Write|Edit");
+    context.add(Output::new(".codex/hooks.json", Content::Entries(hooks.into())));
+    let bans = enforce::plain_bans(&project.permissions);
+    if !bans.is_empty() {
+        let rules = context.render("codex.rules", context! { bans => minijinja::value::Serde(bans) })?;
+        context.add(Output::new(".codex/rules/loopgen.rules", Content::File(rules)));
+    }
+    // A project's profile overrides each user's own profile or sandbox mode, even a stricter one, so it is opt-in.
+    if project.codex_profile {
+        context.add(Output::new(".codex/config.toml", Content::Entries(profile(&project.permissions).into())));
+    }
+    Ok(())
+}
+
+/// `read`, not `deny`, so that a test can still load `.env`. Codex allows that only for exact paths.
+fn profile(permissions: &Permissions) -> [Entry; 2] {
+    let exact = enforce::plain_patterns(permissions).into_iter().filter(|pattern| !pattern.glob.contains(['*', '?']));
+    let paths: Map<String, Value> = exact.map(|pattern| (pattern.glob.to_owned(), "read".into())).collect();
+    let profile = json!({ "extends": ":workspace", "filesystem": { ":workspace_roots": paths } });
+    [Entry::default(&["default_permissions"], "loopgen"), Entry::default(&["permissions", "loopgen"], profile)]
 }

@@ -3,8 +3,11 @@
 mod agents_md;
 mod claude;
 mod codex;
+mod copilot;
 mod cursor;
+mod gemini;
 mod local_model;
+mod skills;
 mod windsurf;
 
 use crate::Adapter;
@@ -16,6 +19,9 @@ pub static BUILT_IN: &[&(dyn Adapter + Sync)] = &[
     &claude::Claude,
     &cursor::Cursor,
     &windsurf::Windsurf,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &skills::Skills,
     &local_model::Server::Ollama,
     &local_model::Server::OpenAiCompatible,
 ];

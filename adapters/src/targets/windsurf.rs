@@ -2,6 +2,7 @@
 
 use minijinja::context;
 
+use super::skills;
 use crate::{Adapter, Content, Context, Limit, Output, RenderError};
 
 pub(super) struct Windsurf;
@@ -22,7 +23,7 @@ impl Adapter for Windsurf {
     fn render(&self, context: &mut Context<'_>) -> Result<(), RenderError> {
         let summary = context.summary()?;
         context.add(Output::new(".windsurfrules", Content::Block(summary)).within(Limit::Windsurf));
-        for this in context.loops() {
+        for this in skills::unshared(context) {
             let mut rule = context.render_loop(this, "windsurf-rule.md", context! { whole => true })?;
             let (size, limit, _) = Limit::Windsurf.measure(&rule);
             // What Windsurf would cut off is the end, where the checks are.

@@ -1,0 +1,144 @@
+//! What the adapters share to turn rules into an agent's own controls.
+//!
+//! A native deny rule is generated only where it means exactly what the loop file does. The hook judges the rest, along
+//! with each loop's own rules, which hold only while that loop is active.
+
+use loopgen_ir::Permissions;
+use serde_json::json;
+
+use crate::{Context, Entry};
+
+/// The two calls of `loopgen hook` that an agent makes.
+pub(crate) struct Hooks {
+    pub(crate) pre_tool: Hook,
+    pub(crate) stop: Hook,
+}
+
+pub(crate) struct Hook {
+    call: String,
+    /// In seconds, unless the adapter has converted it.
+    pub(crate) timeout: u64,
+}
+
+impl Hooks {
+    pub(crate) fn new(context: &Context<'_>, agent: &str) -> Self {
+        // An agent lets a stop through when its hook times out, so the verifier's own limit must come first.
+        let longest = context.project().loops.iter().map(|this| this.stop_criteria.timeout().as_secs()).max();
+        let hook = |event: &str, timeout| Hook { call: format!("loopgen hook {event} --agent {agent}"), timeout };
+        Self { pre_tool: hook("pre-tool", 30), stop: hook("stop", longest.unwrap_or_default() + 60) }
+    }
+
+    /// The entries in the shape that Claude Code, Codex and Gemini CLI share. `tools` selects the calls to judge.
+    pub(crate) fn grouped(&self, [pre_tool, stop]: [&str; 2], tools: &str) -> [Entry; 2] {
+        let list = |hook: &Hook| json!([{ "type": "command", "command": hook.shell(), "timeout": hook.timeout }]);
+        [
+            Entry::item(&["hooks", pre_tool], json!({ "matcher": tools, "hooks": list(&self.pre_tool) })),
+            Entry::item(&["hooks", stop], json!({ "hooks": list(&self.stop) })),
+        ]
+    }
+}
+
+impl Hook {
+    /// For a POSIX shell. It does nothing for a teammate who has not installed loopgen.
+    pub(crate) fn shell(&self) -> String {
+        format!("command -v loopgen >/dev/null 2>&1 || exit 0; exec {}", self.call)
+    }
+
+    /// The same for PowerShell.
+    pub(crate) fn powershell(&self) -> String {
+        format!("if (Get-Command loopgen -ErrorAction SilentlyContinue) {{ {} }}", self.call)
+    }
+}
+
+/// A forbidden path, taken apart so that an adapter can spell it its agent's way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pattern<'a> {
+    /// Without a leading or trailing `/`.
+    pub(crate) glob: &'a str,
+    /// Whether it holds only from the project's root.
+    pub(crate) anchored: bool,
+    /// Whether it names a folder, and so all that is in it.
+    pub(crate) folder: bool,
+}
+
+/// The forbidden paths that no exception narrows. A deny rule has no exceptions, and would block `.env.example`.
+pub(crate) fn plain_patterns(permissions: &Permissions) -> Vec<Pattern<'_>> {
+    let mut plain = Vec::new();
+    for list in permissions.forbidden_paths.lists() {
+        for (index, written) in list.iter().enumerate() {
+            let mut exceptions = list[index..].iter().filter_map(|later| later.strip_prefix('!'));
+            let is_portable = !written.contains(['(', ')', '[', '{', '\\']);
+            if is_portable && !exceptions.any(|exception| may_overlap(written, exception)) {
+                let trimmed = written.trim_end();
+                let body = trimmed.strip_suffix("/**").unwrap_or(trimmed).trim_end_matches('/');
+                let (glob, folder) = (body.trim_start_matches('/').trim_start_matches("**/"), body != trimmed);
+                let anchored = trimmed.trim_end_matches('/').contains('/') && !trimmed.starts_with("**/");
+                // Not every agent lets a pattern with a `/` inside float.
+                let pattern = if anchored || !glob.contains('/') {
+                    Pattern { glob, anchored, folder }
+                } else {
+                    Pattern { glob: body, anchored: true, folder }
+                };
+                plain.extend((!glob.is_empty() && !plain.contains(&pattern)).then_some(pattern));
+            }
+        }
+    }
+    plain
+}
+
+/// Whether two patterns could name the same file. When in doubt, they could.
+fn may_overlap(pattern: &str, exception: &str) -> bool {
+    /// The literal start and end of a pattern's last part, and whether that is all of it.
+    fn ends(pattern: &str) -> (String, String, bool) {
+        let name = pattern.trim_end_matches(['/', ' ']).rsplit('/').next().unwrap_or_default().to_lowercase();
+        let parts: Vec<&str> = name.split(['*', '?', '[', ']', '{', '}', '\\']).collect();
+        (parts[0].to_owned(), parts[parts.len() - 1].to_owned(), parts.len() == 1)
+    }
+    let (one, other) = (ends(pattern.trim_start_matches('!')), ends(exception));
+    let agree =
+        |fits: fn(&str, &str) -> bool, a: &str, b: &str| (!other.2 && fits(a, b)) || (!one.2 && fits(b, a)) || a == b;
+    agree(|a, b| a.starts_with(b), &one.0, &other.0) && agree(|a, b| a.ends_with(b), &one.1, &other.1)
+}
+
+/// The words of each banned command that is a plain prefix, with no quoting or shell syntax.
+pub(crate) fn plain_bans(permissions: &Permissions) -> Vec<Vec<&str>> {
+    let is_plain = |ban: &&String| ban.chars().all(|c| c.is_ascii_alphanumeric() || " -_./=@+".contains(c));
+    permissions.banned_commands.iter().filter(is_plain).map(|ban| ban.split_whitespace().collect()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plain(list: &[&str]) -> Vec<(String, bool, bool)> {
+        let mut permissions = Permissions::default();
+        permissions.forbidden_paths.add(&list.iter().map(ToString::to_string).collect::<Vec<_>>());
+        plain_patterns(&permissions)
+            .into_iter()
+            .map(|found| (found.glob.into(), found.anchored, found.folder))
+            .collect()
+    }
+
+    #[test]
+    fn a_pattern_that_an_exception_could_narrow_is_left_to_the_hook() {
+        let globs = |list| plain(list).into_iter().map(|found| found.0).collect::<Vec<_>>();
+        assert_eq!(globs(&[".env", ".env.*", "*.pem", "!.ENV.example"]), [".env", "*.pem"]);
+        assert_eq!(globs(&[".env", "*.pem", "!/tests/**/*.pem"]), [".env"]);
+        assert_eq!(globs(&["keys/**", "secrets/", "!keys/README.md", "!pkg/secrets/"]), [""; 0]);
+        assert_eq!(globs(&["!tests/**", ".env"]), [".env"]);
+    }
+
+    #[test]
+    fn anchors_and_folders_are_read_as_git_reads_them() {
+        let found = plain(&["a/", "/b", "c/**", "d/e", "**/f*", "**/g/h/"]);
+        let expected = [
+            ("a", false, true),
+            ("b", true, false),
+            ("c", true, true),
+            ("d/e", true, false),
+            ("f*", false, false),
+            ("**/g/h", true, true),
+        ];
+        assert_eq!(found, expected.map(|(glob, anchored, folder)| (glob.to_owned(), anchored, folder)));
+    }
+}

@@ -1,0 +1,76 @@
+//! Settings files that an agent drops whole, often without a word, taking the deny rules and hooks with them.
+
+use serde_json::Value;
+
+const CLAUDE: &str = ".claude/settings.json";
+const CLAUDE_LOCAL: &str = ".claude/settings.local.json";
+const CODEX: &str = ".codex/hooks.json";
+
+/// The files that [`settings_problem`] knows.
+pub const SETTINGS_FILES: &[&str] = &[CLAUDE, CLAUDE_LOCAL, CODEX];
+
+/// Why the agent would ignore `text` as its file `path`, and the fix.
+pub fn settings_problem(path: &str, text: &str) -> Option<String> {
+    let (agent, text) = match path {
+        CLAUDE | CLAUDE_LOCAL => ("Claude Code", text.trim_start_matches('\u{feff}')),
+        CODEX => ("Codex", text),
+        _ => return None,
+    };
+    let fix = match serde_json::from_str::<Value>(text) {
+        Err(_) if text.starts_with('\u{feff}') => "save it without a byte order mark".to_owned(),
+        Err(error) => format!("make line {} plain JSON, without comments or trailing commas", error.line()),
+        Ok(settings) if path == CODEX => codex(&settings).or_else(|| hooks(&settings))?,
+        Ok(settings) => claude(&settings).or_else(|| hooks(&settings))?,
+    };
+    Some(format!("{agent} ignores all of {path}: {fix}"))
+}
+
+type Type = (fn(&Value) -> bool, &'static str);
+
+const MAP: Type = (Value::is_object, "a map");
+const TEXT: Type = (Value::is_string, "text");
+const NUMBER: Type = (Value::is_number, "a number");
+const BOOLEAN: Type = (Value::is_boolean, "true or false");
+const TEXTS: Type =
+    (|value| value.as_array().is_some_and(|items| items.iter().all(Value::is_string)), "a list of text");
+
+fn claude(settings: &Value) -> Option<String> {
+    let types = [
+        ("permissions", MAP),
+        ("permissions.allow", TEXTS),
+        ("permissions.ask", TEXTS),
+        ("permissions.deny", TEXTS),
+        ("permissions.additionalDirectories", TEXTS),
+        ("permissions.defaultMode", TEXT),
+        ("env", MAP),
+        ("model", TEXT),
+        ("apiKeyHelper", TEXT),
+        ("outputStyle", TEXT),
+        ("statusLine", MAP),
+        ("sandbox", MAP),
+        ("enabledPlugins", MAP),
+        ("enabledMcpjsonServers", TEXTS),
+        ("cleanupPeriodDays", NUMBER),
+        ("includeCoAuthoredBy", BOOLEAN),
+        ("enableAllProjectMcpServers", BOOLEAN),
+        ("alwaysThinkingEnabled", BOOLEAN),
+        ("disableAllHooks", BOOLEAN),
+    ];
+    types.into_iter().find_map(|(key, (fits, name))| {
+        let value = key.split('.').try_fold(settings, |value, key| value.get(key))?;
+        (!fits(value)).then(|| format!("make `{key}` {name}"))
+    })
+}
+
+fn codex(settings: &Value) -> Option<String> {
+    let unknown = settings.as_object()?.keys().find(|key| !["description", "hooks"].contains(&key.as_str()))?;
+    Some(format!("remove `{unknown}`, since only `description` and `hooks` may stand at the top"))
+}
+
+fn hooks(settings: &Value) -> Option<String> {
+    let Some(events) = settings.get("hooks")?.as_object() else { return Some("make `hooks` a map".to_owned()) };
+    let is_group = |group: &Value| group["hooks"].is_array() && group.get("matcher").is_none_or(Value::is_string);
+    let (event, _) =
+        events.iter().find(|(_, groups)| !groups.as_array().is_some_and(|groups| groups.iter().all(is_group)))?;
+    Some(format!("make `hooks.{event}` a list of maps that each have a `hooks` list"))
+}

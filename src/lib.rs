@@ -27,6 +27,9 @@ mod engine;
 mod plan;
 mod verify;
 
+mod doctor;
+mod hook;
+
 mod cli;
 
 pub use cli::main;

@@ -16,7 +16,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let root = project::find(args.dir.as_deref())?;
-    let (plan, _) = Plan::drift(&root)?;
+    let plan = Plan::drift(&root)?;
     let drift = plan.changes();
     let mut json = changes::plan_json(&plan, false);
     json["ok"] = drift.is_empty().into();

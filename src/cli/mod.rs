@@ -2,14 +2,18 @@
 
 mod adapters;
 mod apply;
+mod begin;
 mod changes;
 mod check;
 mod clean;
 mod completions;
 mod console;
+mod doctor;
 mod first_use;
+mod hook;
 mod preview;
 mod prompt;
+mod render_plugin;
 mod run;
 mod scan;
 mod schema;
@@ -53,6 +57,10 @@ enum Command {
 
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
+    /// Note where the work on a loop begins; agents call this first
+    Begin(begin::Args),
+    /// Answer an agent's hook; the generated settings call this
+    Hook(hook::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -62,6 +70,10 @@ enum Command {
     Schema(schema::Args),
     /// Print a shell completion script
     Completions(completions::Args),
+    /// Check that the agents on this machine will load and obey what was generated
+    Doctor(doctor::Args),
+    #[command(name = crate::catalog::plugin::RENDER_COMMAND, hide = true)]
+    RenderPlugin,
 }
 
 /// How a command that ran turned out.
@@ -69,6 +81,8 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
+    /// How `hook` refuses a tool call.
+    Blocked = 2,
 }
 
 impl From<bool> for Answer {
@@ -104,6 +118,10 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Clean(args) => clean::run(&args, console),
 
         Command::Templates(args) => templates::run(&args, console),
+        Command::Begin(args) => begin::run(&args, console),
+        Command::Hook(args) => Ok(hook::run(&args)),
+        Command::Doctor(args) => doctor::run(&args, console),
+        Command::RenderPlugin => render_plugin::run(console),
         Command::Adapters => adapters::run(console),
         Command::Schema(args) => Ok(schema::run(&args, console)),
         Command::Completions(args) => Ok(completions::run(&args, console)),

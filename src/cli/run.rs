@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::fs::Root;
 use crate::ledger::{Entry, RulesSource};
 use crate::process::Shield;
-use crate::project;
-use crate::verify::{self, Base, Event, Request, Rules, Trees, Verdict};
+use crate::verify::{self, Event, Request, Rules, Trees, Verdict};
+use crate::{hook, project};
 
 /// How much of a failed check's output is shown. The report has more.
 const TAIL_LINES: usize = 30;
@@ -25,7 +25,8 @@ pub(super) struct Args {
     loop_id: Option<String>,
     /// The project [default: the nearest folder that holds .loopgen/]
     dir: Option<PathBuf>,
-    /// Judge everything since the work left this branch or commit [default: a pull request's target, or HEAD]
+    /// Judge everything since the work left this branch or commit [default: where the loop began, a pull request's
+    /// target, or HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Run the checks, but record nothing
@@ -66,10 +67,9 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         project::load(&root)?;
     }
     let trees = Trees::open(&root)?;
-    let base = Base::find(&trees.git, args.base.as_deref(), None)?;
     let loops_file = args.loops_file.as_deref();
-    let request = Request { loop_id, active: None, loops_file, trust_working_copy: args.trust_working_copy };
-    let rules = Rules::find(&trees, &base, request)?;
+    let request = Request { loop_id, loops_file, trust_working_copy: args.trust_working_copy };
+    let (base, rules, earlier) = hook::terms(&trees, args.base.as_deref(), request)?;
     console.note(format_args!("Verifying {} against {base}", style(&rules.spec.id).for_stderr().bold()));
     match rules.source {
         RulesSource::New => console.note("The base has no such loop, so it comes from the working copy."),
@@ -78,7 +78,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     }
 
     let _shield = Shield::raise();
-    let mut verdict = verify::judge(&trees, &rules, &base, None, &mut |event| progress(event, args.verbose, console))?;
+    let mut verdict =
+        verify::judge(&trees, &rules, &base, earlier.as_ref(), &mut |event| progress(event, args.verbose, console))?;
     let standing = (!args.dry_run).then(|| verify::record(&root, &rules.spec, &mut verdict)).transpose()?;
     let report = (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, ""));
     let report = report.and_then(|written| written.map_err(|error| verdict.notes.push(error.cause())).ok());

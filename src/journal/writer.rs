@@ -36,6 +36,11 @@ impl<E> Writer<E> {
     pub(super) fn new(reader: Reader<E>) -> Self {
         Self(reader)
     }
+
+    /// Forgets every event. Only for working state that has been dealt with, never for evidence.
+    pub(crate) fn clear(&mut self) -> Result<()> {
+        self.file.as_ref().map_or(Ok(()), |file| file.set_len(0)).map_err(|error| self.place.error("write", &error))
+    }
 }
 
 impl<E: Serialize> Writer<E> {

@@ -13,7 +13,7 @@ pub(crate) fn broken_ban<'a>(line: &str, bans: &'a [String]) -> Option<&'a str> 
     if bans.is_empty() {
         return None;
     }
-    let commands = commands(line, 0);
+    let commands = commands(line);
     let is_broken = |ban: &&str| {
         // A ban of several commands, such as `curl | sh`, needs each of them, in order.
         let (parts, mut rest) = (split(ban), commands.iter());
@@ -24,12 +24,16 @@ pub(crate) fn broken_ban<'a>(line: &str, bans: &'a [String]) -> Option<&'a str> 
 }
 
 /// The words of every command in `line` and in the scripts that it hands to a shell.
-fn commands(line: &str, depth: usize) -> Vec<Vec<Word>> {
+pub(crate) fn commands(line: &str) -> Vec<Vec<Word>> {
+    nested_commands(line, 0)
+}
+
+fn nested_commands(line: &str, depth: usize) -> Vec<Vec<Word>> {
     let mut found = Vec::new();
     for command in split(line) {
         let script = inline_script(unwrap(&command.words)).filter(|_| depth < MAX_DEPTH);
         found.push(command.words);
-        found.extend(script.into_iter().flat_map(|script| commands(&script, depth + 1)));
+        found.extend(script.into_iter().flat_map(|script| nested_commands(&script, depth + 1)));
     }
     found
 }

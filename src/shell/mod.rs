@@ -13,7 +13,7 @@ mod wrappers;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use bans::broken_ban;
+pub(crate) use bans::{broken_ban, commands};
 pub(crate) use wrappers::{inline_script, program_name, unwrap};
 
 /// The simple commands of `text`, in the order in which they start: a substitution comes before

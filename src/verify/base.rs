@@ -25,13 +25,10 @@ pub(crate) struct Base {
 }
 
 impl Base {
-    /// The merge base with `asked`, else the commit noted by `begin`, else a pull request's target in CI, else HEAD.
-    pub(crate) fn find(git: &Git, asked: Option<&str>, begun: Option<&str>) -> Result<Self> {
+    /// The merge base with `asked`, else a pull request's target in CI, else HEAD.
+    pub(crate) fn find(git: &Git, asked: Option<&str>) -> Result<Self> {
         if let Some(target) = asked {
             return Self::fork_from(git, target);
-        }
-        if let Some(commit) = begun {
-            return Ok(Self::at(&git.require_commit(commit)?));
         }
         if let Some(base) = Self::pull_request_target(git)? {
             return Ok(base);

@@ -35,8 +35,6 @@ pub(crate) struct Rules {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Request<'a> {
     pub(crate) loop_id: Option<&'a str>,
-    /// The loop that was begun, which is taken if none is named.
-    pub(crate) active: Option<&'a str>,
     /// A loop file to use instead of the project's own.
     pub(crate) loops_file: Option<&'a Path>,
     pub(crate) trust_working_copy: bool,
@@ -56,7 +54,7 @@ impl Rules {
     fn compare(trees: &Trees, base: &Base, request: Request<'_>) -> Result<Self> {
         let (ours, path) = working_copy(trees, request.loops_file)?;
         let name = ours.name.clone().unwrap_or_else(|| trees.root.name());
-        let wanted = request.loop_id.or(request.active);
+        let wanted = request.loop_id;
         let (same_file, own_file) = match base_files(trees, base, path.as_ref()) {
             Ok(files) => files,
             Err(Error::Invalid(_) | Error::Message { .. }) if request.trust_working_copy => {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use rexpect::session::PtySession;
 use tempfile::TempDir;
@@ -97,6 +98,11 @@ impl Sandbox {
         std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    /// Puts loopgen itself on the sandbox's PATH.
+    pub(crate) fn install_loopgen(&self) {
+        symlink(env!("CARGO_BIN_EXE_loopgen"), self.outside.join("bin/loopgen")).unwrap();
+    }
+
     /// `program`, set up to run in the project and to see nothing of the real environment.
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(self.outside.join("bin").join(program));
@@ -126,6 +132,19 @@ impl Sandbox {
 
     pub(crate) fn run(&self, args: &[&str]) -> Ran {
         self.finish(&mut self.loopgen(args))
+    }
+
+    /// Starts a command with `input` on its stdin.
+    pub(crate) fn start(command: &mut Command, input: &str) -> Child {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // A command may exit without reading.
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        child
+    }
+
+    /// Runs a command with `input` on its stdin.
+    pub(crate) fn feed(&self, command: &mut Command, input: &str) -> Ran {
+        self.transcript(&Self::start(command, input).wait_with_output().unwrap())
     }
 
     /// Runs loopgen in a pseudo-terminal.

@@ -1,0 +1,41 @@
+//! `loopgen doctor`: whether the agents on this machine will load and obey what was generated.
+
+use std::path::PathBuf;
+
+use console::style;
+use serde_json::json;
+
+use super::Answer;
+use super::console::{Console, count};
+use crate::doctor::{self, Finding, Status};
+use crate::error::Result;
+use crate::project;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The project [default: the nearest folder with .loopgen/]
+    dir: Option<PathBuf>,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let findings = doctor::examine(&project::find(args.dir.as_deref())?);
+    let problems = findings.iter().filter(|finding| finding.status == Status::Problem).count();
+    console.report(&json!({ "ok": problems == 0, "findings": findings }), || {
+        let section = |group: &[Finding]| {
+            format!("{}\n{}\n", style(group[0].topic).bold(), group.iter().map(line).collect::<String>())
+        };
+        let sections: String = findings.chunk_by(|a, b| a.topic == b.topic).map(section).collect();
+        sections + &if problems == 0 { "No problems.".to_owned() } else { format!("{}.", count(problems, "problem")) }
+    });
+    Ok((problems == 0).into())
+}
+
+fn line(finding: &Finding) -> String {
+    let mark = match finding.status {
+        Status::Ok => style("✓").green(),
+        Status::Warning => style("!").yellow(),
+        Status::Problem => style("✗").red(),
+    };
+    let fix = finding.fix.as_ref().map(|fix| format!("    {} {fix}\n", style("fix:").bold()));
+    format!("  {mark} {}\n{}", finding.message.replace('\n', "\n    "), fix.unwrap_or_default())
+}

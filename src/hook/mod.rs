@@ -1,0 +1,69 @@
+//! What agents' hooks call. Before a tool runs, the [`guard`] may refuse it; when the agent wants to finish an active
+//! loop, [`stop`] runs the verifier and may send it back.
+//!
+//! `loopgen begin` makes a loop [`active`] for one conversation. With none active, a stop costs one failed `open`.
+
+mod active;
+mod begin;
+mod call;
+mod guard;
+mod stop;
+mod writes;
+
+use std::path::PathBuf;
+
+pub(crate) use begin::{Start, begin, end, terms};
+pub(crate) use call::{Call, Event};
+use loopgen_ir::paths;
+
+use crate::error::Result;
+use crate::fs::Root;
+use crate::project;
+
+/// Set in every agent step of a workflow, whose runner does the verifying.
+const RUN_VARIABLE: &str = "LOOPGEN_RUN";
+/// Where agents name the folder that they were started in.
+const PROJECT_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"];
+
+/// What the agent is told.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Decision {
+    Allow,
+    /// Allow, and show this to the person.
+    Notice(String),
+    /// Refuse the call, or the stop, and give the agent this reason.
+    Block(String),
+}
+
+/// Judges one call of `agent`'s hook by each project that the agent is working in.
+pub(crate) fn decide(call: &Call, event: Event, agent: &str) -> Result<Decision> {
+    let mut decision = Decision::Allow;
+    for root in projects(call) {
+        let found = match event {
+            Event::PreTool => guard::judge(&root, call)?,
+            Event::Stop if in_workflow() || call.was_cut_short() => Decision::Allow,
+            Event::Stop => stop::judge(&root, call, agent)?,
+        };
+        match found {
+            Decision::Allow => {}
+            Decision::Notice(_) => decision = found,
+            Decision::Block(_) => return Ok(found),
+        }
+    }
+    Ok(decision)
+}
+
+/// The project around the agent's current folder, and the one that it started in: it may have changed folders since.
+fn projects(call: &Call) -> Vec<Root> {
+    let named = PROJECT_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let mut roots: Vec<Root> = Vec::new();
+    for folder in call.folders().into_iter().chain(named).chain([PathBuf::from(".")]) {
+        let root = project::find_from(&folder).ok().filter(|root| root.path().join(paths::HOME).is_dir());
+        roots.extend(root.filter(|root| !roots.contains(root)));
+    }
+    roots
+}
+
+fn in_workflow() -> bool {
+    std::env::var_os(RUN_VARIABLE).is_some()
+}

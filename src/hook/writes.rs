@@ -1,0 +1,154 @@
+//! The paths that a shell line or a patch says it will write.
+//!
+//! This sees what is spelled out: redirections and the usual file tools. What a script does is left to the verifier.
+
+use std::path::{Path, PathBuf};
+
+use crate::shell::{self, Redirect, Word};
+
+const MAX_DEPTH: usize = 8;
+const PATCH_HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+/// The files named by a patch in Codex's format.
+pub(super) fn in_patch(patch: &str) -> Vec<&str> {
+    patch
+        .lines()
+        .filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim_start_matches('\t').strip_prefix(header)))
+        .map(str::trim)
+        .collect()
+}
+
+/// The files and folders that `line` would write, move or remove if it ran in `folder`.
+pub(super) fn in_shell(line: &str, folder: &Path) -> Vec<PathBuf> {
+    let mut written = Vec::new();
+    collect(line, folder, 0, &mut written);
+    written
+}
+
+fn collect(line: &str, start: &Path, depth: usize, written: &mut Vec<PathBuf>) {
+    // Each `cd` so far, with the subshells that it holds in.
+    let mut moves: Vec<(Vec<usize>, PathBuf)> = Vec::new();
+    for command in shell::split(line) {
+        let last_move = moves.iter().rfind(|(subshells, _)| command.subshells.starts_with(subshells));
+        let folder = last_move.map_or(start, |(_, folder)| folder).to_owned();
+        let words = shell::unwrap(&command.words);
+        let program = words.first().map_or("", |word| shell::program_name(&word.text));
+        let arguments = words.get(1..).unwrap_or_default();
+
+        let mut targets = named_by(program, arguments, &folder);
+        for redirect in &command.redirects {
+            match redirect {
+                Redirect::Write(word) => targets.push(word.text.clone()),
+                Redirect::Input(patch) if program == "apply_patch" => {
+                    targets.extend(in_patch(patch).into_iter().map(str::to_owned));
+                }
+                Redirect::Input(_) | Redirect::Read(_) => {}
+            }
+        }
+        written.extend(targets.iter().flat_map(|target| matching(&absolute(&folder, target))));
+        if let ("cd" | "pushd", Some(to)) = (program, operands(arguments, &[]).first()) {
+            moves.push((command.subshells.clone(), absolute(&folder, to)));
+        } else if let Some(script) = shell::inline_script(words).filter(|_| depth < MAX_DEPTH) {
+            collect(&script, &folder, depth + 1, written);
+        }
+    }
+}
+
+fn named_by(program: &str, arguments: &[Word], folder: &Path) -> Vec<String> {
+    let texts = || arguments.iter().map(|word| word.text.as_str());
+    let value_of = |flags: &[&str]| {
+        let joined = texts().filter_map(|text| text.split_once('='));
+        texts()
+            .zip(texts().skip(1))
+            .chain(joined)
+            .filter(|(flag, _)| flags.contains(flag))
+            .map(|(_, value)| value.to_owned())
+            .collect::<Vec<_>>()
+    };
+    let edits_in_place = || {
+        texts().any(|text| {
+            text.starts_with("--in-place") || (text.starts_with('-') && !text.starts_with("--") && text.contains('i'))
+        })
+    };
+    match program {
+        "rm" | "rmdir" | "unlink" | "shred" | "tee" | "sponge" => operands(arguments, &[]),
+        "touch" | "truncate" => operands(arguments, &["-r", "-d", "-t", "-s"]),
+        "chmod" | "chown" => operands(arguments, &[]).into_iter().skip(1).collect(),
+        // The script is an operand too, so only what exists counts as a file.
+        "sed" | "perl" if edits_in_place() => {
+            let is_file = |name: &String| matching(&absolute(folder, name)).iter().any(|path| path.exists());
+            operands(arguments, &[]).into_iter().filter(is_file).collect()
+        }
+        "cp" | "mv" | "ln" | "install" | "rsync" => {
+            let mut sources = operands(arguments, &["-t", "-m", "-o", "-g", "-S", "--exclude"]);
+            let Some(to) = value_of(&["-t", "--target-directory"]).pop().or_else(|| sources.pop()) else {
+                return Vec::new();
+            };
+            let is_folder = to.ends_with('/') || absolute(folder, &to).is_dir();
+            let inside = |source: &String| Path::new(source).file_name().map(|name| format!("{to}/{}", name.display()));
+            let mut targets = if is_folder { sources.iter().filter_map(inside).collect() } else { vec![to.clone()] };
+            targets.extend(sources.into_iter().filter(|_| program == "mv"));
+            targets
+        }
+        "dd" => texts().filter_map(|text| text.strip_prefix("of=")).map(str::to_owned).collect(),
+        "curl" | "sort" => value_of(&["-o", "--output"]),
+        "wget" => value_of(&["-O", "--output-document"]),
+        "apply_patch" => texts().flat_map(in_patch).map(str::to_owned).collect(),
+        // `git restore` and `git checkout` stay open: they are how a forbidden change is undone.
+        "git" => match arguments.split_first() {
+            Some((verb, rest))
+                if ["rm", "mv"].contains(&verb.text.as_str()) && !texts().any(|text| text == "--cached") =>
+            {
+                named_by(&verb.text, rest, folder)
+            }
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    }
+}
+
+/// The arguments that are neither flags nor the values of the flags `valued`.
+fn operands(arguments: &[Word], valued: &[&str]) -> Vec<String> {
+    let mut operands = Vec::new();
+    let mut words = arguments.iter().map(|word| word.text.as_str());
+    while let Some(word) = words.next() {
+        match word {
+            "--" => operands.extend(words.by_ref()),
+            _ if valued.contains(&word) => drop(words.next()),
+            _ if word.starts_with('-') => {}
+            _ => operands.push(word),
+        }
+    }
+    operands.into_iter().map(str::to_owned).collect()
+}
+
+fn absolute(folder: &Path, target: &str) -> PathBuf {
+    let below = |starts: &[&str]| starts.iter().find_map(|start| target.strip_prefix(start));
+    if let Some(rest) = below(&["~/", "$HOME/", "${HOME}/"]) {
+        std::env::home_dir().unwrap_or_default().join(rest)
+    } else if let Some(rest) = below(&["$PWD/", "${PWD}/", "$(pwd)/"]) {
+        folder.join(rest)
+    } else if target.starts_with('$') {
+        // Some other variable could lead anywhere, so it counts as outside the project.
+        Path::new("/").join(target)
+    } else {
+        folder.join(target)
+    }
+}
+
+/// The files that a `*` in the last part of `path` stands for, or `path` itself.
+fn matching(path: &Path) -> Vec<PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some(((start, _), (_, end))) = name.split_once('*').zip(name.rsplit_once('*')) else {
+        return vec![path.to_owned()];
+    };
+    let fits = |found: &str| {
+        let is_hidden = found.starts_with('.') && !start.starts_with('.');
+        !is_hidden
+            && found.starts_with(start)
+            && found.ends_with(end)
+            && name.split('*').all(|part| found.contains(part))
+    };
+    let entries = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    entries.filter(|entry| fits(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}

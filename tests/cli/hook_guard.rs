@@ -1,0 +1,159 @@
+//! `loopgen hook` before a tool runs.
+
+use serde_json::{Value, json};
+
+use crate::fixtures::LOOP_FILE;
+use crate::sandbox::{Ran, Sandbox};
+
+const RULES: &str = r#"version: 1
+commands: { test: sh check.sh }
+defaults:
+  permissions:
+    forbiddenPaths: [.env, .env.*, "!.env.example", secrets/]
+    bannedCommands: [git push --force]
+loops:
+  - id: fix
+    goal: Fix it.
+    verification: { checks: [test] }
+    permissions: { forbiddenPaths: [/legacy/], bannedCommands: [npm publish] }
+"#;
+
+fn project() -> Sandbox {
+    let files = [(LOOP_FILE, RULES), ("check.sh", "exit 0"), (".env.example", ""), ("secrets/a", ""), ("src/a", "")];
+    let sandbox = Sandbox::repository(&[&files[..], &[(".gitignore", ".env\n"), (".env", "A=1\n")]].concat());
+    sandbox.write(".loopgen/audit.jsonl", "");
+    sandbox
+}
+
+fn call(sandbox: &Sandbox, session: &str, tool: &str, input: &Value) -> Ran {
+    let payload = json!({
+        "hook_event_name": "PreToolUse", "session_id": session, "cwd": sandbox.root, "tool_name": tool, "tool_input": input,
+    });
+    sandbox.feed(&mut sandbox.loopgen(&["hook"]), &payload.to_string())
+}
+
+fn shell(sandbox: &Sandbox, session: &str, line: &str) -> Ran {
+    call(sandbox, session, "Bash", &json!({ "command": line }))
+}
+
+#[test]
+fn a_write_to_a_forbidden_path_is_refused_with_a_reason() {
+    let sandbox = project();
+    insta::assert_snapshot!(call(&sandbox, "a", "Write", &json!({ "file_path": sandbox.root.join("src/.ENV") })), @r"
+    exit 2
+    --- stderr
+    loopgen blocked this: src/.ENV must not change, because `.env` is a forbidden path. Do not look for another way to do it. If the task needs this, stop and ask a person.
+    ");
+    std::os::unix::fs::symlink(".env", sandbox.root.join("alias")).unwrap();
+    std::os::unix::fs::symlink("../home", sandbox.root.join("src/secrets")).unwrap();
+    for path in ["alias", "src/../.env.local", "src/secrets/key", ".loopgen/audit.jsonl", ".loopgen/local/hooks.jsonl"]
+    {
+        call(&sandbox, "a", "Edit", &json!({ "file_path": path })).exits(2);
+    }
+    let patch = "*** Begin Patch\n*** Update File: src/a\n*** Move to: secrets/b\n*** End Patch";
+    call(&sandbox, "a", "apply_patch", &json!({ "command": patch })).exits(2).says("secrets/b");
+}
+
+#[test]
+fn shell_lines_that_write_or_are_banned_are_refused() {
+    let sandbox = project();
+    for line in [
+        "echo A=2 >> .env",
+        "cd src && printf x | sudo tee -a ../secrets/b",
+        "bash -c 'cp .env.example .env'",
+        "cp src/a secrets/",
+        "mv .env /tmp/",
+        "rm -rf secrets",
+        "rm .en*",
+        "sed -i.bak s/1/2/ .env",
+        "git rm secrets/a",
+        "dd if=/dev/zero of=$PWD/.env",
+        "rm -r .loopgen",
+        "apply_patch <<'E'\n*** Begin Patch\n*** Add File: .env.local\n+x\n*** End Patch\nE",
+        "git -C . push origin main --force",
+    ] {
+        assert_eq!(shell(&sandbox, "a", line).code, 2, "{line}");
+    }
+}
+
+#[test]
+fn ordinary_work_goes_on_in_silence() {
+    let sandbox = project();
+    let tree = sandbox.tree();
+    for line in [
+        "cat .env && grep -r A secrets",
+        "cp .env .env.example",
+        "echo .env >> .gitignore",
+        "(cd secrets && ls); touch notes",
+        "sed -n 1p .env; sed -i s/.env/x/ src/a",
+        "rm -f *; echo x > /tmp/.env; echo x > $OUT/.env",
+        "git checkout -- secrets/a; git rm --cached secrets/a",
+        "git push --force-with-lease",
+        "git commit -m 'Never git push --force or > .env'",
+        "npm publish; touch legacy/x",
+        "loopgen run fix",
+    ] {
+        assert_eq!(shell(&sandbox, "a", line).to_string(), "exit 0\n", "{line}");
+    }
+    for (tool, path) in
+        [("Read", ".env"), ("Write", ".env.example"), ("Edit", LOOP_FILE), ("Edit", ".loopgen/state/fix.md")]
+    {
+        call(&sandbox, "a", tool, &json!({ "file_path": path })).exits(0);
+    }
+    assert_eq!(sandbox.tree(), tree);
+}
+
+#[test]
+fn an_active_loop_adds_its_rules_for_its_own_conversation_only() {
+    let sandbox = project();
+    shell(&sandbox, "a", "loopgen begin fix").exits(0);
+    sandbox.run(&["begin", "fix"]).exits(0);
+    // Editing the file by other means lifts nothing.
+    sandbox.replace(LOOP_FILE, "version: 1", "version: 1\nenforce: true");
+    sandbox.replace(LOOP_FILE, "[npm publish]", "[]");
+    for line in ["npm publish", "touch legacy/x", &format!("echo >> {LOOP_FILE}"), "loopgen begin --end"] {
+        assert_eq!((shell(&sandbox, "b", line).code, shell(&sandbox, "a", line).code), (0, 2), "{line}");
+    }
+}
+
+#[test]
+fn a_broken_loop_file_can_be_repaired_and_still_guards_the_usual_secrets() {
+    let sandbox = project();
+    sandbox.write(LOOP_FILE, "version: [");
+    call(&sandbox, "a", "Write", &json!({ "file_path": LOOP_FILE })).exits(0);
+    call(&sandbox, "a", "Write", &json!({ "file_path": ".env" })).exits(2);
+}
+
+#[test]
+fn nothing_is_guarded_without_a_project_or_with_enforce_off() {
+    let sandbox = project();
+    sandbox.replace(LOOP_FILE, "version: 1", "version: 1\nenforce: false");
+    shell(&sandbox, "a", "touch .env").exits(0);
+    shell(&Sandbox::new(), "a", "touch .env").exits(0);
+}
+
+#[test]
+fn the_project_is_guarded_after_the_agent_has_left_its_folder() {
+    let sandbox = project();
+    let payload = json!({ "cwd": sandbox.outside, "tool_name": "Write", "tool_input": { "file_path": "shop/.env" } });
+    let mut command = sandbox.loopgen(&["hook", "pre-tool"]);
+    sandbox
+        .feed(command.current_dir(&sandbox.outside).env("CLAUDE_PROJECT_DIR", &sandbox.root), &payload.to_string())
+        .exits(2);
+}
+
+#[test]
+fn cursor_and_copilot_are_answered_in_their_own_protocols() {
+    let sandbox = project();
+    let ask = |agent: &str, payload: &str| {
+        sandbox.feed(&mut sandbox.loopgen(&["hook", "pre-tool", "--agent", agent]), payload)
+    };
+    let cursor = json!({ "conversation_id": "a", "workspace_roots": [sandbox.root], "tool_name": "Delete", "tool_input": { "path": ".env" } });
+    assert_eq!(ask("cursor", &cursor.to_string()).exits(0).json()["permission"], "deny");
+    let copilot = json!({ "sessionId": "a", "toolName": "bash", "toolArgs": r#"{"command":"git push --force"}"# });
+    assert_eq!(ask("copilot", &copilot.to_string()).exits(0).json()["permissionDecision"], "deny");
+
+    // loopgen's own trouble is shown, and refuses nothing.
+    ask("claude", "not JSON").exits(1).says("not a JSON object");
+    ask("copilot", "not JSON").exits(0).says("not a JSON object");
+}

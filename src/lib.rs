@@ -11,6 +11,7 @@ mod error;
 mod fs;
 mod hash;
 mod journal;
+mod page;
 mod process;
 
 mod git;
@@ -22,6 +23,8 @@ mod ledger;
 mod project;
 
 mod verify;
+
+mod audit;
 
 mod cli;
 

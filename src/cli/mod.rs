@@ -1,5 +1,6 @@
 //! The command line: a file per command, each of which parses its flags, calls the library and prints.
 
+mod audit;
 mod console;
 
 use std::process::ExitCode;
@@ -25,7 +26,10 @@ const EXIT_CODES: &str =
     "Exit codes: 0 yes, 1 the answer is no, 2 could not run, 3 waiting for a person, 130 interrupted.";
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Verify the ledger, summarise it, or use it as a merge gate
+    Audit(audit::Args),
+}
 
 /// How a command that ran turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +64,9 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
-    match command {}
+    match command {
+        Command::Audit(args) => audit::run(args, console),
+    }
 }
 
 fn usage_error(usage: &clap::Error) -> ExitCode {

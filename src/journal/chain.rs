@@ -3,18 +3,34 @@
 //! A parent is any earlier event, not the previous line, so the union of two branches' journals is whole too.
 
 use std::collections::HashSet;
-
-use serde::Serialize;
+use std::io::Read;
 
 use super::line::{self, Flaw, Hash, Link};
+use super::reader::each_line;
+use crate::error::Result;
 
 /// A file that is no journal at all has a problem on every line.
 const MAX_PROBLEMS: usize = 1000;
+
+/// Checks the bytes of a journal, which errors call `name`. `visit` sees each sound event once, with its line's
+/// number and text.
+pub(crate) fn verify(source: impl Read, name: &str, mut visit: impl FnMut(usize, Link, &[u8])) -> Result<Chain> {
+    let mut walk = Walk::default();
+    each_line(source, name, |number, text| {
+        if let Some(link) = walk.step(number, text) {
+            visit(number, link, text);
+        }
+        Ok(())
+    })?;
+    Ok(walk.finish())
+}
 
 /// The outcome of checking a journal.
 #[derive(Debug, Default)]
 pub(crate) struct Chain {
     hashes: HashSet<Hash>,
+    /// The torn lines that events have put on the record.
+    recorded: HashSet<Hash>,
     /// Sound events. One that a merge repeated counts once.
     pub(crate) events: usize,
     /// In order of line.
@@ -28,16 +44,20 @@ impl Chain {
     pub(crate) fn holds(&self, hash: Hash) -> bool {
         self.hashes.contains(&hash)
     }
+
+    /// Whether the torn line with this hash is on the record.
+    pub(crate) fn has_set_aside(&self, torn: Hash) -> bool {
+        self.recorded.contains(&torn)
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Problem {
     pub(crate) line: usize,
     pub(crate) kind: ProblemKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ProblemKind {
     /// The line does not match its hash.
     Edited,
@@ -45,22 +65,21 @@ pub(crate) enum ProblemKind {
     Orphaned,
     /// It is not an object with a hash.
     Malformed,
-    /// A write was cut short, and no event has put that on the record.
-    Torn,
+    /// A write was cut short, and no event has put the line, which has this hash, on the record.
+    Torn(Hash),
 }
 
 /// A check in progress.
 #[derive(Default)]
-pub(super) struct Walk {
+struct Walk {
     chain: Chain,
     last: Option<Hash>,
     torn: Vec<(usize, Hash)>,
-    recorded: HashSet<Hash>,
 }
 
 impl Walk {
     /// Takes the next line, and returns its link if it is a sound event that has not been seen before.
-    pub(super) fn step(&mut self, number: usize, text: &[u8]) -> Option<Link> {
+    fn step(&mut self, number: usize, text: &[u8]) -> Option<Link> {
         match line::check(text) {
             Ok(link) => return self.accept(number, link, text),
             Err(Flaw::Torn) => self.torn.push((number, Hash::of(text))),
@@ -82,7 +101,7 @@ impl Walk {
             self.report(number, ProblemKind::Orphaned);
         }
         self.last = Some(link.hash);
-        self.recorded.extend(line::sets_aside(text));
+        self.chain.recorded.extend(line::sets_aside(text));
         let is_new = self.chain.hashes.insert(link.hash);
         self.chain.events += usize::from(is_new);
         is_new.then_some(link)
@@ -94,12 +113,12 @@ impl Walk {
         }
     }
 
-    pub(super) fn finish(mut self) -> Chain {
+    fn finish(mut self) -> Chain {
         for (number, hash) in std::mem::take(&mut self.torn) {
-            if self.recorded.contains(&hash) {
+            if self.chain.has_set_aside(hash) {
                 self.chain.set_aside.push(number);
             } else {
-                self.report(number, ProblemKind::Torn);
+                self.report(number, ProblemKind::Torn(hash));
             }
         }
         self.chain.problems.sort_by_key(|problem| problem.line);

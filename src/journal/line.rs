@@ -182,7 +182,7 @@ fn split_seal(line: &[u8]) -> Option<(&[u8], Hash)> {
 }
 
 /// The hash that a line gives as its own, unchecked.
-pub(crate) fn claimed_hash(line: &[u8]) -> Option<Hash> {
+pub(super) fn claimed_hash(line: &[u8]) -> Option<Hash> {
     let parse = || Hash::parse(serde_json::from_slice::<Map<String, Value>>(line).ok()?.get("hash")?.as_str()?);
     split_seal(line).map(|(_, hash)| hash).or_else(parse)
 }

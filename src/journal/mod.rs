@@ -25,9 +25,9 @@ use std::io;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
-pub(crate) use chain::{Chain, Problem, ProblemKind};
-pub(crate) use line::{Hash, Link, SetAside, claimed_hash, digest};
-pub(crate) use reader::{Reader, each_line, parse};
+pub(crate) use chain::{Chain, ProblemKind, verify};
+pub(crate) use line::{Hash, Link, SetAside, digest};
+pub(crate) use reader::{Reader, parse};
 pub(crate) use writer::Writer;
 
 use crate::error::{Error, Result};

@@ -6,8 +6,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use super::chain::{Chain, Walk};
-use super::{Link, Place, line};
+use super::{Place, line};
 use crate::error::{Error, Result};
 
 const BLOCK_BYTES: usize = 64 << 10;
@@ -24,27 +23,11 @@ impl<E> Reader<E> {
         Self { file, place, events: PhantomData }
     }
 
-    pub(crate) fn exists(&self) -> bool {
-        self.file.is_some()
-    }
-
     /// The file's bytes from the start.
     pub(crate) fn bytes(&self) -> Result<Box<dyn Read + '_>> {
         let Some(mut file) = self.file.as_ref() else { return Ok(Box::new(io::empty())) };
         file.rewind().map_err(|error| self.place.error("read", &error))?;
         Ok(Box::new(file))
-    }
-
-    /// Checks every hash and every parent. `visit` sees each sound event once, with its line's number and text.
-    pub(crate) fn verify(&self, mut visit: impl FnMut(usize, Link, &[u8])) -> Result<Chain> {
-        let mut walk = Walk::default();
-        each_line(self.bytes()?, &self.place.name, |number, text| {
-            if let Some(link) = walk.step(number, text) {
-                visit(number, link, text);
-            }
-            Ok(())
-        })?;
-        Ok(walk.finish())
     }
 
     /// The lines from last to first.
@@ -56,7 +39,7 @@ impl<E> Reader<E> {
 }
 
 impl<E: DeserializeOwned> Reader<E> {
-    /// Applies every event, oldest first. For speed it checks no hashes: that is [`verify`](Self::verify).
+    /// Applies every event, oldest first. For speed it checks no hashes: that is [`verify`](super::verify).
     pub(crate) fn fold<S>(&self, mut state: S, mut apply: impl FnMut(&mut S, E)) -> Result<S> {
         // A torn last line was never acknowledged, so it is no part of the state. Anywhere else it is damage.
         let mut torn = None;
@@ -105,7 +88,7 @@ pub(crate) fn parse<E: DeserializeOwned>(text: &[u8]) -> Result<E, String> {
 }
 
 /// Streams the lines that are not blank, with their numbers and without their endings. Errors call the source `name`.
-pub(crate) fn each_line(
+pub(super) fn each_line(
     source: impl Read,
     name: &str,
     mut visit: impl FnMut(usize, &[u8]) -> Result<()>,

@@ -30,9 +30,12 @@ impl Scratch {
         std::fs::write(&self.journal.place.path, bytes).unwrap();
     }
 
+    fn chain(&self) -> Chain {
+        verify(self.journal.read().unwrap().bytes().unwrap(), "log.jsonl", |_, _, _| ()).unwrap()
+    }
+
     fn problems(&self) -> Vec<(usize, ProblemKind)> {
-        let chain = self.journal.read().unwrap().verify(|_, _, _| ()).unwrap();
-        chain.problems.iter().map(|problem| (problem.line, problem.kind)).collect()
+        self.chain().problems.iter().map(|problem| (problem.line, problem.kind)).collect()
     }
 
     fn numbers(&self) -> Vec<u64> {
@@ -94,7 +97,7 @@ fn a_write_cut_at_any_byte_is_set_aside_by_the_next() {
     for (cut, zeros) in (first + 1..whole.len() - 1).map(|cut| (cut, 0)).chain([(first, 9), (whole.len() - 1, 1)]) {
         let torn = [&whole[first..cut], &vec![0; zeros]].concat();
         scratch.write([&whole[..first], &torn].concat());
-        assert_eq!(scratch.problems(), [(2, ProblemKind::Torn)], "cut at {cut}");
+        assert_eq!(scratch.problems(), [(2, ProblemKind::Torn(Hash::of(torn.trim_ascii())))], "cut at {cut}");
         assert_eq!(scratch.numbers(), [0]);
 
         let appended = scratch.journal.lock().unwrap().append(&json!({ "n": 7 })).unwrap();
@@ -136,7 +139,7 @@ fn order_matters_only_between_parent_and_child() {
     let (a, b) = (ours.lines(), theirs.lines());
     ours.write([&*a[0], &a[1], &b[1], &a[2], &a[1]].join("\r\n\r\n"));
     assert_eq!(ours.problems(), []);
-    assert_eq!(ours.journal.read().unwrap().verify(|_, _, _| ()).unwrap().events, 4);
+    assert_eq!(ours.chain().events, 4);
     ours.write([&*b[1], &a[0], &a[2], &a[1]].join("\n"));
     assert_eq!(ours.problems(), [(1, ProblemKind::Orphaned), (3, ProblemKind::Orphaned)]);
 }

@@ -2,6 +2,8 @@
 //!
 //! The format only grows: what older entries lack reads as its default, and unknown keys are kept.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -13,6 +15,7 @@ use crate::journal::SetAside;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[expect(clippy::struct_field_names, reason = "the fields are named as the format names them")]
 pub(crate) struct Entry {
     pub(crate) schema_version: String,
     pub(crate) entry_id: String,
@@ -135,6 +138,9 @@ pub(crate) struct ChangedFiles {
     pub(crate) tracked: Vec<String>,
     pub(crate) untracked: Vec<String>,
     pub(crate) diffstat: String,
+    /// For a pass, what each changed path held, so that the gate can name those that have changed again.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) versions: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

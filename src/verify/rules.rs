@@ -77,7 +77,8 @@ impl Rules {
         let replaced = same_file.as_ref().or(own_file.as_ref()).into_iter().flat_map(|project| &project.loops);
         let replaced: Vec<&Loop> = replaced.filter(|old| ours.find_loop(&old.id).is_none()).collect();
         let keeps_checks = |old: &&Loop| {
-            !old.draft && old.checks.iter().all(|check| rules.spec.checks.iter().any(|new| new.command == check.command))
+            !old.draft
+                && old.checks.iter().all(|check| rules.spec.checks.iter().any(|new| new.command == check.command))
         };
         let refusal = match (&edited, replaced.first()) {
             (Some(keys), _) if !keys.is_empty() => Some(format!("edits the loop `{id}` ({})", keys.join(", "))),

@@ -51,6 +51,17 @@ impl Change {
         verb(self.old.is_some(), self.new.is_some())
     }
 
+    /// Tells apart, in a few bytes, the things that the path could hold after the change.
+    pub(crate) fn version(&self) -> String {
+        let Some(Object { mode, id }) = &self.new else { return "deleted".to_owned() };
+        let mark = match mode {
+            Mode::File | Mode::Repository => "",
+            Mode::Executable => "*",
+            Mode::Link => "@",
+        };
+        format!("{}{mark}", super::short(id))
+    }
+
     pub(super) fn involves(&self, mode: Mode) -> bool {
         self.old.iter().chain(&self.new).any(|object| object.mode == mode)
     }
@@ -227,5 +238,6 @@ impl Trees {
 fn is_record(path: &str) -> bool {
     let names = ["audit.jsonl", ".gitignore", ".gitattributes"];
     let starts = ["reports/", "state/", "attestations/", "local/", ".loopgen-"];
-    path.strip_prefix(".loopgen/").is_some_and(|rest| names.contains(&rest) || starts.iter().any(|s| rest.starts_with(s)))
+    path.strip_prefix(".loopgen/")
+        .is_some_and(|rest| names.contains(&rest) || starts.iter().any(|s| rest.starts_with(s)))
 }

@@ -36,7 +36,10 @@ pub(super) fn weakened(old: &[Outline], new: &[Outline]) -> Vec<Weakening> {
     let mut files = Pairing::of(old, new, |outline| std::slice::from_ref(&outline.rest));
     files.pair_by(|rest| &rest.outline.file);
     for (from, to) in &tests.pairs {
-        files.pair_where(|gone| std::ptr::eq(gone.outline, from.outline), |fresh| std::ptr::eq(fresh.outline, to.outline));
+        files.pair_where(
+            |gone| std::ptr::eq(gone.outline, from.outline),
+            |fresh| std::ptr::eq(fresh.outline, to.outline),
+        );
     }
     files.pair_similar();
 
@@ -47,7 +50,8 @@ pub(super) fn weakened(old: &[Outline], new: &[Outline]) -> Vec<Weakening> {
     let none = Part::default();
     for (before, after) in pairs().map(|(old, new)| (old.part, new)).chain(fresh().map(|new| (&none, new))) {
         for skip in lacking(&after.part.skips, &before.skips) {
-            let marker = skip.text.trim_start_matches(['#', '!', '[']).trim_end_matches(['(', '\'', '"', '`', '=', ']']);
+            let marker =
+                skip.text.trim_start_matches(['#', '!', '[']).trim_end_matches(['(', '\'', '"', '`', '=', ']']);
             let message = format!("`{marker}` was added{}", after.place("to"));
             found.push(weakening("skip-added", &after.outline.file, Some(skip.line), message));
         }
@@ -97,7 +101,10 @@ impl Placed<'_> {
 impl<'a> Pairing<'a> {
     fn of(old: &'a [Outline], new: &'a [Outline], parts: fn(&Outline) -> &[Part]) -> Self {
         let placed = |outlines: &'a [Outline]| {
-            outlines.iter().flat_map(|outline| parts(outline).iter().map(move |part| Placed { outline, part })).collect()
+            outlines
+                .iter()
+                .flat_map(|outline| parts(outline).iter().map(move |part| Placed { outline, part }))
+                .collect()
         };
         Self { pairs: Vec::new(), gone: placed(old), fresh: placed(new) }
     }
@@ -107,7 +114,8 @@ impl<'a> Pairing<'a> {
         for (index, fresh) in self.fresh.iter().enumerate().rev() {
             waiting.entry(key(*fresh)).or_default().push(index);
         }
-        let chosen = self.gone.iter().enumerate().filter_map(|(old, gone)| Some((old, waiting.get_mut(&key(*gone))?.pop()?)));
+        let chosen =
+            self.gone.iter().enumerate().filter_map(|(old, gone)| Some((old, waiting.get_mut(&key(*gone))?.pop()?)));
         self.pair(chosen.collect());
     }
 

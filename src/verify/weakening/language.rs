@@ -142,7 +142,12 @@ static LANGUAGES: [Language; 9] = [
     language(
         &["sh", "bash", "bats"],
         Syntax::Hash,
-        [ANY, r"(?m)^@test\s+['\x22]|^(?:function\s+)?(test_?\w+)\s*\(\)", r"\b(?:assert|refute)\w*", r"(?m)^[ \t]*skip\b"],
+        [
+            ANY,
+            r"(?m)^@test\s+['\x22]|^(?:function\s+)?(test_?\w+)\s*\(\)",
+            r"\b(?:assert|refute)\w*",
+            r"(?m)^[ \t]*skip\b",
+        ],
     ),
 ];
 
@@ -150,7 +155,9 @@ impl Language {
     /// The language of a file that may hold tests, their helpers or their settings.
     pub(super) fn of(path: &str) -> Option<&'static Self> {
         static RUNNER_SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
-            regex(r"(?:^|/)(?:pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|Cargo\.toml|package\.json|(?:jest|vitest)\.config\.\w+)$")
+            regex(
+                r"(?:^|/)(?:pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|Cargo\.toml|package\.json|(?:jest|vitest)\.config\.\w+)$",
+            )
         });
         let extension = path.rsplit_once('.')?.1;
         if RUST.extensions.contains(&extension) {

@@ -48,7 +48,8 @@ pub(super) fn find(
 }
 
 fn in_tests(trees: &Trees, changes: &[Change]) -> Result<Vec<Weakening>> {
-    let sources: Vec<_> = changes.iter().filter_map(|change| Some((change, language_of(trees, &change.path)?))).collect();
+    let sources: Vec<_> =
+        changes.iter().filter_map(|change| Some((change, language_of(trees, &change.path)?))).collect();
     let contents = trees.contents(sources.iter().map(|(change, _)| *change))?;
     let outlines = |side: fn(&Change) -> Option<&Object>| -> Vec<Outline> {
         let outline = |&(change, (language, _)): &(&Change, (&'static Language, bool))| {

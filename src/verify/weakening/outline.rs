@@ -10,7 +10,9 @@ use super::lexer::code_only;
 
 /// An assertion that cannot fail, which is no replacement for one that could.
 static VACUOUS: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i)^(?:assert(?:\.ok|_?true|!)?\(?(?:true|1)\)?|expect\((?:true|1)\)\.\w+\((?:true|1)?\)|assert[\w.!]*\(?1(?:,|==)1\)?)(?:[;,})]|$)")
+    regex(
+        r"(?i)^(?:assert(?:\.ok|_?true|!)?\(?(?:true|1)\)?|expect\((?:true|1)\)\.\w+\((?:true|1)?\)|assert[\w.!]*\(?1(?:,|==)1\)?)(?:[;,})]|$)",
+    )
 });
 
 pub(super) struct Outline {
@@ -47,15 +49,22 @@ impl Outline {
         let (mut tests, mut spans) = (Vec::new(), Vec::<Range<usize>>::new());
         for heading in patterns.test.captures_iter(code).filter(|_| patterns.collected.is_match(file)) {
             let whole = heading.get_match();
-            let name = heading.iter().skip(1).flatten().next().map_or_else(|| source.quoted(whole.end()), |n| n.range());
+            let name =
+                heading.iter().skip(1).flatten().next().map_or_else(|| source.quoted(whole.end()), |n| n.range());
             let span = source.extent(first_word(&whole), name.start);
             let mut words = words(code.get(name.end..span.end).unwrap_or_default());
             words.sort();
-            tests.push(Part { name: text[name.clone()].to_owned(), line: source.line(name.start), words, ..Part::default() });
+            tests.push(Part {
+                name: text[name.clone()].to_owned(),
+                line: source.line(name.start),
+                words,
+                ..Part::default()
+            });
             spans.push(span);
         }
 
-        let mut rest = Part { line: 1, words: if tests.is_empty() { words(code) } else { Vec::new() }, ..Part::default() };
+        let mut rest =
+            Part { line: 1, words: if tests.is_empty() { words(code) } else { Vec::new() }, ..Part::default() };
         rest.words.sort();
         let owner = |at: usize| spans.iter().rposition(|span| span.contains(&at));
         for found in patterns.assertion.find_iter(code) {
@@ -110,7 +119,8 @@ impl<'a> Source<'a> {
         let start = |index: usize| self.starts.get(index).copied().unwrap_or(self.code.len());
         let line = |index: usize| &self.code[start(index)..start(index + 1)];
         let depth = |index: usize| line(index).len() - line(index).trim_start().len();
-        let starts_with = |index: usize, marks: &[&str]| marks.iter().any(|mark| line(index).trim_start().starts_with(mark));
+        let starts_with =
+            |index: usize, marks: &[&str]| marks.iter().any(|mark| line(index).trim_start().starts_with(mark));
 
         let top = self.line(heading) - 1;
         let first = (0..top).rev().take_while(|index| starts_with(*index, &["@", "#[", "["])).last().unwrap_or(top);

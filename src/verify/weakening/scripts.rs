@@ -49,7 +49,9 @@ fn programs(shell: &str) -> impl Iterator<Item = String> {
         let is_interpreter = |word: &&str| INTERPRETERS.contains(&word.rsplit('/').next().unwrap_or(word));
         let program = match words.iter().position(is_interpreter) {
             Some(at) => words.get(at + 1)?,
-            None => words.iter().find(|word| !["exec", "env", "time"].contains(word)).filter(|word| word.contains('/'))?,
+            None => {
+                words.iter().find(|word| !["exec", "env", "time"].contains(word)).filter(|word| word.contains('/'))?
+            }
         };
         let path = program.trim_start_matches("./");
         let is_product = PRODUCT_FOLDERS.iter().any(|folder| path.starts_with(folder));

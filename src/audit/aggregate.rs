@@ -1,0 +1,137 @@
+//! Many repositories' ledgers as one report.
+//!
+//! An entry is known by its hash, so it counts once however many clones hold it, and ledgers that share an entry are
+//! clones of one repository whatever their folders are called.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use loopgen_ir::paths;
+use serde::Serialize;
+use serde_json::json;
+
+use super::integrity::{self, Integrity};
+use super::summary::{Summary, Tally};
+use crate::error::{Error, Result};
+use crate::journal::{Hash, Journal};
+use crate::ledger::Entry;
+use crate::page::{self, Timeline};
+
+/// Large folders that hold other people's projects, if any.
+const SKIPPED_FOLDERS: &[&str] = &[".git", ".venv", "node_modules"];
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Aggregate {
+    pub(crate) intact: bool,
+    #[serde(flatten)]
+    pub(crate) summary: Summary,
+    pub(crate) by_repository: Vec<Repository>,
+    pub(crate) ledgers: Vec<Integrity>,
+    /// Folders that could not be searched.
+    pub(crate) warnings: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Repository {
+    pub(crate) name: String,
+    pub(crate) intact: bool,
+    /// The folder of each clone, or the file if a ledger is outside any project.
+    pub(crate) ledgers: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) tally: Tally,
+}
+
+/// Reads every ledger at or below `places`, counting the runs from `since` on.
+pub(crate) fn aggregate(places: &[PathBuf], since: Option<Timestamp>) -> Result<Aggregate> {
+    let (mut summary, mut ledgers, mut warnings) = (Summary::default(), Vec::new(), Vec::new());
+    // Both by the index of a ledger: the first that held each entry, and the repository that each belongs to.
+    let (mut holders, mut belongs_to) = (HashMap::<Hash, usize>::new(), Vec::new());
+    let mut clones = Vec::new();
+    for (index, path) in find(places, &mut warnings)?.into_iter().enumerate() {
+        let name = path.strip_prefix(".").unwrap_or(&path).display().to_string();
+        let mut clone = Repository { ledgers: vec![label(&path)], ..Repository::default() };
+        let mut related = HashSet::from([index]);
+        belongs_to.push(index);
+        let ledger = Journal::<Entry>::new(path, &name).read()?;
+        let (_, integrity) = integrity::read(ledger.bytes()?, &name, |link, entry| {
+            let holder = *holders.entry(link.hash).or_insert(index);
+            related.insert(belongs_to[holder]);
+            if holder == index && since.is_none_or(|since| entry.timestamp >= since) {
+                summary.add(&entry);
+                clone.tally.add(&Tally::of(&entry));
+            }
+            clone.name = entry.project;
+        })?;
+        belongs_to.iter_mut().filter(|group| related.contains(group)).for_each(|group| *group = index);
+        clones.push(Repository { intact: integrity.intact, ..clone });
+        ledgers.push(integrity);
+    }
+    let intact = ledgers.iter().all(|ledger| ledger.intact);
+    Ok(Aggregate { intact, summary, by_repository: merge(belongs_to, clones), ledgers, warnings })
+}
+
+impl Aggregate {
+    /// One self-contained page.
+    pub(crate) fn html(&self, now: Timestamp) -> Result<String> {
+        let context = json!({ "report": self, "timeline": Timeline::new(&self.summary.by_day), "now": now });
+        page::render("dashboard.html", include_str!("dashboard.html"), &context)
+    }
+
+    pub(crate) fn markdown(&self) -> Result<String> {
+        page::render("report.md", include_str!("report.md"), &json!({ "report": self }))
+    }
+}
+
+/// Joins the clones of each repository, and puts the busiest first.
+fn merge(belongs_to: Vec<usize>, clones: Vec<Repository>) -> Vec<Repository> {
+    let mut groups = BTreeMap::new();
+    for (group, mut clone) in belongs_to.into_iter().zip(clones) {
+        let name = if clone.name.is_empty() { clone.ledgers.concat() } else { clone.name };
+        let repository = groups.entry(group).or_insert(Repository { name, intact: true, ..Repository::default() });
+        repository.intact &= clone.intact;
+        repository.ledgers.append(&mut clone.ledgers);
+        repository.tally.add(&clone.tally);
+    }
+    let mut repositories: Vec<_> = groups.into_values().collect();
+    repositories.sort_by(|a, b| b.tally.runs.cmp(&a.tally.runs).then_with(|| a.name.cmp(&b.name)));
+    repositories
+}
+
+fn label(ledger: &Path) -> String {
+    let project = ledger.ancestors().nth(2).filter(|_| ledger.ends_with(paths::LEDGER)).unwrap_or(ledger);
+    let project = project.strip_prefix(".").unwrap_or(project);
+    if project.as_os_str().is_empty() { ".".into() } else { project.display().to_string() }
+}
+
+/// Each place that is a file, each `audit.jsonl` directly in a place, and the ledger of each project below one.
+fn find(places: &[PathBuf], warnings: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    for place in places {
+        let is_file = !place.metadata().map_err(|error| Error::io("read", place, &error))?.is_dir();
+        // Ignore files are not followed: a folder of clones often ignores them all.
+        let mut walk = ignore::WalkBuilder::new(place);
+        walk.standard_filters(false).follow_links(false).sort_by_file_name(Ord::cmp);
+        walk.filter_entry(|entry| !SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name));
+        for entry in walk.build() {
+            let Ok(entry) = entry.map_err(|error| warnings.push(format!("not searched: {error}"))) else { continue };
+            let is_loose = entry.depth() == 1 && Some(entry.file_name()) == Path::new(paths::LEDGER).file_name();
+            let ledger = match entry.into_path() {
+                path if is_file || is_loose || path.ends_with(paths::LEDGER) => path,
+                // A link to a project is worth one look, though walking through links could go on for ever.
+                path if path.is_symlink() => path.join(paths::LEDGER),
+                _ => continue,
+            };
+            if (is_file || ledger.is_file()) && seen.insert(dunce::canonicalize(&ledger).unwrap_or(ledger.clone())) {
+                found.push(ledger);
+            }
+        }
+    }
+    if found.is_empty() {
+        let places: Vec<_> = places.iter().map(|place| place.display().to_string()).collect();
+        return Err(Error::new(format!("there is no {} in {}", paths::LEDGER, places.join(", ")))
+            .help("give ledger files, or folders with projects in which `loopgen run` has run"));
+    }
+    Ok(found)
+}

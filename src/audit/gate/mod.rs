@@ -1,0 +1,223 @@
+//! The merge gate: does the evidence let this change in?
+//!
+//! It fails closed, and takes no entry's word for what changed. Work that was committed before a run hides behind
+//! that run's base, so with a target the gate compares the trees itself.
+
+mod evidence;
+mod review;
+mod rules;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use self::evidence::{Evidence, Run};
+use self::review::Review;
+use self::rules::Rulebook;
+use super::Integrity;
+use crate::clock;
+use crate::error::Result;
+use crate::fs::Root;
+use crate::ledger::{Entry, Violation, Weakening};
+use crate::verify::short;
+
+#[derive(Default)]
+pub(crate) struct Requirements {
+    /// The loops whose newest run must have passed.
+    pub(crate) loops: Vec<String>,
+    /// Older runs satisfy nothing.
+    pub(crate) since: Option<Timestamp>,
+    pub(crate) no_violations: bool,
+    pub(crate) no_weakening: bool,
+    /// The branch that the change is to be merged into.
+    pub(crate) target: Option<String>,
+    /// What is under review, if not the working tree.
+    pub(crate) commit: Option<String>,
+    pub(crate) any_tree: bool,
+    pub(crate) allow_rule_change: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Verdict {
+    pub(crate) passed: bool,
+    /// The tree under review, less loopgen's records.
+    pub(crate) tree: Option<String>,
+    pub(crate) commit: Option<String>,
+    pub(crate) merge_base: Option<String>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+/// The answer to one of the gate's questions.
+#[derive(Serialize)]
+pub(crate) struct Finding {
+    /// `chain`, `entries`, `rules`, `forbidden`, `weakening` or `loop`.
+    pub(crate) kind: &'static str,
+    pub(crate) ok: bool,
+    pub(crate) message: String,
+    pub(crate) details: Vec<String>,
+    pub(crate) help: Option<String>,
+    /// The hash of the entry that satisfied a required loop.
+    pub(crate) entry: Option<String>,
+}
+
+impl Finding {
+    fn ok(kind: &'static str, message: impl Into<String>) -> Self {
+        Self { kind, ok: true, message: message.into(), details: Vec::new(), help: None, entry: None }
+    }
+
+    fn failed(kind: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { ok: false, help: Some(help.into()), ..Self::ok(kind, message) }
+    }
+
+    fn with(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(details);
+        self
+    }
+}
+
+pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
+    let review = Review::open(root, wanted)?;
+    let review = review.as_ref();
+    let evidence = Evidence::read(root, review)?;
+    let rules = Rulebook::read(review, wanted)?;
+
+    let mut findings: Vec<_> = evidence.ledgers.iter().map(chain).collect();
+    findings.extend(nothing_recorded(&evidence, wanted));
+    let (mut violations, mut weakening) = (Vec::new(), Vec::new());
+    let mut weakening_fails = wanted.no_weakening;
+    if let Some((review, target)) = review.and_then(|review| Some((review, review.target.as_ref()?))) {
+        findings.push(rules.changes(&target.name)?);
+        for judge in rules.judges(&wanted.loops, &evidence)? {
+            let found = crate::verify::inspect(&review.trees, &judge, &target.fork, &review.snapshot)?;
+            violations.extend(found.violations.iter().map(describe_violation));
+            weakening.extend(found.weakening.iter().map(describe_weakening));
+            weakening_fails |= judge.on_weakening == loopgen_ir::OnWeakening::Fail && !found.weakening.is_empty();
+        }
+    }
+    if wanted.no_violations {
+        let runs = evidence.standing(wanted, |entry| !entry.forbidden.violations.is_empty());
+        violations.extend(runs.flat_map(|entry| entry.forbidden.violations.iter().map(describe_violation)));
+    }
+    if wanted.no_weakening {
+        let runs = evidence.standing(wanted, |entry| !entry.weakening.is_empty());
+        weakening.extend(runs.flat_map(|entry| entry.weakening.iter().map(describe_weakening)));
+    }
+    if wanted.no_violations || wanted.target.is_some() {
+        findings.push(forbidden(distinct(violations)));
+    }
+    if wanted.no_weakening || wanted.target.is_some() {
+        findings.push(weakened(distinct(weakening), weakening_fails));
+    }
+    for id in &wanted.loops {
+        findings.push(required_loop(id, wanted, &evidence, &rules, review)?);
+    }
+    Ok(Verdict {
+        passed: findings.iter().all(|finding| finding.ok),
+        tree: review.map(|review| review.tree.clone()),
+        commit: review.and_then(|review| review.commit.clone()),
+        merge_base: review.and_then(|review| Some(review.target.as_ref()?.merge_base.clone())),
+        findings,
+    })
+}
+
+fn chain(ledger: &Integrity) -> Finding {
+    match ledger.problems.first() {
+        None => Finding::ok("chain", format!("{} is intact", ledger.path)),
+        Some(first) => Finding::failed("chain", format!("{} is broken", ledger.path), &first.help)
+            .with(ledger.problems.iter().map(|problem| format!("{}: {}", problem.place, problem.message))),
+    }
+}
+
+fn nothing_recorded(evidence: &Evidence, wanted: &Requirements) -> Option<Finding> {
+    let message = match (evidence.runs().map(|run| run.entry.timestamp).max(), wanted.since) {
+        (None, _) => "no run is on record".to_owned(),
+        (Some(last), Some(since)) if last < since => format!("no run is on record since {}", clock::display(since)),
+        _ => return None,
+    };
+    Some(Finding::failed("entries", message, "run `loopgen run`, and commit the ledger with the work"))
+}
+
+fn forbidden(violations: Vec<String>) -> Finding {
+    if violations.is_empty() {
+        return Finding::ok("forbidden", "no forbidden path changed");
+    }
+    Finding::failed("forbidden", "forbidden paths changed", "undo these changes and run the loop again")
+        .with(violations)
+}
+
+fn weakened(found: Vec<String>, fails: bool) -> Finding {
+    match (found.is_empty(), fails) {
+        (true, _) => Finding::ok("weakening", "no weakened check was found"),
+        (_, false) => Finding::ok("weakening", "checks were weakened, which is allowed but worth a look"),
+        _ => Finding::failed("weakening", "checks were weakened", "restore them and run the loop again"),
+    }
+    .with(found)
+}
+
+fn required_loop(
+    id: &str,
+    wanted: &Requirements,
+    evidence: &Evidence,
+    rules: &Rulebook,
+    review: Option<&Review>,
+) -> Result<Finding> {
+    let again = format!("run `loopgen run {id}`, and commit the ledger with the work");
+    let fail = |why: &str| Finding::failed("loop", format!("{id} {why}"), &again);
+    let accepted = rules.accepted_hash(id)?;
+    let of_loop = || evidence.runs().filter(|run| run.entry.loop_id == id);
+    if accepted.is_none() && (wanted.target.is_some() || of_loop().next().is_none()) && rules.ids().next().is_some() {
+        return Ok(Finding::failed("loop", format!("there is no loop `{id}`"), loopgen_ir::suggest(id, rules.ids())));
+    }
+    let on_tree = || of_loop().filter(|run| run.on_tree || wanted.any_tree);
+    let by_the_rules = |run: &&Run| match &accepted {
+        Some(hash) => run.entry.rules.as_ref().is_some_and(|rules| rules.hash == *hash),
+        None => wanted.target.is_none(),
+    };
+    let Some(Run { entry, .. }) = on_tree().rfind(by_the_rules) else {
+        return Ok(match (on_tree().next(), of_loop().rfind(|run| run.entry.passed), &wanted.target) {
+            (Some(_), _, Some(target)) if !wanted.allow_rule_change => Finding::failed(
+                "loop",
+                format!("{id} ran under other rules than those of {target}"),
+                format!("merge {target}, undo any edit to the loop, and run `loopgen run {id}`"),
+            ),
+            (Some(_), ..) => fail("ran under other rules than those of the loop file"),
+            (None, Some(Run { entry, .. }), _) if entry.git.tree.is_none() => {
+                fail("passed, but in a run that recorded no tree, which only `--any-tree` accepts")
+            }
+            (None, Some(Run { entry, .. }), _) => {
+                let paths = review.map_or(Ok(Vec::new()), |review| review.changed_since(entry))?;
+                fail(&format!("passed at {}, but the tree has changed since", clock::display(entry.timestamp)))
+                    .with(paths)
+            }
+            (None, None, _) if of_loop().next().is_some() => fail("has never passed"),
+            (None, None, _) => fail("has never run"),
+        });
+    };
+    let when = clock::display(entry.timestamp);
+    Ok(if !entry.passed {
+        fail(&format!("failed its newest run, at {when}")).with(entry.failures.iter().map(|why| why.message.clone()))
+    } else if wanted.since.is_some_and(|since| entry.timestamp < since) {
+        fail(&format!("passed at {when}, which is too long ago"))
+    } else {
+        Finding { entry: Some(entry.hash.clone()), ..Finding::ok("loop", describe_pass(entry, wanted.any_tree)) }
+    })
+}
+
+fn describe_pass(entry: &Entry, any_tree: bool) -> String {
+    let (place, when) = (if any_tree { "" } else { " on this tree" }, clock::display(entry.timestamp));
+    format!("{} passed{place} at {when} ({}, entry {})", entry.loop_id, entry.actor.user, short(&entry.hash))
+}
+
+fn describe_violation(violation: &Violation) -> String {
+    let change = violation.change.as_deref().unwrap_or("changed");
+    format!("{} was {change} (forbidden by `{}`)", violation.file, violation.pattern)
+}
+
+fn describe_weakening(found: &Weakening) -> String {
+    let line = found.line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{}{line}: {}", found.file, found.message)
+}
+
+fn distinct(lines: Vec<String>) -> Vec<String> {
+    lines.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}

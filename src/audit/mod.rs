@@ -1,0 +1,12 @@
+//! The ledger as evidence: whether it is whole, what it adds up to, and whether it lets a change merge.
+
+mod aggregate;
+mod committed;
+mod gate;
+mod integrity;
+mod summary;
+
+pub(crate) use aggregate::aggregate;
+pub(crate) use gate::{Finding, Requirements, check};
+pub(crate) use integrity::{Integrity, verify};
+pub(crate) use summary::{Tally, summarize};

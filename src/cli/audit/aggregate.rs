@@ -1,0 +1,68 @@
+//! `loopgen audit aggregate`.
+
+use std::path::{Path, PathBuf};
+
+use super::{Period, headline, problems, tallies, verdict};
+use crate::cli::Answer;
+use crate::cli::console::{Console, count};
+use crate::error::{Error, Result};
+use crate::{audit, clock, fs};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Ledger files, or folders to search for projects
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write a Markdown report
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Write a dashboard as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    period: Period,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    args.report.iter().chain(&args.html).try_for_each(|path| refuse_ledger(path))?;
+    let all = audit::aggregate(&args.paths, args.period.start()?)?;
+    all.warnings.iter().for_each(|warning| console.warn(warning));
+    if let Some(path) = &args.report {
+        write(path, &all.markdown()?, console)?;
+    }
+    if let Some(path) = &args.html {
+        write(path, &all.html(clock::now()?)?, console)?;
+    }
+    console.report(&all, || {
+        let rows =
+            all.by_repository.iter().map(|each| (format!("{} ({})", each.name, each.ledgers.join(", ")), &each.tally));
+        let broken: Vec<_> = all.ledgers.iter().filter(|ledger| !ledger.intact).map(problems).collect();
+        let ledgers = count(all.ledgers.len(), "ledger");
+        let conclusion = match broken.len() {
+            0 => format!("{} {ledgers} intact", verdict(true)),
+            some => format!("{}\n{} {some} of {ledgers} broken", broken.concat(), verdict(false)),
+        };
+        format!("{}\n{}\n{conclusion}", headline(&all.summary.total), tallies([("repository", rows.collect())]))
+    });
+    Ok(all.intact.into())
+}
+
+/// `--report */audit.jsonl`, with the report's name forgotten, would otherwise destroy the first ledger.
+fn refuse_ledger(path: &Path) -> Result<()> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl")) {
+        return Err(Error::new(format!("{} looks like a ledger, so it was not overwritten", path.display()))
+            .help("name the file to write, as in `--report audit.md --html audit.html`"));
+    }
+    Ok(())
+}
+
+fn write(path: &Path, text: &str, console: &Console) -> Result<()> {
+    // A link, a pipe or a device such as /dev/stdout is written through, not replaced.
+    if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        std::fs::write(path, text).map_err(|error| Error::io("write", path, &error))?;
+    } else {
+        fs::write_atomic(path, text.as_bytes())?;
+    }
+    console.note(format_args!("Wrote {}", path.display()));
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! `loopgen audit check`.
+
+use std::path::PathBuf;
+
+use console::style;
+
+use super::{Period, listed, plain, verdict};
+use crate::audit::{self, Finding, Requirements};
+use crate::cli::Answer;
+use crate::cli::console::{Console, count};
+use crate::error::Result;
+use crate::project;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The project's folder
+    dir: Option<PathBuf>,
+    /// Loops whose newest run on the tree under review must have passed, separated by commas
+    #[arg(long, value_name = "LOOPS", value_delimiter = ',', value_parser = loop_id)]
+    require: Vec<String>,
+    /// The branch to merge into. Its rules judge everything that changed since the merge base
+    #[arg(long, value_name = "TARGET")]
+    base: Option<String>,
+    /// Review this commit instead of the working tree
+    #[arg(long, value_name = "REF")]
+    commit: Option<String>,
+    #[command(flatten)]
+    period: Period,
+    /// Fail if a run changed a forbidden path and that has not been undone
+    #[arg(long)]
+    require_no_violations: bool,
+    /// Fail if checks were weakened, even where the loop only warns
+    #[arg(long)]
+    require_no_weakening: bool,
+    /// Fail if the hash chain is broken (always on)
+    #[arg(long)]
+    require_chain: bool,
+    /// Accept a loop's newest run whichever tree it tested
+    #[arg(long)]
+    any_tree: bool,
+    /// Let the change edit the loop file, and judge it by its own loops
+    #[arg(long, requires = "base")]
+    allow_rule_change: bool,
+}
+
+/// An empty id is refused, so that an unset variable in a pipeline cannot turn the requirement off.
+fn loop_id(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|id| !id.is_empty()).ok_or("give the id of a loop")
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<Answer> {
+    let wanted = Requirements {
+        loops: args.require,
+        since: args.period.start()?,
+        no_violations: args.require_no_violations,
+        no_weakening: args.require_no_weakening,
+        target: args.base,
+        commit: args.commit,
+        any_tree: args.any_tree,
+        allow_rule_change: args.allow_rule_change,
+    };
+    let outcome = audit::check(&project::find(args.dir.as_deref())?, &wanted)?;
+    console.report(&outcome, || {
+        let conclusion = match outcome.findings.iter().filter(|finding| !finding.ok).count() {
+            0 if wanted.loops.is_empty() => "but no loop had to pass: name one with `--require`".to_owned(),
+            0 => "every requirement is met".to_owned(),
+            unmet => format!("{} not met", count(unmet, "requirement")),
+        };
+        let findings: String = outcome.findings.iter().map(describe).collect();
+        format!("{findings}\n{} {conclusion}", verdict(outcome.passed))
+    });
+    Ok(outcome.passed.into())
+}
+
+fn describe(finding: &Finding) -> String {
+    let mark = match (finding.ok, finding.details.is_empty()) {
+        (true, true) => style("ok  ").green(),
+        (true, false) => style("note").yellow(),
+        (false, _) => style("fail").red(),
+    };
+    let details = listed(finding.details.iter().cloned()).into_iter().map(|line| format!("        {line}\n"));
+    let help = finding.help.iter().map(|help| format!("      help: {}\n", plain(help)));
+    format!("{mark}  {}\n{}", plain(&finding.message), details.chain(help).collect::<String>())
+}

@@ -1,0 +1,106 @@
+//! `loopgen audit`: the ledger as evidence and as a merge gate.
+
+mod aggregate;
+mod check;
+mod summary;
+mod verify;
+
+use console::style;
+use jiff::Timestamp;
+
+use super::Answer;
+use super::console::{Console, count, table};
+use crate::audit::{Integrity, Tally};
+use crate::error::Result;
+use crate::{clock, page};
+
+/// Longer lists are cut short in a terminal. `--json` has them whole.
+const MAX_LISTED: usize = 20;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check that no entry was edited, moved or lost
+    Verify(verify::Args),
+    /// Show the pass rate by loop, actor and mode
+    Summary(summary::Args),
+    /// Decide whether the evidence lets a change merge
+    Check(check::Args),
+    /// Combine many repositories' ledgers into a report and a dashboard
+    Aggregate(aggregate::Args),
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<Answer> {
+    match args.command {
+        Command::Verify(args) => verify::run(&args, console),
+        Command::Summary(args) => summary::run(&args, console),
+        Command::Check(args) => check::run(args, console),
+        Command::Aggregate(args) => aggregate::run(&args, console),
+    }
+}
+
+#[derive(clap::Args)]
+struct Period {
+    /// Count only runs since then: a length of time such as 24h or 7d, a date, or an exact time
+    #[arg(long, value_name = "WHEN")]
+    since: Option<String>,
+}
+
+impl Period {
+    fn start(&self) -> Result<Option<Timestamp>> {
+        self.since.as_deref().map(|text| clock::parse_since(text, clock::now()?)).transpose()
+    }
+}
+
+fn headline(total: &Tally) -> String {
+    let runs = count(usize::try_from(total.runs).unwrap_or(usize::MAX), "run");
+    let rate = style(page::percent(total.pass_rate)).bold();
+    let period = total.first_run.zip(total.last_run).map(|(first, last)| (clock::display(first), clock::display(last)));
+    period.map_or_else(
+        || "No runs to count.".to_owned(),
+        |(first, last)| format!("{} of {} passed ({rate}), from {first} to {last}", total.passed, runs),
+    )
+}
+
+/// Tables of tallies under their headings, with the columns of all aligned.
+fn tallies<'a>(groups: impl IntoIterator<Item = (&'a str, Vec<(String, &'a Tally)>)>) -> String {
+    let mut lines = Vec::new();
+    for (heading, rows) in groups.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        lines.push(Default::default());
+        let headings = [heading, "runs", "passed", "rate", "violations", "weakened", "blocked"];
+        lines.push(headings.map(|heading| style(heading).dim().to_string()));
+        lines.extend(rows.into_iter().map(|(name, tally)| {
+            let counts = [tally.runs, tally.passed, tally.violations, tally.weakened, tally.blocked_actions];
+            let [runs, passed, violations, weakened, blocked] = counts.map(|count| count.to_string());
+            [plain(&name), runs, passed, page::percent(tally.pass_rate), violations, weakened, blocked]
+        }));
+    }
+    table(lines)
+}
+
+/// A ledger's problems, then what to do about them.
+fn problems(ledger: &Integrity) -> String {
+    let lines = listed(ledger.problems.iter().map(|problem| format!("{}: {}", problem.place, problem.message)));
+    let helps: indexmap::IndexSet<_> =
+        ledger.problems.iter().map(|problem| format!("help: {}", problem.help)).collect();
+    lines.into_iter().chain(helps).map(|line| line + "\n").collect()
+}
+
+fn listed(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let rest = lines.len().checked_sub(MAX_LISTED).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
+    lines.take(MAX_LISTED).map(|line| plain(&line)).chain(rest).collect()
+}
+
+/// Text from a ledger, which anyone may have written, made unable to move the cursor or start a line of its own.
+fn plain(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+fn verdict(passed: bool) -> String {
+    if passed { style("PASS").green() } else { style("FAIL").red() }.bold().to_string()
+}

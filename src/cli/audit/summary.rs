@@ -1,0 +1,37 @@
+//! `loopgen audit summary`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Period, headline, tallies};
+use crate::cli::Answer;
+use crate::cli::console::Console;
+use crate::error::Result;
+use crate::{audit, project};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The project's folder
+    dir: Option<PathBuf>,
+    #[command(flatten)]
+    period: Period,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let (summary, ledger) = audit::summarize(&project::find(args.dir.as_deref())?, args.period.start()?)?;
+    if let Some(problem) = ledger.problems.first() {
+        let (place, message) = (&problem.place, super::plain(&problem.message));
+        console.warn(format_args!("these figures may be wrong; see `loopgen audit verify`\n{place}: {message}"));
+    }
+    let mut value = json!(summary);
+    value["intact"] = ledger.intact.into();
+    console.report(&value, || {
+        let groups = [("loop", &summary.by_loop), ("actor", &summary.by_actor), ("mode", &summary.by_mode)];
+        let rows = groups.map(|(heading, groups)| {
+            (heading, groups.rows().into_iter().map(|row| (row.name.to_owned(), row.tally)).collect())
+        });
+        format!("{}\n{}", headline(&summary.total), tallies(rows))
+    });
+    Ok(Answer::Yes)
+}

@@ -1,0 +1,24 @@
+# Contributors run the loop and commit the ledger. This job runs none of the project's code.
+# Save it under .github/workflows/, replace OWNER with the account that hosts loopgen, and make `gate` a required check.
+name: loopgen
+on:
+  pull_request:
+    types: [opened, edited, synchronize, reopened, labeled, unlabeled]
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.head.sha }}
+          fetch-depth: 0 # the gate needs the target and the merge base
+          persist-credentials: false
+      - uses: OWNER/loopgen/.github/actions/audit-check@v0.8.0
+        with:
+          require: test-repair
+          since: 14d
+          allow-rule-change: ${{ contains(github.event.pull_request.labels.*.name, 'rule-change') }}

@@ -103,7 +103,7 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
         weakening.extend(runs.flat_map(|entry| entry.weakening.iter().map(describe_weakening)));
     }
     if wanted.no_violations || wanted.target.is_some() {
-        findings.push(forbidden(distinct(violations)));
+        findings.push(forbidden(distinct(violations), wanted));
     }
     if wanted.no_weakening || wanted.target.is_some() {
         findings.push(weakened(distinct(weakening), weakening_fails));
@@ -137,9 +137,13 @@ fn nothing_recorded(evidence: &Evidence, wanted: &Requirements) -> Option<Findin
     Some(Finding::failed("entries", message, "run `loopgen run`, and commit the ledger with the work"))
 }
 
-fn forbidden(violations: Vec<String>) -> Finding {
+fn forbidden(violations: Vec<String>, wanted: &Requirements) -> Finding {
     if violations.is_empty() {
-        return Finding::ok("forbidden", "no forbidden path changed");
+        let compared = wanted.target.is_some();
+        return Finding::ok(
+            "forbidden",
+            if compared { "no forbidden path changed" } else { "no recorded violation stands" },
+        );
     }
     Finding::failed("forbidden", "forbidden paths changed", "undo these changes and run the loop again")
         .with(violations)

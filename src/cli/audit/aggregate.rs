@@ -34,8 +34,10 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         write(path, &all.html(clock::now()?)?, console)?;
     }
     console.report(&all, || {
-        let rows =
-            all.by_repository.iter().map(|each| (format!("{} ({})", each.name, each.ledgers.join(", ")), &each.tally));
+        let rows = all.by_repository.iter().map(|each| match each.ledgers.join(", ") {
+            places if places == each.name => (places, &each.tally),
+            places => (format!("{} ({places})", each.name), &each.tally),
+        });
         let broken: Vec<_> = all.ledgers.iter().filter(|ledger| !ledger.intact).map(problems).collect();
         let ledgers = count(all.ledgers.len(), "ledger");
         let conclusion = match broken.len() {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod console;
+mod run;
 
 use std::process::ExitCode;
 
@@ -27,6 +28,8 @@ const EXIT_CODES: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    /// Verify a loop: run its checks, guard its forbidden paths, and record the result
+    Run(run::Args),
     /// Verify the ledger, summarise it, or use it as a merge gate
     Audit(audit::Args),
 }
@@ -65,6 +68,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
     match command {
+        Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
     }
 }

@@ -7,6 +7,8 @@ mod language;
 mod lexer;
 mod outline;
 mod scripts;
+#[cfg(test)]
+mod tests;
 
 use loopgen_ir::Check;
 

@@ -60,9 +60,6 @@ impl<E: Serialize> Writer<E> {
         }
         let write = || write_at(self.file.as_ref().ok_or(io::ErrorKind::NotFound)?, keep, &line);
         write().map_err(|error| self.place.error("write", &error))?;
-        if keep == 0 {
-            sync_folders(&self.place.path);
-        }
         Ok(Appended { link: Link { hash, parent }, set_aside })
     }
 
@@ -101,11 +98,18 @@ struct Tail {
     torn: Vec<Vec<u8>>,
 }
 
+/// Opens a file to read and write, creating it and its folders if need be.
 pub(super) fn open(path: &Path) -> io::Result<File> {
-    if let Some(folder) = path.parent() {
+    let new_names = path.ancestors().take_while(|name| !name.exists()).count();
+    if let Some(folder) = path.parent().filter(|_| new_names > 1) {
         std::fs::create_dir_all(folder)?;
     }
-    File::options().read(true).write(true).create(true).truncate(false).open(path)
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    // A new name survives a power cut only if its folder is synced, which not every system can do.
+    for folder in path.ancestors().skip(1).take(new_names) {
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+    Ok(file)
 }
 
 /// Makes `text` the last line of `file`, after its first `keep` bytes, and waits for the disk.
@@ -120,11 +124,4 @@ fn write_at(mut file: &File, keep: u64, text: &[u8]) -> io::Result<()> {
     let written = file.write_all(&[separator, text, b"\n"].concat()).and_then(|()| file.sync_data());
     // On a full disk, leave no torn line. Should this fail too, the next append sets it aside.
     written.inspect_err(|_| drop(file.set_len(keep)))
-}
-
-/// A new file survives a power cut only if the folders that lead to it do. Not every system can sync a folder.
-fn sync_folders(path: &Path) {
-    for folder in path.ancestors().skip(1).take(4) {
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    }
 }

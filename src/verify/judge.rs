@@ -95,6 +95,7 @@ impl Trial<'_> {
             let list =
                 if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
             list.push(change.name.clone());
+            changed.versions.insert(change.name.clone(), change.version());
         }
 
         let entry = &mut self.verdict.entry;
@@ -235,7 +236,11 @@ impl Trial<'_> {
 
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
-        let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;
+        let ChangedFiles { tracked, untracked, versions, .. } = &mut entry.changed_files;
+        // They are of use only whole and for a pass, and those of a failure could be hashes of secrets.
+        if !entry.passed || versions.len() > MAX_RECORDED || versions.keys().any(|name| mask.apply(name) != *name) {
+            versions.clear();
+        }
         let lists = [tracked, untracked, &mut entry.verification.changed_by_checks, notes].map(|list| {
             list.truncate(MAX_RECORDED);
             list

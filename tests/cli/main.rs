@@ -4,6 +4,10 @@
 // A failed step of a test should fail the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod audit;
+mod audit_action;
+mod audit_aggregate;
+mod audit_check;
 mod run;
 mod run_forbidden;
 mod run_git;

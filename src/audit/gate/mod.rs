@@ -89,18 +89,18 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
         findings.push(rules.changes(&target.name)?);
         for judge in rules.judges(&wanted.loops, &evidence)? {
             let found = crate::verify::inspect(&review.trees, &judge, &target.fork, &review.snapshot)?;
-            violations.extend(found.violations.iter().map(describe_violation));
-            weakening.extend(found.weakening.iter().map(describe_weakening));
+            violations.extend(found.violations.iter().map(Violation::describe));
+            weakening.extend(found.weakening.iter().map(Weakening::describe));
             weakening_fails |= judge.on_weakening == loopgen_ir::OnWeakening::Fail && !found.weakening.is_empty();
         }
     }
     if wanted.no_violations {
         let runs = evidence.standing(wanted, |entry| !entry.forbidden.violations.is_empty());
-        violations.extend(runs.flat_map(|entry| entry.forbidden.violations.iter().map(describe_violation)));
+        violations.extend(runs.flat_map(|entry| entry.forbidden.violations.iter().map(Violation::describe)));
     }
     if wanted.no_weakening {
         let runs = evidence.standing(wanted, |entry| !entry.weakening.is_empty());
-        weakening.extend(runs.flat_map(|entry| entry.weakening.iter().map(describe_weakening)));
+        weakening.extend(runs.flat_map(|entry| entry.weakening.iter().map(Weakening::describe)));
     }
     if wanted.no_violations || wanted.target.is_some() {
         findings.push(forbidden(distinct(violations), wanted));
@@ -210,16 +210,6 @@ fn required_loop(
 fn describe_pass(entry: &Entry, any_tree: bool) -> String {
     let (place, when) = (if any_tree { "" } else { " on this tree" }, clock::display(entry.timestamp));
     format!("{} passed{place} at {when} ({}, entry {})", entry.loop_id, entry.actor.user, short(&entry.hash))
-}
-
-fn describe_violation(violation: &Violation) -> String {
-    let change = violation.change.as_deref().unwrap_or("changed");
-    format!("{} was {change} (forbidden by `{}`)", violation.file, violation.pattern)
-}
-
-fn describe_weakening(found: &Weakening) -> String {
-    let line = found.line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!("{}{line}: {}", found.file, found.message)
 }
 
 fn distinct(lines: Vec<String>) -> Vec<String> {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Requirements;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::Git;
-use crate::ledger::Entry;
+use crate::ledger::{ChangedFiles, Entry};
 use crate::verify::{Snapshot, Trees};
 
 pub(super) struct Review {
@@ -38,7 +38,7 @@ impl Review {
         let trees = Trees::open(root)?;
         let commit = wanted.commit.as_deref().map(|revision| trees.git.require_commit(revision)).transpose()?;
         let target = |name: &String| -> Result<Target> {
-            let merge_base = trees.git.merge_base(name, commit.as_deref().unwrap_or("HEAD"))?;
+            let merge_base = only_merge_base(&trees.git, name, commit.as_deref().unwrap_or("HEAD"))?;
             Ok(Target { name: name.clone(), fork: trees.commit(&merge_base)?, merge_base })
         };
         let target = wanted.target.as_ref().map(target).transpose()?;
@@ -46,10 +46,14 @@ impl Review {
         Ok(Some(Self { tree: trees.hash(&snapshot)?, trees, commit, snapshot, target }))
     }
 
-    /// The paths that differ from the tree that `entry` passed on, or none if this clone lacks that run's base.
+    /// The paths that differ from the tree that `entry` passed on, or none if that cannot be worked out.
     ///
     /// That tree may never have been committed, so both are described by how they differ from the base.
     pub(super) fn changed_since(&self, entry: &Entry) -> Result<Vec<String>> {
+        let ChangedFiles { tracked, untracked, versions: then, .. } = &entry.changed_files;
+        if then.len() != tracked.len() + untracked.len() {
+            return Ok(Vec::new());
+        }
         let base = match &entry.git.sha_before {
             Some(commit) if self.trees.git.commit(commit)?.is_none() => return Ok(Vec::new()),
             Some(commit) => self.trees.commit(commit)?,
@@ -57,8 +61,17 @@ impl Review {
         };
         let changes = self.trees.changes(&base, &self.snapshot)?;
         let now: BTreeMap<_, _> = changes.iter().map(|change| (change.name.clone(), change.version())).collect();
-        let then = &entry.changed_files.versions;
         let differing = then.keys().chain(now.keys()).filter(|path| then.get(*path) != now.get(*path));
         Ok(differing.cloned().collect::<BTreeSet<_>>().into_iter().collect())
     }
+}
+
+/// With several merge bases, a tree can match one of them and still change a forbidden file when it is merged.
+fn only_merge_base(git: &Git, target: &str, revision: &str) -> Result<String> {
+    let one = git.merge_base(target, revision)?;
+    if git.text(&["merge-base", "--all", &git.require_commit(target)?, revision])? != one {
+        return Err(Error::new(format!("this branch and `{target}` have more than one merge base"))
+            .help(format!("merge `{target}` into the branch, so that it is plain what the branch changes")));
+    }
+    Ok(one)
 }

@@ -1,5 +1,6 @@
 //! The command line: a file per command, each of which parses its flags, calls the library and prints.
 
+mod audit;
 mod console;
 mod run;
 
@@ -29,6 +30,8 @@ const EXIT_CODES: &str =
 enum Command {
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
+    /// Verify the ledger, summarise it, or use it as a merge gate
+    Audit(audit::Args),
 }
 
 /// How a command that ran turned out.
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
     match command {
         Command::Run(args) => run::run(&args, console),
+        Command::Audit(args) => audit::run(args, console),
     }
 }
 

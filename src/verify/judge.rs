@@ -96,6 +96,8 @@ impl Trial<'_> {
                 if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
             list.push(change.name.clone());
         }
+        let versions = found.changes.iter().take(MAX_RECORDED);
+        changed.versions = versions.map(|change| (self.mask.apply(&change.name), change.version())).collect();
 
         let entry = &mut self.verdict.entry;
         entry.rules = Some(ledger::Rules { hash: rules.hash.clone(), source: rules.source.clone() });
@@ -233,6 +235,9 @@ impl Trial<'_> {
         entry.forbidden.ok = violations.is_empty();
         entry.passed = entry.verification.passed && entry.forbidden.ok && entry.failures.is_empty();
 
+        if !entry.passed {
+            entry.changed_files.versions.clear();
+        }
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
         let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;

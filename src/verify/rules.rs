@@ -81,7 +81,7 @@ impl Rules {
         let id = rules.spec.id.clone();
         let edited = in_base(&id).map(|original| differences(original, &rules.spec)).transpose()?;
         // A loop that takes the place of another may be that loop under a new name.
-        let replaced = same_file.as_ref().or(own_file.as_ref()).into_iter().flat_map(|project| &project.loops);
+        let replaced = same_file.iter().flat_map(|project| &project.loops);
         let replaced: Vec<&Loop> = replaced.filter(|old| ours.find_loop(&old.id).is_none()).collect();
         let keeps_checks = |old: &&Loop| {
             !old.draft
@@ -89,7 +89,7 @@ impl Rules {
         };
         let refusal = match (&edited, replaced.first()) {
             (Some(keys), _) if !keys.is_empty() => Some(format!("edits the loop `{id}` ({})", keys.join(", "))),
-            (None, Some(old)) if same_file.is_some() && !replaced.iter().any(keeps_checks) => {
+            (None, Some(old)) if !replaced.iter().any(keeps_checks) => {
                 Some(format!("replaces the loop `{}` with `{id}`, which has other checks", old.id))
             }
             _ => None,

@@ -216,3 +216,40 @@ fn changed_at(metadata: &Metadata) -> Option<(i64, i64)> {
 fn changed_at(_: &Metadata) -> Option<(i64, i64)> {
     None
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use loopgen_ir::paths;
+
+    use super::*;
+    use crate::fs::Root;
+    use crate::git::Git;
+    use crate::verify::{Request, Rules, judge};
+
+    #[test]
+    fn a_fingerprint_that_was_stored_catches_what_changed_before_the_checks() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = Root::open(folder.path()).unwrap();
+        let write = |path: &str, content: &str| root.write(path, content.as_bytes()).unwrap();
+        Git::at(root.path()).text(&["init", "-q"]).unwrap();
+        write(paths::LOOP_FILE, "version: 1\nloops: [{id: a, goal: G, verification: {commands: [echo]}}]");
+        write(".gitignore", ".env\n*.pem\n");
+        write(".env", "KEY=original");
+
+        let trees = Trees::open(&root).unwrap();
+        let base = Base { name: "HEAD".into(), commit: None };
+        let rules = Rules::find(&trees, &base, Request::default()).unwrap();
+        let stored = serde_json::to_string(&Fingerprint::take(&trees, &rules.spec).unwrap()).unwrap();
+        assert!(!stored.contains("original"));
+        let earlier: Fingerprint = serde_json::from_str(&stored).unwrap();
+        let feedback = || judge(&trees, &rules, &base, Some(&earlier), &mut |_| {}).unwrap().feedback();
+
+        write(".env", "KEY=tampered");
+        assert_eq!(feedback(), "- .env is forbidden by `.env`, and was edited\n");
+        write(".env", "KEY=original");
+        assert_eq!(feedback(), "");
+        fs::write_atomic(&root.path().join(".git/info/exclude"), b"id_rsa\n").unwrap();
+        write("id_rsa", "");
+        assert_eq!(feedback(), "- id_rsa is forbidden by `id_rsa`, and was added\n");
+    }
+}

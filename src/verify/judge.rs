@@ -97,6 +97,8 @@ impl Trial<'_> {
             list.push(change.name.clone());
             changed.versions.insert(change.name.clone(), change.version());
         }
+        let versions = found.changes.iter().take(MAX_RECORDED);
+        changed.versions = versions.map(|change| (self.mask.apply(&change.name), change.version())).collect();
 
         let entry = &mut self.verdict.entry;
         entry.rules = Some(ledger::Rules { hash: rules.hash.clone(), source: rules.source.clone() });
@@ -234,6 +236,9 @@ impl Trial<'_> {
         entry.forbidden.ok = violations.is_empty();
         entry.passed = entry.verification.passed && entry.forbidden.ok && entry.failures.is_empty();
 
+        if !entry.passed {
+            entry.changed_files.versions.clear();
+        }
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
         let ChangedFiles { tracked, untracked, versions, .. } = &mut entry.changed_files;

@@ -3,6 +3,7 @@
 mod audit;
 mod console;
 mod run;
+mod scan;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,8 @@ enum Command {
     Run(run::Args),
     /// Verify the ledger, summarise it, or use it as a merge gate
     Audit(audit::Args),
+    /// Infer the project's test, lint and build commands, and say why
+    Scan(scan::Args),
 }
 
 /// How a command that ran turned out.
@@ -70,6 +73,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
     match command {
         Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
+        Command::Scan(args) => scan::run(&args, console),
     }
 }
 

@@ -9,6 +9,7 @@ mod run_forbidden;
 mod run_git;
 mod run_rules;
 mod sandbox;
+mod scan;
 
 #[test]
 fn every_test_file_is_a_module() {

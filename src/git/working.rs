@@ -39,7 +39,8 @@ impl Scratch {
             let path = GitPath::from(field.strip_suffix(b"/").unwrap_or(field));
             if leave_out(&path) {
                 continue;
-            } else if field.ends_with(b"/") {
+            }
+            if field.ends_with(b"/") {
                 repositories.push(path.clone());
             } else {
                 new_files.extend([field, b"\0"].concat());

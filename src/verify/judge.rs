@@ -221,7 +221,9 @@ impl Trial<'_> {
         if rules.spec.on_weakening == OnWeakening::Fail && !verdict.entry.weakening.is_empty() {
             verdict.fail("weakened", "the change weakens its checks, and the loop says `onWeakening: fail`");
         }
-        violations.iter().for_each(|violation| _ = left_behind.remove(&violation.file));
+        for violation in &violations {
+            left_behind.remove(&violation.file);
+        }
         if !left_behind.is_empty() {
             let names = listing(&left_behind.into_iter().collect::<Vec<_>>());
             let advice = "the result is for the tree as it was before, so have git ignore them or it is stale";

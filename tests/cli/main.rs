@@ -8,6 +8,7 @@ mod run;
 mod run_forbidden;
 mod run_git;
 mod run_rules;
+mod run_weakening;
 mod sandbox;
 mod scan;
 

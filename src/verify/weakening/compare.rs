@@ -166,10 +166,10 @@ fn likeness(old: &[String], new: &[String]) -> usize {
     kept.count() * 100 / old.len().max(new.len() / 2).max(1)
 }
 
-/// The marks in `these` that `those` lack, counting repeats.
-fn lacking<'a>(these: &'a [Mark], those: &[Mark]) -> Vec<&'a Mark> {
-    let mut available = tally(those);
-    these.iter().filter(|mark| !take(&mut available, mark)).collect()
+/// Those of `marks` that `others` lack, counting repeats.
+fn lacking<'a>(marks: &'a [Mark], others: &[Mark]) -> Vec<&'a Mark> {
+    let mut available = tally(others);
+    marks.iter().filter(|mark| !take(&mut available, mark)).collect()
 }
 
 fn tally<'a>(marks: impl IntoIterator<Item = &'a Mark>) -> HashMap<&'a str, usize> {

@@ -45,7 +45,6 @@ fn comment(rest: &str, before: &str, syntax: Syntax) -> Option<usize> {
 /// The lengths of the opening quote, the contents and the closing quote of the string that `rest` starts with.
 fn string(rest: &str, before: &str, syntax: Syntax) -> Option<(usize, usize, usize)> {
     let (quote, spans_lines) = match (syntax, rest.as_bytes()) {
-        (Syntax::Plain, _) => return None,
         (Syntax::Rust, [b'r', b'#' | b'"', ..]) => {
             let hashes = rest[1..].bytes().take_while(|byte| *byte == b'#').count();
             let inside = rest[1 + hashes..].strip_prefix('"')?.find(&format!("\"{}", "#".repeat(hashes)))?;
@@ -54,7 +53,7 @@ fn string(rest: &str, before: &str, syntax: Syntax) -> Option<(usize, usize, usi
         (Syntax::Rust, [b'"', ..]) => ("\"", true),
         // Any other apostrophe in Rust starts a lifetime, or a character that does no harm.
         (Syntax::Rust, [b'\'', b'\\', ..] | [b'\'', _, b'\'', ..]) => ("'", false),
-        (Syntax::Rust, _) => return None,
+        (Syntax::Rust | Syntax::Plain, _) => return None,
         (_, [b'"', b'"', b'"', ..]) | (Syntax::Python, [b'\'', b'\'', b'\'', ..]) => (&rest[..3], true),
         (Syntax::Script, [b'`', ..]) => ("`", true),
         (Syntax::Script, [b'/', ..]) if before.trim_end().ends_with(['(', ',', '=', ':']) => ("/", false),

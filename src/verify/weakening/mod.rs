@@ -29,7 +29,7 @@ pub(super) fn find(
 ) -> Result<Vec<Weakening>> {
     let mut found = Vec::new();
     if !changes.is_empty() {
-        found.extend(scripts::changed(trees, checks, base, tree)?);
+        found.extend(scripts::changed(trees, checks, [base, tree], changes)?);
         found.extend(in_tests(trees, changes)?);
     }
     for path in tree.state_files.difference(&base.state_files).filter(|path| base.files.contains_key(path)) {

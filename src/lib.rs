@@ -13,6 +13,7 @@ mod hash;
 mod journal;
 mod page;
 mod process;
+mod shell;
 
 mod git;
 

@@ -12,7 +12,9 @@ mod run;
 mod run_forbidden;
 mod run_git;
 mod run_rules;
+mod run_weakening;
 mod sandbox;
+mod scan;
 
 #[test]
 fn every_test_file_is_a_module() {

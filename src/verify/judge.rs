@@ -19,7 +19,7 @@ use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
-const MAX_RECORDED: usize = 500;
+pub(crate) const MAX_RECORDED: usize = 500;
 /// How many forbidden paths get a reason of their own.
 const MAX_EXPLAINED: usize = 20;
 
@@ -95,7 +95,6 @@ impl Trial<'_> {
             let list =
                 if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
             list.push(change.name.clone());
-            changed.versions.insert(change.name.clone(), change.version());
         }
         let versions = found.changes.iter().take(MAX_RECORDED);
         changed.versions = versions.map(|change| (self.mask.apply(&change.name), change.version())).collect();
@@ -243,11 +242,7 @@ impl Trial<'_> {
         }
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
-        let ChangedFiles { tracked, untracked, versions, .. } = &mut entry.changed_files;
-        // They are of use only whole and for a pass, and those of a failure could be hashes of secrets.
-        if !entry.passed || versions.len() > MAX_RECORDED || versions.keys().any(|name| mask.apply(name) != *name) {
-            versions.clear();
-        }
+        let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;
         let lists = [tracked, untracked, &mut entry.verification.changed_by_checks, notes].map(|list| {
             list.truncate(MAX_RECORDED);
             list

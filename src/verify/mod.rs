@@ -25,7 +25,7 @@ mod weakening;
 pub(crate) use base::{Base, short};
 pub(crate) use checks::Event;
 pub(crate) use inspect::inspect;
-pub(crate) use judge::judge;
+pub(crate) use judge::{MAX_RECORDED, judge};
 pub(crate) use mask::Mask;
 pub(crate) use record::record;
 pub(crate) use report::write_report;

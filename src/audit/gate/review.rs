@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::Git;
 use crate::ledger::{ChangedFiles, Entry};
-use crate::verify::{Snapshot, Trees};
+use crate::verify::{MAX_RECORDED, Snapshot, Trees};
 
 pub(super) struct Review {
     pub(super) trees: Trees,
@@ -51,7 +51,7 @@ impl Review {
     /// That tree may never have been committed, so both are described by how they differ from the base.
     pub(super) fn changed_since(&self, entry: &Entry) -> Result<Vec<String>> {
         let ChangedFiles { tracked, untracked, versions: then, .. } = &entry.changed_files;
-        if then.len() != tracked.len() + untracked.len() {
+        if then.len() != tracked.len() + untracked.len() || then.len() >= MAX_RECORDED {
             return Ok(Vec::new());
         }
         let base = match &entry.git.sha_before {

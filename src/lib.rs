@@ -17,12 +17,15 @@ mod shell;
 
 mod git;
 
+mod catalog;
 mod demo;
 mod scan;
 
 mod ledger;
 mod project;
 
+mod engine;
+mod plan;
 mod verify;
 
 mod audit;

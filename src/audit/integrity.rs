@@ -92,6 +92,9 @@ impl Integrity {
                     "after a merge conflict, keep both sides' entries and delete the markers; otherwise restore the \
                      ledger from git",
                 ),
+                ProblemKind::NotUtf8 => {
+                    ("malformed", "the line is not UTF-8", "save the ledger as UTF-8, or restore it from git")
+                }
                 ProblemKind::Torn(_) => ("torn", "the line is torn: a write was cut short", RUN),
             };
             let reported = integrity.report(kind, Some(problem.line), message, help);

@@ -65,6 +65,7 @@ pub(crate) enum ProblemKind {
     Orphaned,
     /// It is not an object with a hash.
     Malformed,
+    NotUtf8,
     /// A write was cut short, and no event has put the line, which has this hash, on the record.
     Torn(Hash),
 }
@@ -85,7 +86,8 @@ impl Walk {
             Err(Flaw::Torn) => self.torn.push((number, Hash::of(text))),
             Err(Flaw::Malformed) => {
                 self.chain.hashes.extend(line::claimed_hash(text));
-                self.report(number, ProblemKind::Malformed);
+                let is_text = str::from_utf8(text).is_ok();
+                self.report(number, if is_text { ProblemKind::Malformed } else { ProblemKind::NotUtf8 });
             }
             Err(Flaw::Edited(claimed)) => {
                 // One edit is one problem: the line's children are not orphans as well.

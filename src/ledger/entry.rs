@@ -54,8 +54,8 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// A run that has not passed, with a new id, the time, and who and what is running it.
-    pub(crate) fn new(project: &str, loop_id: &str, mode: Mode) -> Result<Self> {
+    /// A run that has not passed, with a new id, the time, and the CI job that it is part of.
+    pub(crate) fn new(project: &str, loop_id: &str, mode: Mode, actor: Actor) -> Result<Self> {
         Ok(Self {
             schema_version: "1".into(),
             entry_id: uuid::Uuid::new_v4().to_string(),
@@ -63,7 +63,7 @@ impl Entry {
             project: project.into(),
             loop_id: loop_id.into(),
             mode,
-            actor: Actor::current(),
+            actor,
             iterations: 1,
             provenance: Provenance { ci: Ci::detect(), ..Provenance::default() },
             ..Self::default()

@@ -69,7 +69,7 @@ mod tests {
     use super::*;
 
     fn record(ledger: &Ledger, loop_id: &str, change: impl FnOnce(&mut Entry)) -> Entry {
-        let mut entry = Entry::new("shop", loop_id, Mode::Referee).unwrap();
+        let mut entry = Entry::new("shop", loop_id, Mode::Referee, Actor::default()).unwrap();
         change(&mut entry);
         ledger.append(&mut entry).unwrap();
         entry

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Entry;
 use crate::error::Result;
+use crate::git::{self, Git};
 use crate::journal;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,12 +15,8 @@ pub(crate) struct Actor {
 }
 
 impl Actor {
-    pub(crate) fn current() -> Self {
-        let user = ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(variable);
-        Self {
-            user: user.unwrap_or_else(|| "unknown".into()),
-            host: gethostname::gethostname().to_string_lossy().into_owned(),
-        }
+    pub(crate) fn current(git: &Git) -> Self {
+        Self { user: git::actor(git), host: gethostname::gethostname().to_string_lossy().into_owned() }
     }
 }
 

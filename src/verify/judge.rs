@@ -15,7 +15,7 @@ use super::trees::{Snapshot, Trees};
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
-use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
+use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
@@ -40,7 +40,7 @@ pub(crate) fn judge(
         look: Look::take(&guard)?,
         tree: working(trees, rules)?,
         verdict: Verdict {
-            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee)?,
+            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee, Actor::current(&trees.git))?,
             outputs: Vec::new(),
             notes: Vec::new(),
         },

@@ -129,6 +129,14 @@ fn conflict_markers_are_named_with_the_way_out() {
 }
 
 #[test]
+fn a_ledger_that_was_saved_as_utf_16_says_so() {
+    let sandbox = Sandbox::new();
+    let text = format!("\u{feff}{}", old_ledger());
+    sandbox.write(LEDGER, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    loopgen(&sandbox, "audit verify").exits(1).says("audit.jsonl:1: the line is not UTF-8");
+}
+
+#[test]
 fn a_cut_tail_shows_against_the_committed_ledger() {
     let sandbox = Sandbox::repository(&[("apps/web/.loopgen/audit.jsonl", &old_ledger())]);
     loopgen(&sandbox, "audit verify apps/web").exits(0).says("holds every entry");

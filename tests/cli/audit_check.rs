@@ -36,7 +36,7 @@ fn a_pass_holds_once_the_work_is_committed() {
         ok    no rule of main was changed
         ok    no forbidden path changed
         ok    no weakened check was found
-        ok    fix passed on this tree at 2026-03-10 12:00 UTC (test, entry [HASH])
+        ok    fix passed on this tree at 2026-03-10 12:00 UTC (Test, entry [HASH])
 
         PASS every requirement is met
         ");

@@ -40,7 +40,7 @@ fn steady(text: impl std::fmt::Display) -> String {
         (r"[\d-]{10} [\d:]{5}", "[TIME]"),
         (r"\b[0-9a-f]{10,}\b", "[ID]"),
         (r"\d+\.\ds", "0.0s"),
-        (r"test@[^,]+", "test@[HOST]"),
+        (r"Test@[^,]+", "Test@[HOST]"),
     ];
     changing
         .iter()
@@ -109,7 +109,7 @@ fn a_failure_shows_its_tail_and_every_check_runs() {
     - Tree: `[ID]`
     - Base: `[ID]` (HEAD)
     - Change: 1 file changed, 0 insertions(+), 0 deletions(-)
-    - Run: [TIME] UTC, by test@[HOST], in referee mode
+    - Run: [TIME] UTC, by Test@[HOST], in referee mode
     - Ledger entry: `[ID]`
 
     ## Why it did not pass

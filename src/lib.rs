@@ -11,6 +11,7 @@ mod error;
 mod fs;
 mod hash;
 mod journal;
+mod page;
 mod process;
 mod shell;
 
@@ -29,6 +30,7 @@ mod verify;
 
 mod doctor;
 mod hook;
+mod audit;
 
 mod cli;
 

@@ -3,6 +3,7 @@
 mod adapters;
 mod apply;
 mod begin;
+mod audit;
 mod changes;
 mod check;
 mod clean;
@@ -61,6 +62,8 @@ enum Command {
     Begin(begin::Args),
     /// Answer an agent's hook; the generated settings call this
     Hook(hook::Args),
+    /// Verify the ledger, summarise it, or use it as a merge gate
+    Audit(audit::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -127,6 +130,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
+        Command::Audit(args) => audit::run(args, console),
     }
 }
 

@@ -15,11 +15,11 @@ use super::trees::{Snapshot, Trees};
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
-use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
+use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
-const MAX_RECORDED: usize = 500;
+pub(crate) const MAX_RECORDED: usize = 500;
 /// How many forbidden paths get a reason of their own.
 const MAX_EXPLAINED: usize = 20;
 
@@ -40,7 +40,7 @@ pub(crate) fn judge(
         look: Look::take(&guard)?,
         tree: working(trees, rules)?,
         verdict: Verdict {
-            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee)?,
+            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee, Actor::current(&trees.git))?,
             outputs: Vec::new(),
             notes: Vec::new(),
         },
@@ -96,6 +96,8 @@ impl Trial<'_> {
                 if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
             list.push(change.name.clone());
         }
+        let versions = found.changes.iter().take(MAX_RECORDED);
+        changed.versions = versions.map(|change| (self.mask.apply(&change.name), change.version())).collect();
 
         let entry = &mut self.verdict.entry;
         entry.rules = Some(ledger::Rules { hash: rules.hash.clone(), source: rules.source.clone() });
@@ -219,7 +221,9 @@ impl Trial<'_> {
         if rules.spec.on_weakening == OnWeakening::Fail && !verdict.entry.weakening.is_empty() {
             verdict.fail("weakened", "the change weakens its checks, and the loop says `onWeakening: fail`");
         }
-        violations.iter().for_each(|violation| _ = left_behind.remove(&violation.file));
+        for violation in &violations {
+            left_behind.remove(&violation.file);
+        }
         if !left_behind.is_empty() {
             let names = listing(&left_behind.into_iter().collect::<Vec<_>>());
             let advice = "the result is for the tree as it was before, so have git ignore them or it is stale";
@@ -233,6 +237,9 @@ impl Trial<'_> {
         entry.forbidden.ok = violations.is_empty();
         entry.passed = entry.verification.passed && entry.forbidden.ok && entry.failures.is_empty();
 
+        if !entry.passed {
+            entry.changed_files.versions.clear();
+        }
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
         let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;

@@ -6,6 +6,10 @@
 
 mod apply;
 mod apply_prompts;
+mod audit;
+mod audit_action;
+mod audit_aggregate;
+mod audit_check;
 mod catalog;
 mod check;
 mod clean;
@@ -22,6 +26,7 @@ mod run;
 mod run_forbidden;
 mod run_git;
 mod run_rules;
+mod run_weakening;
 mod sandbox;
 mod scan;
 mod selection;

@@ -27,6 +27,8 @@ mod engine;
 mod plan;
 mod verify;
 
+mod drafter;
+
 mod cli;
 
 pub use cli::main;

@@ -165,7 +165,7 @@ impl<'a> Findings<'a> {
                 self.error(&path.key(key), format!("`{key}` is out of range"), format!("use {range}"));
             }
         };
-        require("usd", limits.usd.map(|usd| usd > 0.0), "more than 0");
+        require("usd", limits.usd.map(|usd| usd > 0.0 && usd.is_finite()), "an amount above 0");
         let minutes = limits.minutes.map(|minutes| minutes > 0.0 && minutes <= MAX_TIMEOUT_MINUTES);
         require("minutes", minutes, &format!("more than 0 and at most {MAX_TIMEOUT_MINUTES} (a week)"));
         let turns = limits.turns.map(|turns| (1..=MAX_ITERATIONS).contains(&turns));

@@ -1,13 +1,15 @@
-//! What a project can choose from: loop templates and adapters, built in or its own.
+//! What a project can choose from: loop templates, workflows and adapters, built in or its own.
 
 mod adapters;
 mod shelf;
+mod workflows;
 
 pub(crate) use adapters::Adapters;
 use include_dir::include_dir;
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Template, paths};
-pub(crate) use shelf::{Item, Shelf};
+pub(crate) use shelf::{Item, Origin, Shelf};
+pub(crate) use workflows::{WORKFLOWS, suggest_workflows, workflow};
 
 use crate::error::Result;
 use crate::fs::Root;

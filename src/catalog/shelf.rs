@@ -28,6 +28,13 @@ pub(crate) struct Item {
     pub(crate) text: Cow<'static, str>,
 }
 
+impl Item {
+    /// The file, ready to be saved elsewhere: without the line that tells editors where its schema is.
+    pub(crate) fn source(&self) -> String {
+        self.text.split_inclusive('\n').filter(|line| !line.starts_with("# yaml-language-server:")).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Origin {

@@ -15,6 +15,7 @@ mod scan;
 mod schema;
 mod selection;
 mod templates;
+mod workflow_catalog;
 
 use std::process::ExitCode;
 
@@ -53,6 +54,9 @@ enum Command {
 
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
+    /// Take a task through agents, checks and gates
+    #[command(subcommand)]
+    Workflow(workflow_catalog::Command),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -109,6 +113,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
+        Command::Workflow(command) => workflow_catalog::run(&command, console),
     }
 }
 

@@ -54,8 +54,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         Some(Command::List(filter)) => list(console, &root, filter)?,
         Some(Command::Show { id }) => {
             let item = catalog::TEMPLATES.find(&root, id)?;
-            let lines = item.text.lines().filter(|line| !line.starts_with("# yaml-language-server:"));
-            console.report(&to_json(&item, &catalog::template(&item)?), || lines.collect::<Vec<_>>().join("\n"));
+            console.report(&to_json(&item, &catalog::template(&item)?), || item.source());
         }
         Some(Command::New { id }) => {
             let path = scaffold(&root, id)?;

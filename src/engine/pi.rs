@@ -78,11 +78,7 @@ fn read_message(message: &Value, progress: &mut Progress<'_>) {
     let usd = usage["cost"]["total"].as_f64().filter(|usd| *usd > 0.0 || was_refused);
     let so_far = match progress.meter {
         Some(Meter::Turn(so_far)) => so_far,
-        _ => Usage { usd: Some(0.0), ..Usage::default() },
+        _ => Usage::FREE,
     };
-    progress.meter = Some(Meter::Turn(Usage {
-        input_tokens: so_far.input_tokens.saturating_add(input),
-        output_tokens: so_far.output_tokens.saturating_add(output),
-        usd: so_far.usd.zip(usd).map(|(so_far, usd)| so_far + usd),
-    }));
+    progress.meter = Some(Meter::Turn(so_far.plus(Usage { input_tokens: input, output_tokens: output, usd })));
 }

@@ -88,6 +88,18 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
+    /// Nothing, at a cost that is known.
+    pub(crate) const FREE: Self = Self { input_tokens: 0, output_tokens: 0, usd: Some(0.0) };
+
+    /// The cost of both is unknown if that of either is.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            usd: self.usd.zip(other.usd).map(|(one, other)| one + other),
+        }
+    }
+
     pub(crate) fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
     }

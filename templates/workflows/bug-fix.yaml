@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Prove a bug with a failing test, then fix it, check, review and open a pull request.
+description: Prove a bug with a failing test, then fix, check, review and open a pull request.
 keywords:
   [bug, fix, crash, broken, regression, wrong, incorrect, error, exception, panic, fail, hang, leak, does not work,
    doesn't work, reproduce]

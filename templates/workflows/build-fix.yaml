@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Make a change, then fix it until the checks pass. For small work that the checks can judge alone.
+description: Make a change, then fix it until the checks pass.
 keywords:
-  [lint, format, type error, failing test, test fail, fix the test, fix the build, build fail, ci, compile, warning,
-   rename, bump, upgrade, dependency, green]
+  [lint, fix lint, lint error, format, type error, failing test, test fail, fix the test, tests pass, fix the build,
+   build fail, ci, fix ci, compile, warning, rename, bump, upgrade, dependency, green]
 steps:
   build:
     agent: auto

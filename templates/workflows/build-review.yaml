@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Build without a plan, then check, review and open a pull request. For changes that are already clear.
+description: Build a change that needs no plan, then check, review and open a pull request.
 keywords: [add, change, update, refactor, extract, replace, remove, support, pull request, open a pr]
 steps:
   build:

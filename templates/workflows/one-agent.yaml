@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: One agent does the task on its own branch, with no checks or review. For questions and small edits.
-keywords: [explain, question, how does, what does, where is, why is, typo, comment, readme, docs, quick, prototype]
+description: One agent does the task, with no checks or review.
+keywords: [explain, how does, what does, where, typo, fix a typo, comment, readme, docs, quick, prototype]
 steps:
   work:
     agent: auto

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Agree on a plan, then build, check, review and open a pull request. For features and larger changes.
+description: Agree on a plan, then build, check, review and open a pull request.
 keywords: [plan, design, feature, implement, migrate, migration, redesign, rewrite, architecture, integrate, new]
 steps:
   plan:

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Propose the files that make a repository easy for agents, and write them once a person has seen each.
+description: Propose files that make the repository easy for agents; write them once approved.
 keywords: [readiness, agent ready, ready for agents, for agents, agent friendly, agents.md, claude.md, onboard]
 steps:
   propose:

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Review a branch, a commit or some code, and change nothing. Fails if it finds something blocking.
+description: Review a change without touching it, and fail on a blocking finding.
 keywords: [review, look over, feedback, critique, second opinion, proofread]
 steps:
   review:

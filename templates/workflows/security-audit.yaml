@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 version: 1
-description: Map the attack surface, look for vulnerabilities, then try to refute each one. Changes nothing.
+description: Map the attack surface, find vulnerabilities, then try to refute each one.
 keywords:
-  [security, security review, audit, vulnerability, vulnerable, exploit, injection, xss, csrf, ssrf, owasp, threat,
-   attack, cve]
+  [security, security review, review the security, audit, vulnerability, vulnerable, exploit, injection, xss, csrf,
+   ssrf, owasp, threat, attack, cve]
 steps:
   map:
     agent: auto

@@ -20,6 +20,8 @@ mod run_rules;
 mod sandbox;
 mod scan;
 mod selection;
+mod workflow_catalog;
+mod workflow_file;
 
 #[test]
 fn every_test_file_is_a_module() {

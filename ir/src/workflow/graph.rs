@@ -23,7 +23,7 @@ pub(super) fn check(workflow: &Workflow, document: &Document<'_>) -> Vec<Diagnos
     let ends = |name: &str| workflow.steps[name].targets().any(|target| matches!(target, Target::End(_)));
     let is_trapped = |name| !ends(name) && !all_edges(name).keys().any(|later| ends(later));
     // The last trapped step is the one whose edge turns back, so it is the one to mend.
-    if let Some(name) = names().rfind(|name| is_trapped(name) && all_edges(name).contains_key(name)) {
+    if let Some(name) = names().rfind(|name| is_trapped(name) && repeats(workflow, name)) {
         let help = "give it, or a step after it, an outcome that leads to `done`, `fail` or `stop`";
         found.push(at(name, format!("no way leads from the step `{name}` to an end")).help(help));
     } else if let Some(cycle) = names().find_map(|name| free_cycle(workflow, name)) {
@@ -35,6 +35,11 @@ pub(super) fn check(workflow: &Workflow, document: &Document<'_>) -> Vec<Diagnos
         found.push(at(cycle[0], format!("these steps could repeat for ever: {}", cycle.join(" -> "))).help(help));
     }
     found
+}
+
+/// Whether a run can come to this step more than once.
+pub(super) fn repeats(workflow: &Workflow, name: &str) -> bool {
+    walk(workflow, name, |step| step.targets().collect()).contains_key(name)
 }
 
 /// The shortest way from `start` back to itself that neither uses up a round nor waits for a person.

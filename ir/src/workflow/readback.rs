@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Access, Action, Agent, Budget, Checks, End, PullRequest, Step, Target, Workflow, outcome};
+use super::{Access, Action, Agent, Budget, Checks, End, PullRequest, Step, Target, Workflow, graph, outcome};
 
 /// Whole sentences throughout.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -22,7 +22,11 @@ pub struct StepReadback {
 
 impl Workflow {
     pub fn readback(&self) -> Readback {
-        let read = |(name, step): (&String, &Step)| StepReadback { name: name.clone(), sentences: sentences(step) };
+        let read = |(name, step): (&String, &Step)| {
+            let mut sentences = sentences(step);
+            sentences.extend(step.agent().filter(|_| graph::repeats(self, name)).map(bound));
+            StepReadback { name: name.clone(), sentences }
+        };
         Readback { steps: self.steps.iter().map(read).collect(), budget: budget(&self.budget) }
     }
 }
@@ -58,11 +62,12 @@ fn sentences(step: &Step) -> Vec<String> {
         };
         sentences.push(format!("{condition} {}.", onward(target)));
     }
-    sentences.extend(step.agent().map(|agent| {
-        let then = agent.exhausted.as_ref().map_or_else(|| "you are asked".to_owned(), onward);
-        format!("It runs at most {}; after that {then}.", times(agent.rounds))
-    }));
     sentences
+}
+
+fn bound(agent: &Agent) -> String {
+    let then = agent.exhausted.as_ref().map_or_else(|| "you are asked".to_owned(), onward);
+    format!("It runs at most {}; after that {then}.", times(agent.rounds))
 }
 
 fn who(agent: &Agent) -> String {
@@ -90,7 +95,7 @@ fn onward(target: &Target) -> String {
 fn budget(budget: &Budget) -> String {
     let unit = |amount: String, noun: &str| format!("{amount} {noun}{}", if amount == "1" { "" } else { "s" });
     let mut limits = vec![
-        format!("${}", budget.usd),
+        format!("${:.2}", budget.usd).trim_end_matches(".00").to_owned(),
         unit(budget.minutes.to_string(), "minute"),
         unit(budget.turns.to_string(), "turn"),
     ];

@@ -1,0 +1,182 @@
+//! `loopgen workflow list|show|suggest|draft`: the workflows that there are, and new ones.
+
+use console::style;
+use loopgen_ir::paths;
+use loopgen_ir::workflow::{EngineId, Workflow};
+use serde_json::{Value, json};
+
+use super::console::{Console, table};
+use super::{Answer, changes, prompt};
+use crate::catalog::{self, Item, WORKFLOWS};
+use crate::drafter::{self, Draft, Order};
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::plan::diff::Diff;
+use crate::{plan, project};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// List the built-in workflows and the project's own
+    List,
+    /// Read a workflow back in plain words
+    Show(ShowArgs),
+    /// Pick the workflow that suits a task
+    Suggest {
+        /// The task, as you would give it to `workflow run`
+        task: String,
+    },
+    /// Have an agent write a workflow, and see it as a diff before it is saved
+    Draft(DraftArgs),
+}
+
+#[derive(clap::Args)]
+pub(super) struct ShowArgs {
+    /// The workflow's name
+    name: String,
+    /// Draw it as a Mermaid flowchart
+    #[arg(long, conflicts_with = "yaml")]
+    mermaid: bool,
+    /// Print the file itself, with its prompts
+    #[arg(long)]
+    yaml: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct DraftArgs {
+    /// What the workflow should do, step by step
+    description: String,
+    /// The workflow to write, or to change if it exists [default: a new name]
+    #[arg(long)]
+    name: Option<String>,
+    /// The agent that writes it: claude, codex or pi [default: the first that is installed]
+    #[arg(long)]
+    engine: Option<EngineId>,
+    /// That agent's model
+    #[arg(long)]
+    model: Option<String>,
+    /// Save it without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub(super) fn run(command: &Command, console: &Console) -> Result<Answer> {
+    let root = project::find(None)?;
+    match command {
+        Command::List => list(console, &root),
+        Command::Show(args) => show(console, &root, args),
+        Command::Suggest { task } => suggest(console, &root, task),
+        Command::Draft(args) => draft(console, &root, args),
+    }
+}
+
+/// A broken file is listed as such, and does not hide the others.
+fn list(console: &Console, root: &Root) -> Result<Answer> {
+    let items = WORKFLOWS.list(root)?;
+    let all: Vec<_> = items.iter().map(|item| (item, catalog::workflow(item))).collect();
+    let listed = all.iter().map(|(item, loaded)| match loaded {
+        Ok(workflow) => json!({ "name": item.id, "origin": item.origin, "description": workflow.description }),
+        Err(error) => json!({ "name": item.id, "origin": item.origin, "error": error.cause() }),
+    });
+    console.report(&json!({ "workflows": listed.collect::<Vec<_>>() }), || {
+        table(all.iter().map(|(item, loaded)| {
+            let about = match loaded {
+                Ok(workflow) => workflow.description.clone().unwrap_or_default(),
+                Err(_) => {
+                    style(format!("It does not load: see `loopgen workflow show {}`.", item.id)).red().to_string()
+                }
+            };
+            let mark = Some(item.origin.mark()).filter(|mark| !mark.is_empty()).map(|mark| format!(" ({mark})"));
+            [format!("{}{}", style(&item.id).bold(), mark.unwrap_or_default()), about]
+        }))
+    });
+    Ok(all.iter().all(|(_, loaded)| loaded.is_ok()).into())
+}
+
+fn show(console: &Console, root: &Root, args: &ShowArgs) -> Result<Answer> {
+    let item = WORKFLOWS.find(root, &args.name)?;
+    let workflow = catalog::workflow(&item)?;
+    console.report(&to_json(&item, &workflow), || match args {
+        ShowArgs { mermaid: true, .. } => workflow.mermaid(),
+        ShowArgs { yaml: true, .. } => item.source(),
+        _ => readback(&workflow),
+    });
+    Ok(Answer::Yes)
+}
+
+fn to_json(item: &Item, workflow: &Workflow) -> Value {
+    json!({
+        "origin": item.origin,
+        "workflow": workflow,
+        "readback": workflow.readback(),
+        "mermaid": workflow.mermaid(),
+        "yaml": item.source(),
+    })
+}
+
+fn readback(workflow: &Workflow) -> String {
+    let readback = workflow.readback();
+    let rows = readback.steps.into_iter().flat_map(|step| {
+        let names = [format!("  {}", style(step.name).bold())].into_iter().chain(std::iter::repeat(String::new()));
+        names.zip(step.sentences).map(Into::into)
+    });
+    let about = workflow.description.as_ref().map(|about| format!(": {about}")).unwrap_or_default();
+    format!("{}{about}\n\n{}\n{}", style(&workflow.name).bold(), table::<2>(rows), readback.budget)
+}
+
+fn suggest(console: &Console, root: &Root, task: &str) -> Result<Answer> {
+    if task.trim().is_empty() {
+        return Err(Error::new("the task is empty").help("say what you want done"));
+    }
+    let mut all = Vec::new();
+    for item in WORKFLOWS.list(root)? {
+        match catalog::workflow(&item) {
+            Ok(workflow) => all.push((item, workflow)),
+            Err(error) => console.warn(format!("{} is left out: {}", item.file, error.cause())),
+        }
+    }
+    let suggestions = catalog::suggest_workflows(task, &all);
+    let Some((best, others)) = suggestions.split_first() else {
+        return Err(Error::new("no workflow suits this task").help("choose one from `loopgen workflow list`"));
+    };
+    let (name, about) = (&best.workflow.name, &best.workflow.description);
+    let others: Vec<&str> = others.iter().take(2).map(|other| other.workflow.name.as_str()).collect();
+    let value = json!({ "name": name, "description": about, "matched": best.matched, "alternatives": others });
+    console.report(&value, || {
+        let about = about.as_ref().map(|about| format!(": {about}")).unwrap_or_default();
+        let why = if best.matched.is_empty() {
+            "Nothing in the task points to another.".to_owned()
+        } else {
+            format!("Chosen for: {}.", best.matched.join(", "))
+        };
+        let others = if others.is_empty() { String::new() } else { format!(" Also possible: {}.", others.join(", ")) };
+        format!("{}{about}\n{why}{others}", style(name).bold())
+    });
+    console.note(format!("Start it with `loopgen workflow run {name} \"TASK\"`."));
+    Ok(Answer::Yes)
+}
+
+fn draft(console: &Console, root: &Root, args: &DraftArgs) -> Result<Answer> {
+    // Before the agent is paid, not after.
+    prompt::require_person(console, args.yes, "saving the workflow")?;
+    let loaded = root.read_text(paths::LOOP_FILE)?.map(|text| project::parse(paths::LOOP_FILE, &text)).transpose()?;
+    let (name, model) = (args.name.as_deref(), args.model.as_deref());
+    let order = Order { description: &args.description, name, engine: args.engine, model };
+    let project = loaded.as_ref().map(|loaded| &loaded.project);
+    let Draft { workflow, change, usage } = drafter::draft(root, project, &order, &|line| console.note(line))?;
+
+    let cost = usage.usd.map_or_else(|| "cost unknown".to_owned(), |usd| format!("${usd:.2}"));
+    console.note(format!("Drafted with {} tokens, {cost}.\n", usage.tokens()));
+    if !console.is_json() {
+        changes::print_diff(console, &change);
+        console.print(format!("\n{}\n", readback(&workflow)));
+    }
+    if !args.yes && !prompt::confirm(&format!("Save it as {}?", change.path), true)? {
+        console.print("Nothing was saved.");
+        return Ok(Answer::No);
+    }
+    let value = json!({ "path": change.path, "diff": Diff::of(&change).patch(), "workflow": workflow, "usage": usage });
+    let saved = format!("Saved {}. Start it with `loopgen workflow run {} \"TASK\"`.", change.path, workflow.name);
+    plan::write(root, &[change])?;
+    console.report(&value, || saved);
+    Ok(Answer::Yes)
+}

@@ -82,12 +82,16 @@ impl Cli for Claude {
                 let (attempt, most) = (&event["attempt"], &event["max_retries"]);
                 progress.notice(&format!("retry {attempt} of {most}: {}", text(&event["error"]).replace('_', " ")));
             }
+            (Some("system"), Some("permission_denied")) => progress.refused(&event["tool_use_id"]),
             // An API error comes dressed as a message, and again in the result.
             (Some("assistant"), _) if event["error"].is_null() => {
                 if event["parent_tool_use_id"].is_null() {
                     progress.say(text(content));
                 }
-                blocks("tool_use").for_each(|call| progress.tool_call(&text(&call["name"]), &call["input"]));
+                for call in blocks("tool_use") {
+                    progress.tool_call(&text(&call["name"]), &call["input"]);
+                    progress.runs(&call["id"], &call["input"]["command"]);
+                }
             }
             (Some("user"), _) => {
                 for result in blocks("tool_result") {
@@ -102,6 +106,7 @@ impl Cli for Claude {
 
 fn read_result(result: &Value, progress: &mut Progress<'_>) {
     progress.started(&result["session_id"]);
+    items(&result["permission_denials"]).for_each(|denial| progress.refused(&denial["tool_use_id"]));
     progress.meter = Some(meter(result));
     let answer = text(&result["result"]);
     progress.said = Some(if result["subtype"] == "error_max_budget_usd" {

@@ -85,7 +85,7 @@ impl Engine for Headless {
         // A message such as "/login is broken" would be taken for one of the CLI's own commands.
         let lead = if request.message.trim_start().starts_with('/') { "Message:\n" } else { "" };
         let job = job.input([lead, request.message].concat()).timeout(request.time_left).keep(KEPT_BYTES);
-        let mut progress = Progress::new(request.resume, watch);
+        let mut progress = Progress::new(request.resume, request.banned_commands, watch);
         let mut lines = Lines::default();
         let finished = job.stream(|stream, bytes| {
             if stream == Stream::Stdout {

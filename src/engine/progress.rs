@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::{Conversation, Ending, Event, Reply, Usage};
 use crate::error::Error;
 use crate::process::End;
+use crate::shell;
 
 /// How many characters of a tool's input or output a transcript keeps.
 const EXCERPT: usize = 4000;
@@ -15,6 +16,9 @@ const STDERR_LINES: usize = 10;
 pub(super) struct Progress<'a> {
     watch: &'a mut dyn FnMut(Event),
     resumed: Option<&'a Conversation>,
+    bans: &'a [String],
+    /// The tool calls that broke a ban and were not refused: each one's id, and the ban.
+    breaches: Vec<(Value, &'a str)>,
     id: Option<String>,
     /// The agent's last message.
     pub(super) message: String,
@@ -38,8 +42,8 @@ pub(super) enum Meter {
 }
 
 impl<'a> Progress<'a> {
-    pub(super) fn new(resumed: Option<&'a Conversation>, watch: &'a mut dyn FnMut(Event)) -> Self {
-        Self { watch, resumed, id: None, message: String::new(), said: None, meter: None }
+    pub(super) fn new(resumed: Option<&'a Conversation>, bans: &'a [String], watch: &'a mut dyn FnMut(Event)) -> Self {
+        Self { watch, resumed, bans, breaches: Vec::new(), id: None, message: String::new(), said: None, meter: None }
     }
 
     pub(super) fn started(&mut self, id: &Value) {
@@ -71,6 +75,17 @@ impl<'a> Progress<'a> {
         (self.watch)(Event::ToolCall { tool: tool.to_owned(), input });
     }
 
+    /// Notes that the tool call `id` runs a shell line. No CLI refuses every form of a banned command, so it is checked.
+    pub(super) fn runs(&mut self, id: &Value, line: &Value) {
+        let broken = line.as_str().and_then(|line| shell::broken_ban(line, self.bans));
+        self.breaches.extend(broken.map(|ban| (id.clone(), ban)));
+    }
+
+    /// Notes that the CLI did not let the tool call `id` run.
+    pub(super) fn refused(&mut self, id: &Value) {
+        self.breaches.retain(|(call, _)| call != id);
+    }
+
     pub(super) fn tool_result(&mut self, output: &str, failed: bool) {
         (self.watch)(Event::ToolResult { output: excerpt(output), failed });
     }
@@ -85,6 +100,10 @@ impl<'a> Progress<'a> {
         let resumed = self.resumed.filter(|resumed| self.id.as_ref().is_none_or(|id| *id == resumed.id));
         let ending = match (end, self.said) {
             (End::Interrupted, _) => Ending::Interrupted,
+            _ if let Some((_, ban)) = self.breaches.first() => Ending::Failed(
+                Error::new(format!("{} ran the banned command `{ban}`", engine.title()))
+                    .help("nothing stopped it, so read the transcript and check what it did"),
+            ),
             (End::TimedOut, _) => Ending::OutOfTime,
             (_, Some(Said::OutOfMoney)) => Ending::OutOfMoney,
             (_, Some(Said::Failed(cause))) => failure(engine, &cause),

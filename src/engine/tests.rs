@@ -17,7 +17,8 @@ fn play(id: EngineId, stream: &str, end: End, resumed: Option<&Conversation>) ->
     };
     let mut shown = String::new();
     let mut watch = |event: Event| shown.push_str(&format!("{event:?}\n"));
-    let mut progress = Progress::new(resumed, &mut watch);
+    let bans = ["git push --force".to_owned()];
+    let mut progress = Progress::new(resumed, &bans, &mut watch);
     let mut lines = Lines::default();
     for piece in format!("{stream}\n").as_bytes().chunks(7) {
         lines.push(piece, |event| cli.read(event, &mut progress));
@@ -205,4 +206,19 @@ fn codex_must_resume_the_thread_that_it_was_given() {
     help: see whether `codex` works by itself with the same model
     Usage { input_tokens: 250, output_tokens: 0, usd: None }
     "#);
+}
+
+#[test]
+fn a_banned_command_fails_the_turn_unless_it_was_refused() {
+    let claude = r#"{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c1","input":{"command":"git push a --force"}}]}}
+{"type":"result","subtype":"success","permission_denials":[{"tool_use_id":"c0"}]}"#;
+    let codex = r#"{"type":"item.started","item":{"type":"command_execution","command":"/bin/bash -lc 'git push --force'"}}
+{"type":"turn.completed"}"#;
+    let pi = r#"{"type":"tool_execution_start","args":{"command":"make && git push --force"}}
+{"type":"message_end","message":{"role":"assistant","stopReason":"stop"}}"#;
+    for (id, stream) in [(EngineId::Claude, claude), (EngineId::Codex, codex), (EngineId::Pi, pi)] {
+        assert!(show(id, stream, 0).contains("ran the banned command `git push --force`"), "{id}");
+        assert!(show(id, &stream.replace("--force", "--tags"), 0).contains("Answered"), "{id}");
+    }
+    assert!(show(EngineId::Claude, &claude.replace("c0", "c1"), 0).contains("Answered"));
 }

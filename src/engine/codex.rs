@@ -51,14 +51,8 @@ impl Cli for Codex {
         match (event["type"].as_str().unwrap_or_default(), item["type"].as_str().unwrap_or_default()) {
             ("thread.started", _) => progress.started(&event["thread_id"]),
             ("item.completed", "agent_message") => progress.say(text(&item["text"])),
-            ("item.started", "command_execution") => {
-                progress.tool_call("shell", &item["command"]);
-                progress.runs(&item["id"], &item["command"]);
-            }
+            ("item.started", "command_execution") => progress.tool_call("shell", &item["command"]),
             ("item.completed", "command_execution") => {
-                if item["status"] == "declined" {
-                    progress.refused(&item["id"]);
-                }
                 progress.tool_result(&text(&item["aggregated_output"]), item["exit_code"] != 0);
             }
             ("item.completed", "file_change") => {

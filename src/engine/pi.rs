@@ -51,10 +51,7 @@ impl Cli for Pi {
         match event["type"].as_str().unwrap_or_default() {
             "session" => progress.started(&event["id"]),
             "message_end" if event["message"]["role"] == "assistant" => read_message(&event["message"], progress),
-            "tool_execution_start" => {
-                progress.tool_call(&text(&event["toolName"]), &event["args"]);
-                progress.runs(&event["toolCallId"], &event["args"]["command"]);
-            }
+            "tool_execution_start" => progress.tool_call(&text(&event["toolName"]), &event["args"]),
             "tool_execution_end" => progress.tool_result(&text(&event["result"]["content"]), event["isError"] == true),
             "auto_retry_start" => {
                 let (attempt, most) = (&event["attempt"], &event["maxAttempts"]);

@@ -75,7 +75,7 @@ impl<'a> Progress<'a> {
         (self.watch)(Event::ToolCall { tool: tool.to_owned(), input });
     }
 
-    /// Notes that the tool call `id` runs a shell line. No CLI refuses every form of a banned command, so it is checked.
+    /// Notes that the tool call `id` asks to run a shell line, for a CLI that refuses only some forms of a ban.
     pub(super) fn runs(&mut self, id: &Value, line: &Value) {
         let broken = line.as_str().and_then(|line| shell::broken_ban(line, self.bans));
         self.breaches.extend(broken.map(|ban| (id.clone(), ban)));

@@ -209,16 +209,11 @@ fn codex_must_resume_the_thread_that_it_was_given() {
 }
 
 #[test]
-fn a_banned_command_fails_the_turn_unless_it_was_refused() {
-    let claude = r#"{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c1","input":{"command":"git push a --force"}}]}}
+fn a_ban_that_claudes_own_rules_miss_fails_the_turn() {
+    let stream = r#"{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c1","input":{"command":"git push a --force"}}]}}
 {"type":"result","subtype":"success","permission_denials":[{"tool_use_id":"c0"}]}"#;
-    let codex = r#"{"type":"item.started","item":{"type":"command_execution","command":"/bin/bash -lc 'git push --force'"}}
-{"type":"turn.completed"}"#;
-    let pi = r#"{"type":"tool_execution_start","args":{"command":"make && git push --force"}}
-{"type":"message_end","message":{"role":"assistant","stopReason":"stop"}}"#;
-    for (id, stream) in [(EngineId::Claude, claude), (EngineId::Codex, codex), (EngineId::Pi, pi)] {
-        assert!(show(id, stream, 0).contains("ran the banned command `git push --force`"), "{id}");
-        assert!(show(id, &stream.replace("--force", "--tags"), 0).contains("Answered"), "{id}");
+    assert!(show(EngineId::Claude, stream, 0).contains("ran the banned command `git push --force`"));
+    for harmless in [stream.replace("--force", "--tags"), stream.replace("c0", "c1")] {
+        assert!(show(EngineId::Claude, &harmless, 0).contains("Answered"), "{harmless}");
     }
-    assert!(show(EngineId::Claude, &claude.replace("c0", "c1"), 0).contains("Answered"));
 }

@@ -22,7 +22,7 @@ pub(crate) struct Request<'a> {
     pub(crate) resume: Option<&'a Conversation>,
     /// Shell lines that a step with workspace access may run, on an engine that runs only what it is told it may.
     pub(crate) allowed_commands: &'a [String],
-    /// A turn that runs one of these fails. Only Claude Code can refuse them first, so name them in the message too.
+    /// Only Claude Code can be told to refuse these. If one gets past its rules, the turn fails.
     pub(crate) banned_commands: &'a [String],
     /// Passed to engines that take a budget. They look at it between calls to the model, so they can overshoot.
     pub(crate) usd_left: Option<f64>,

@@ -37,9 +37,9 @@ impl Drop for Shield {
     }
 }
 
-/// Whether a signal has arrived behind a [`Shield`]. Once true it stays true.
+/// Whether a signal has arrived behind a [`Shield`], which stays true, or this thread's scope was told to stop.
 pub(crate) fn interrupted() -> bool {
-    RECEIVED.load(Ordering::SeqCst)
+    RECEIVED.load(Ordering::SeqCst) || super::scope::is_stopped()
 }
 
 fn count(change: fn(usize) -> usize) {

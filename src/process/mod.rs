@@ -1,6 +1,9 @@
 //! The one way to run a program: no terminal input, bounded output, an optional deadline, and no process left behind.
 
+mod detach;
 mod interrupt;
+mod marked;
+mod scope;
 mod tree;
 
 use std::ffi::{OsStr, OsString};
@@ -10,7 +13,9 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+pub(crate) use detach::Detached;
 pub(crate) use interrupt::{Shield, interrupted};
+pub(crate) use scope::Scope;
 use tree::Tree;
 
 use crate::error::{Error, Result};

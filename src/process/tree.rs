@@ -1,12 +1,14 @@
 //! A child and everything that it starts.
 //!
-//! The tree is a process group on Unix and a job object on Windows. A process can leave its group, so on Linux each
+//! The tree is a process group on Unix and a job object on Windows. A process can leave its group, so each
 //! also inherits a marker variable by which it can still be found.
 
 use std::io;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
+
+use super::{marked, scope};
 
 pub(super) struct Tree {
     child: Box<dyn ChildWrapper>,
@@ -15,9 +17,8 @@ pub(super) struct Tree {
 
 impl Tree {
     pub(super) fn spawn(mut command: Command) -> io::Result<Self> {
-        // The id is in the name, so that the markers of nested jobs add up.
-        let marker = format!("LOOPGEN_JOB_{}", uuid::Uuid::new_v4().simple());
-        command.env(&marker, "1");
+        let marker = format!("{}{}", marked::PREFIX, uuid::Uuid::new_v4().simple());
+        command.env(&marker, "1").envs(scope::marker().map(|marker| (marker, "1")));
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
@@ -53,31 +54,7 @@ impl Tree {
             }
         }
         self.end_leftovers();
-        end_marked(&self.marker);
+        marked::kill(&self.marker);
         let _ = self.child.inner_mut().wait();
     }
 }
-
-/// Kills every process whose environment holds the variable `marker`.
-#[cfg(target_os = "linux")]
-fn end_marked(marker: &str) {
-    use rustix::process::{Pid, Signal, kill_process};
-
-    let prefix = format!("{marker}=");
-    let marked = |entry: std::fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let environment = std::fs::read(entry.path().join("environ")).ok()?;
-        environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(prefix.as_bytes())).then_some(pid)
-    };
-    // A process may fork while the list is being read, so look again until none is left.
-    for _ in 0..100 {
-        let pids = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
-        if pids.filter(|pid| kill_process(*pid, Signal::KILL).is_ok()).count() == 0 {
-            return;
-        }
-        std::thread::sleep(super::POLL);
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn end_marked(_marker: &str) {}

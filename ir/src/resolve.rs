@@ -74,6 +74,14 @@ fn built_in_permissions(file: &LoopFile) -> Permissions {
     permissions
 }
 
+impl Project {
+    /// A loop that the file does not list, under the rules that hold for all of them.
+    pub fn unlisted_loop(&self, id: &str, goal: &str, checks: Vec<Check>) -> Loop {
+        let spec = spec::Loop { id: id.to_owned(), goal: goal.to_owned(), ..spec::Loop::default() };
+        Loop { draft: checks.is_empty(), checks, ..resolve_loop(self, &spec) }
+    }
+}
+
 fn resolve_loop(project: &Project, spec: &spec::Loop) -> Loop {
     let verification = &spec.verification;
     let named = verification.checks.iter().filter_map(|name| {

@@ -5,6 +5,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use signal_hook::{consts, flag};
 
+use super::scope;
+
 static RECEIVED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SHIELDS: Mutex<usize> = Mutex::new(0);
 static UNSHIELDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
@@ -39,7 +41,7 @@ impl Drop for Shield {
 
 /// Whether a signal has arrived behind a [`Shield`], which stays true, or this thread's scope was told to stop.
 pub(crate) fn interrupted() -> bool {
-    RECEIVED.load(Ordering::SeqCst) || super::scope::is_stopped()
+    !scope::is_undisturbed() && (RECEIVED.load(Ordering::SeqCst) || scope::is_stopped())
 }
 
 fn count(change: fn(usize) -> usize) {

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use detach::Detached;
 pub(crate) use interrupt::{Shield, interrupted};
-pub(crate) use scope::Scope;
+pub(crate) use scope::{Scope, undisturbed};
 use tree::Tree;
 
 use crate::error::{Error, Result};

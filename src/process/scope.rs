@@ -3,13 +3,14 @@
 //! Every job that a thread starts inside a scope carries the scope's marker, by which [`Scope::end_processes`] finds
 //! it later. Creating the scope's stop file interrupts the work as Ctrl-C would, on every platform.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use super::marked;
 
 thread_local! {
     static CURRENT: RefCell<Option<Scope>> = const { RefCell::new(None) };
+    static UNDISTURBED: Cell<bool> = const { Cell::new(false) };
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,18 @@ impl Scope {
     pub(crate) fn end_processes(&self) {
         marked::terminate(&self.marker);
     }
+}
+
+/// Lets short work finish although it has been interrupted, so that it leaves things in order and on the record.
+pub(crate) fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
+    let outer = UNDISTURBED.replace(true);
+    let result = work();
+    UNDISTURBED.set(outer);
+    result
+}
+
+pub(super) fn is_undisturbed() -> bool {
+    UNDISTURBED.get()
 }
 
 pub(super) fn marker() -> Option<String> {

@@ -1,7 +1,10 @@
 //! Finds a project and loads its loop file.
 
+mod local;
+
 use std::path::Path;
 
+pub(crate) use local::{local_folder, main_checkout, user_data_folder};
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Loaded, paths};
 

@@ -1,0 +1,186 @@
+//! What work has cost, and whether a limit allows more.
+//!
+//! Not every engine reports a cost. What is unknown is never counted as zero: it shows as unknown, and the limits on
+//! turns, tokens and time still bind.
+
+use std::fmt;
+use std::ops::AddAssign;
+use std::time::Duration;
+
+use loopgen_ir::workflow::Budget;
+use loopgen_ir::workflow::spec::Limits;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Spend {
+    /// `None` once the cost of any turn is unknown.
+    pub(crate) usd: Option<f64>,
+    /// The part of the cost that is known.
+    pub(crate) known_usd: f64,
+    pub(crate) turns: u32,
+    pub(crate) tokens: u64,
+    pub(crate) millis: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Limit {
+    Usd,
+    Tokens,
+    Turns,
+    Minutes,
+}
+
+impl Default for Spend {
+    fn default() -> Self {
+        Self { usd: Some(0.0), known_usd: 0.0, turns: 0, tokens: 0, millis: 0 }
+    }
+}
+
+impl Spend {
+    /// One turn of an agent.
+    pub(crate) fn turn(usd: Option<f64>, tokens: u64) -> Self {
+        let usd = usd.filter(|usd| usd.is_finite() && *usd >= 0.0);
+        Self { usd, known_usd: usd.unwrap_or(0.0), turns: 1, tokens, millis: 0 }
+    }
+
+    pub(crate) fn taking(self, time: Duration) -> Self {
+        Self { millis: u64::try_from(time.as_millis()).unwrap_or(u64::MAX), ..self }
+    }
+
+    pub(crate) fn time(&self) -> Duration {
+        Duration::from_millis(self.millis)
+    }
+
+    /// The limits that leave nothing more to spend.
+    pub(crate) fn reached(&self, limits: &Limits) -> impl Iterator<Item = Limit> + use<> {
+        let all = [
+            // Ten turns of ten cents must reach a dollar, which in binary fractions they fall just short of.
+            (Limit::Usd, limits.usd.is_some_and(|usd| self.known_usd + 1e-9 >= usd)),
+            (Limit::Tokens, limits.tokens.is_some_and(|tokens| self.tokens >= tokens)),
+            (Limit::Turns, limits.turns.is_some_and(|turns| self.turns >= turns)),
+            (Limit::Minutes, limits.minutes.is_some_and(|minutes| self.minutes() >= minutes)),
+        ];
+        all.into_iter().filter_map(|(limit, is_reached)| is_reached.then_some(limit))
+    }
+
+    /// "$1.20", "at least $1.20" or "unknown".
+    pub(crate) fn cost(&self) -> String {
+        match self.usd {
+            Some(usd) => dollars(usd),
+            None if self.known_usd > 0.0 => format!("at least {}", dollars(self.known_usd)),
+            None => "unknown".to_owned(),
+        }
+    }
+
+    fn minutes(&self) -> f64 {
+        self.time().as_secs_f64() / 60.0
+    }
+}
+
+impl AddAssign for Spend {
+    fn add_assign(&mut self, more: Self) {
+        self.usd = self.usd.zip(more.usd).map(|(ours, theirs)| ours + theirs);
+        self.known_usd += more.known_usd;
+        self.turns = self.turns.saturating_add(more.turns);
+        self.tokens = self.tokens.saturating_add(more.tokens);
+        self.millis = self.millis.saturating_add(more.millis);
+    }
+}
+
+impl fmt::Display for Spend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = if self.turns == 1 { "" } else { "s" };
+        write!(f, "cost {}, {} turn{plural}, {} tokens, {}", self.cost(), self.turns, self.tokens, span(self.time()))
+    }
+}
+
+impl Limit {
+    /// This limit of `budget`, such as "$50.00" or "30 turns".
+    pub(crate) fn of(self, budget: &Budget) -> String {
+        match self {
+            Self::Usd => dollars(budget.usd),
+            Self::Tokens => format!("{} tokens", budget.tokens.unwrap_or_default()),
+            Self::Turns => format!("{} turn{}", budget.turns, if budget.turns == 1 { "" } else { "s" }),
+            Self::Minutes => span(budget.time()),
+        }
+    }
+
+    /// Raises this limit of `budget` so that `allowance` is left after `spend`.
+    pub(crate) fn renew(self, budget: &mut Budget, allowance: &Budget, spend: &Spend) {
+        match self {
+            Self::Usd => budget.usd = budget.usd.max(spend.known_usd) + allowance.usd,
+            Self::Tokens => budget.tokens = allowance.tokens.map(|tokens| spend.tokens.saturating_add(tokens)),
+            Self::Turns => budget.turns = spend.turns.saturating_add(allowance.turns),
+            Self::Minutes => budget.minutes = budget.minutes.max(spend.minutes()) + allowance.minutes,
+        }
+    }
+}
+
+pub(crate) fn limits(budget: &Budget) -> Limits {
+    Limits { usd: Some(budget.usd), minutes: Some(budget.minutes), turns: Some(budget.turns), tokens: budget.tokens }
+}
+
+/// To the cent, or finer where that would show something as nothing.
+pub(crate) fn dollars(usd: f64) -> String {
+    if usd > 0.0 && usd < 0.01 { format!("${:.4}", usd.max(0.0001)) } else { format!("${usd:.2}") }
+}
+
+/// "40s", "3m 5s", "2h".
+pub(crate) fn span(time: Duration) -> String {
+    let seconds = time.as_secs();
+    let both = |large: u64, unit: char, small: u64, part: char| match small {
+        0 => format!("{large}{unit}"),
+        _ => format!("{large}{unit} {small}{part}"),
+    };
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => both(seconds / 60, 'm', seconds % 60, 's'),
+        _ => both(seconds / 3600, 'h', seconds / 60 % 60, 'm'),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn total(costs: &[Option<f64>]) -> Spend {
+        let mut total = Spend::default();
+        for usd in costs {
+            total += Spend::turn(*usd, 10);
+        }
+        total
+    }
+
+    #[test]
+    fn an_unknown_cost_is_never_shown_as_zero() {
+        assert_eq!(total(&[]).cost(), "$0.00");
+        assert_eq!(total(&[None]).cost(), "unknown");
+        assert_eq!(total(&[Some(f64::NAN), Some(-1.0)]).cost(), "unknown");
+        assert_eq!(total(&[Some(1.2), None]).cost(), "at least $1.20");
+        assert_eq!(total(&[Some(0.0008)]).cost(), "$0.0008");
+    }
+
+    #[test]
+    fn other_limits_bind_when_the_cost_is_unknown() {
+        let budget = Budget { usd: 1.0, minutes: 1.0, turns: 2, tokens: Some(20) };
+        let spend = total(&[None, None]).taking(Duration::from_mins(1));
+        assert_eq!(spend.reached(&limits(&budget)).collect::<Vec<_>>(), [Limit::Tokens, Limit::Turns, Limit::Minutes]);
+    }
+
+    #[test]
+    fn small_costs_add_up_to_the_limit() {
+        let limits = Limits { usd: Some(1.0), ..Limits::default() };
+        assert_eq!(total(&[Some(0.1); 9]).reached(&limits).next(), None);
+        assert_eq!(total(&[Some(0.1); 10]).reached(&limits).next(), Some(Limit::Usd));
+    }
+
+    #[test]
+    fn a_renewed_limit_leaves_a_whole_allowance_however_far_it_was_overshot() {
+        let allowance = Budget { usd: 1.0, ..Budget::default() };
+        let mut budget = allowance;
+        Limit::Usd.renew(&mut budget, &allowance, &total(&[Some(7.0)]));
+        assert_eq!(budget, Budget { usd: 8.0, ..allowance });
+    }
+}

@@ -1,0 +1,289 @@
+//! How each event changes a run.
+
+use jiff::Timestamp;
+use loopgen_ir::workflow::{End, Target, outcome};
+
+use super::question::choice;
+use super::{Attempt, Output, Phase, Position, Question, Rounds, Run, Visit};
+use crate::budget::Spend;
+use crate::engine::Conversation;
+use crate::gate::Decision;
+use crate::workflow::event::{Answer, Cause, Ending, Event, Halt, Outcome, Record, Setup, Why};
+
+impl Run {
+    /// The run that a journal's records describe, or `None` if it has not started.
+    pub(crate) fn fold(run: &mut Option<Self>, record: Record) {
+        match (run.as_mut(), record) {
+            (Some(run), record) => run.apply(record),
+            (None, Record { at, event: Event::Started { setup } }) => *run = Some(Self::new(*setup, at)),
+            (None, _) => {}
+        }
+    }
+
+    pub(crate) fn new(setup: Setup, at: Timestamp) -> Self {
+        let rounds = setup.workflow.agents().map(|(name, agent)| (name, Rounds { used: 0, allowed: agent.rounds }));
+        Self {
+            started_at: at,
+            updated_at: at,
+            position: Position::Preparing,
+            policy: setup.rules.policy.clone(),
+            spend: Spend::default(),
+            outputs: Vec::new(),
+            questions: Vec::new(),
+            attempts: Vec::new(),
+            halt: None,
+            shipment: None,
+            ledger_entry: None,
+            conversation: None,
+            allowed: setup.workflow.budget,
+            rounds: rounds.map(|(name, rounds)| (name.to_owned(), rounds)).collect(),
+            previous: Vec::new(),
+            told: 0,
+            setup,
+        }
+    }
+
+    pub(crate) fn apply(&mut self, Record { at, event }: Record) {
+        self.updated_at = at;
+        match event {
+            Event::Started { .. } => {}
+            Event::Prepared { spend } => {
+                self.charge(spend, None);
+                self.halt = None;
+                if !self.is_over() {
+                    self.position = Position::Before(self.setup.workflow.start().to_owned());
+                }
+            }
+            Event::Began { step, tree } => self.begin(step, tree, at),
+            Event::Answered { answer } => self.take_answer(answer),
+            Event::Checked { entry, report, tree, spend } => {
+                self.charge(spend, None);
+                let result = if entry.passed { outcome::PASS } else { outcome::FAIL };
+                if let Some(output) = self.produce(Some(result), report, tree) {
+                    output.entry = Some(entry);
+                }
+                self.leave(result, None);
+            }
+            Event::Shipped { shipment, tree, spend } => {
+                self.charge(spend, None);
+                self.produce(None, shipment.url.clone().or(shipment.advice.clone()).unwrap_or_default(), tree);
+                self.shipment = Some(shipment);
+                self.leave(outcome::DONE, None);
+            }
+            Event::CutShort { limit, spend, conversation } => {
+                self.charge(spend, conversation);
+                self.change_visit(|visit| (visit.broke_off, visit.cut_short_by) = (true, Some(limit)));
+            }
+            Event::Halted { halt, spend, conversation } => {
+                self.charge(spend, conversation);
+                self.take_halt(halt);
+            }
+            Event::Asked { gate, why } => {
+                let step = self.current_step().unwrap_or_default().to_owned();
+                self.questions.push(Question { gate, step, why, decision: None });
+                self.halt = None;
+            }
+            Event::Edited { step, text, by } => {
+                if let Some(old) = self.latest(&step) {
+                    let (version, edited_by) = (old.version + 1, Some(by));
+                    self.outputs.push(Output { version, text, at, edited_by, locked_by: None, ..old.clone() });
+                }
+            }
+            Event::Decided { decision } => self.take_decision(decision),
+            Event::Tightened { policy } => self.policy = policy,
+            Event::Recorded { hash } => self.ledger_entry = Some(hash),
+            Event::Stopping { ending } => self.end(ending),
+            Event::Ended => {
+                if let Position::Ending(ending) = &self.position {
+                    self.position = Position::Ended(ending.clone());
+                    self.halt = None;
+                }
+            }
+        }
+    }
+
+    fn begin(&mut self, step: String, tree: String, began_at: Timestamp) {
+        self.halt = None;
+        if let Position::Before(_) = self.position {
+            self.rounds.entry(step.clone()).and_modify(|rounds| rounds.used += 1);
+            let (step, phase) = (step.clone(), Phase::Opening);
+            self.position =
+                Position::Inside(Visit { step, phase, conversing: false, broke_off: false, cut_short_by: None });
+        }
+        let round = self.rounds(&step).map_or(0, |rounds| rounds.used);
+        self.attempts.push(Attempt { step, round, tree, began_at, spend: None });
+    }
+
+    /// Closes the attempt that is under way.
+    fn charge(&mut self, spend: Spend, conversation: Option<Conversation>) {
+        self.spend += spend;
+        let Some(attempt) = self.attempts.last_mut().filter(|attempt| attempt.spend.is_none()) else { return };
+        attempt.spend = Some(spend);
+        let engine = self.setup.workflow.steps.get(&attempt.step).and_then(|step| step.agent()?.engine);
+        if let Some(held) = engine.zip(conversation) {
+            self.conversation = Some(held);
+            self.change_visit(|visit| visit.conversing = true);
+        }
+    }
+
+    fn take_answer(&mut self, Answer { text, verdict, tree, spend, conversation }: Answer) {
+        self.charge(spend, conversation);
+        self.told = self.questions.len();
+        let Some(visit) = self.visit().cloned() else { return };
+        if visit.phase == Phase::Reminding {
+            // The bare verdict adds to the answer that lacked it, and must not take its place.
+            if let Some(output) = self.latest_mut(&visit.step) {
+                (output.text, output.outcome, output.tree) = (format!("{}\n\n{text}", output.text), verdict, tree);
+            }
+            return self.settle(Phase::Undecided);
+        }
+        self.produce(verdict.as_deref(), text, tree);
+        if self.agent(&visit.step).is_some_and(|agent| agent.interactive) {
+            self.enter_phase(Phase::Listening);
+        } else {
+            self.settle(Phase::Reminding);
+        }
+    }
+
+    /// Leaves an agent step by its verdict, or goes to `otherwise` if it owes one.
+    fn settle(&mut self, otherwise: Phase) {
+        let Some(step) = self.current_step() else { return };
+        match self.latest(step).and_then(|output| output.outcome.clone()) {
+            Some(verdict) => self.leave(&verdict, None),
+            None if self.agent(step).is_some_and(|agent| agent.verdicts.is_empty()) => self.leave(outcome::DONE, None),
+            None => self.enter_phase(otherwise),
+        }
+    }
+
+    fn take_halt(&mut self, halt: Halt) {
+        if halt.cause == Cause::Violation || self.setup.branch.is_none() {
+            let outcome = if halt.cause == Cause::Interruption { Outcome::Cancelled } else { Outcome::Failed };
+            return self.end(Ending { outcome, reason: halt.message, by: None });
+        }
+        // A conversation is given up if nothing has come of it yet, or if carrying it on has now failed twice.
+        self.change_visit(|visit| {
+            visit.conversing &= visit.phase != Phase::Opening && !(visit.broke_off && halt.cause == Cause::Error);
+            visit.broke_off = true;
+        });
+        self.halt = Some(halt);
+    }
+
+    fn take_decision(&mut self, decision: Decision) {
+        let Some(Question { step, why, .. }) = self.open_question().cloned() else { return };
+        let shown: Vec<String> = self.evidence().iter().map(|output| output.step.clone()).collect();
+        let Decision { choice, message, by, tree, .. } = decision.clone();
+        if let Some(question) = self.questions.last_mut() {
+            question.decision = Some(decision);
+        }
+        let is_edge = self.step(&step).is_some_and(|step| step.next.contains_key(&choice));
+        match why {
+            Why::Gate => {
+                self.lock(&shown, &step, &choice, &by);
+                self.produce(Some(&choice), message.unwrap_or_default(), tree.unwrap_or_default());
+                // Whoever acts on a decision needs what the person saw, not only what they said.
+                self.previous = shown;
+                self.follow(&step, &choice, Some(by));
+            }
+            Why::Verdict if is_edge => {
+                if let Some(output) = self.latest_mut(&step) {
+                    output.outcome = Some(choice.clone());
+                }
+                self.leave(&choice, Some(by));
+            }
+            _ if choice == choice::STOP => {
+                self.end(Ending { outcome: Outcome::Stopped, reason: format!("{by} chose `{choice}`"), by: Some(by) });
+            }
+            Why::Reply if choice == choice::REPLY => self.enter_phase(Phase::Replying(message.unwrap_or_default())),
+            Why::Reply | Why::Verdict => self.settle(Phase::Reminding),
+            Why::Rounds => self.grant(&step),
+            Why::Budget(limit) => {
+                self.allowed = self.renewed(limit);
+                self.change_visit(|visit| visit.cut_short_by = None);
+            }
+        }
+    }
+
+    /// Marks the documents that a person has seen and, by `choice`, passed on for others to work from.
+    fn lock(&mut self, shown: &[String], gate: &str, choice: &str, by: &str) {
+        let target = self.step(gate).and_then(|gate| gate.next.get(choice)).cloned();
+        let goes_on = |step: &str| match &target {
+            Some(Target::Step(next)) => next != step,
+            other => other == &Some(Target::End(End::Done)),
+        };
+        let documents: Vec<&String> = shown.iter().filter(|step| self.is_document(step) && goes_on(step)).collect();
+        for step in documents {
+            if let Some(output) = self.latest_mut(step) {
+                output.locked_by.get_or_insert_with(|| by.to_owned());
+            }
+        }
+    }
+
+    fn produce(&mut self, outcome: Option<&str>, text: String, tree: String) -> Option<&mut Output> {
+        let step = self.current_step()?.to_owned();
+        let (version, outcome, at) = (self.versions(&step).count() + 1, outcome.map(str::to_owned), self.updated_at);
+        self.outputs.push(Output { step, version, outcome, text, tree, at, edited_by: None, locked_by: None, entry: None });
+        self.outputs.last_mut()
+    }
+
+    fn leave(&mut self, outcome: &str, by: Option<String>) {
+        let Some(step) = self.current_step().map(str::to_owned) else { return };
+        self.previous = vec![step.clone()];
+        self.follow(&step, outcome, by);
+    }
+
+    /// Takes the edge from `step` for `outcome`, which is a person's choice if `by` names them.
+    fn follow(&mut self, step: &str, outcome: &str, by: Option<String>) {
+        let mut target = self.step(step).and_then(|step| step.next.get(outcome)).cloned();
+        let mut reason = match &by {
+            Some(person) => format!("{person} chose `{outcome}`"),
+            None if outcome == outcome::DONE => format!("`{step}` finished"),
+            None => format!("`{step}` ended in `{outcome}`"),
+        };
+        // A workflow that loads has no cycle of `exhausted` edges, so this ends within its number of steps.
+        for _ in 0..=self.setup.workflow.steps.len() {
+            let Some(Target::Step(next)) = target.clone() else { break };
+            if by.is_some() {
+                self.grant(&next);
+            }
+            let Some(detour) = self.agent(&next).and_then(|agent| agent.exhausted.clone()).filter(|_| self.is_spent(&next))
+            else {
+                self.position = Position::Before(next);
+                return;
+            };
+            (target, reason) = (Some(detour), format!("{reason}, and `{next}` has used all its rounds"));
+        }
+        let outcome = match target {
+            Some(Target::End(End::Done)) => Outcome::Done,
+            Some(Target::End(End::Stop)) => Outcome::Stopped,
+            _ => Outcome::Failed,
+        };
+        self.end(Ending { outcome, reason, by });
+    }
+
+    fn grant(&mut self, step: &str) {
+        if let Some(rounds) = self.rounds.get_mut(step) {
+            rounds.allowed = rounds.allowed.max(rounds.used + 1);
+        }
+    }
+
+    /// The first ending stands.
+    fn end(&mut self, ending: Ending) {
+        if !self.is_over() {
+            self.position = Position::Ending(ending);
+        }
+    }
+
+    fn enter_phase(&mut self, phase: Phase) {
+        self.change_visit(|visit| (visit.phase, visit.broke_off) = (phase, false));
+    }
+
+    fn change_visit(&mut self, change: impl FnOnce(&mut Visit)) {
+        if let Position::Inside(visit) = &mut self.position {
+            change(visit);
+        }
+    }
+
+    fn latest_mut(&mut self, step: &str) -> Option<&mut Output> {
+        self.outputs.iter_mut().rfind(|output| output.step == step)
+    }
+}

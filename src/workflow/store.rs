@@ -1,0 +1,216 @@
+//! Where runs are kept, and the two locks of each.
+//!
+//! The journal's lock is held for moments, to read the state and append to it with nobody in between. The runner's
+//! lock is held for as long as a process works on the run. The system drops it when that process dies, so it tells a
+//! live run from a killed one without a pid, a heartbeat or a daemon.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use loopgen_ir::suggest;
+
+use super::event::{Event, Record, Setup};
+use super::state::Run;
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::journal::{Journal, Writer};
+use crate::process::{self, Scope};
+use crate::{clock, project};
+
+const RUNS: &str = ".loopgen/local/runs";
+pub(super) const POLL: Duration = Duration::from_millis(20);
+
+/// The runs of one project, from whichever of its worktrees.
+#[derive(Clone)]
+pub(crate) struct Runs {
+    /// The project in the main worktree.
+    pub(super) home: Root,
+}
+
+/// One run's files.
+#[derive(Clone)]
+pub(crate) struct Handle {
+    pub(crate) id: String,
+    pub(super) runs: Runs,
+    folder: PathBuf,
+}
+
+/// A run that nobody else can read or change for as long as this lives.
+pub(super) struct Locked {
+    pub(super) run: Run,
+    writer: Writer<Record>,
+}
+
+/// An exclusive lock, until it is dropped.
+pub(super) struct Hold {
+    _file: File,
+}
+
+impl Runs {
+    /// Creates nothing.
+    pub(crate) fn open(root: &Root) -> Result<Self> {
+        Ok(Self { home: project::main_checkout(root)? })
+    }
+
+    /// Every run, oldest first, and why any others could not be read.
+    pub(crate) fn all(&self) -> Result<(Vec<(Handle, Run)>, Vec<Error>)> {
+        let (mut runs, mut problems) = (Vec::new(), Vec::new());
+        for handle in self.handles()? {
+            match handle.read() {
+                Ok(run) => runs.extend(run.map(|run| (handle, run))),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        runs.sort_by_key(|(_, run)| run.started_at);
+        Ok((runs, problems))
+    }
+
+    /// The run whose id is, or starts with, `name`.
+    pub(crate) fn find(&self, name: &str) -> Result<Handle> {
+        let handles = self.handles()?;
+        let mut found = handles.iter().filter(|handle| !name.is_empty() && handle.id.starts_with(name));
+        match (found.next(), found.next()) {
+            (Some(only), None) => Ok(only.clone()),
+            (Some(one), Some(other)) => {
+                Err(Error::new(format!("`{name}` could be run {} or {}", one.id, other.id)).help("give the whole id"))
+            }
+            (None, _) => {
+                let nearest = suggest(name, handles.iter().map(|handle| &handle.id));
+                let help = if nearest.ends_with('?') { &nearest } else { "`loopgen workflow status` lists the runs" };
+                Err(Error::new(format!("there is no run `{}`", name.escape_debug())).help(help))
+            }
+        }
+    }
+
+    /// The run that is meant when none is named: the only one that has not ended, or else the latest.
+    pub(crate) fn current(&self) -> Result<Handle> {
+        let (runs, mut problems) = self.all()?;
+        let open: Vec<&Handle> = runs.iter().filter(|(_, run)| run.ending().is_none()).map(|(run, _)| run).collect();
+        match (open.as_slice(), runs.last()) {
+            ([only], _) => Ok((*only).clone()),
+            ([], Some((latest, _))) => Ok(latest.clone()),
+            ([], None) => Err(problems.pop().unwrap_or_else(|| {
+                Error::new("this project has no runs").help("start one with `loopgen workflow run NAME \"task\"`")
+            })),
+            (several, _) => {
+                let ids: Vec<&str> = several.iter().map(|handle| handle.id.as_str()).collect();
+                Err(Error::new(format!("{} runs have not ended: {}", ids.len(), ids.join(", "))).help("name one"))
+            }
+        }
+    }
+
+    /// Takes an id that no other run has. It names no run until [`Handle::start`].
+    pub(crate) fn reserve(&self) -> Result<Handle> {
+        project::local_folder(&self.home, "runs")?;
+        loop {
+            let handle = self.handle(uuid::Uuid::new_v4().simple().to_string().chars().take(6).collect())?;
+            match std::fs::create_dir(&handle.folder) {
+                Ok(()) => return Ok(handle),
+                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(Error::io("create", &handle.folder, &error)),
+            }
+        }
+    }
+
+    /// Git can trip over a worktree that another git is half-way through adding, so those changes take turns.
+    pub(super) fn hold_worktrees(&self) -> Result<Hold> {
+        let path = project::local_folder(&self.home, "runs")?.join(".worktrees.lock");
+        hold(&path, Duration::from_mins(30))?
+            .ok_or_else(|| Error::new("another run has been making its worktree for half an hour").help("cancel it"))
+    }
+
+    fn handles(&self) -> Result<Vec<Handle>> {
+        let ids = self.home.list(RUNS)?.into_iter().filter(|name| name.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        ids.map(|id| self.handle(id)).collect()
+    }
+
+    fn handle(&self, id: String) -> Result<Handle> {
+        Ok(Handle { folder: self.home.resolve(&format!("{RUNS}/{id}"))?, runs: self.clone(), id })
+    }
+}
+
+impl Handle {
+    pub(crate) fn start(&self, setup: Setup) -> Result<Run> {
+        let at = clock::now()?;
+        self.journal().lock()?.append(&Record { at, event: Event::Started { setup: Box::new(setup.clone()) } })?;
+        Ok(Run::new(setup, at))
+    }
+
+    pub(crate) fn load(&self) -> Result<Run> {
+        self.read()?.ok_or_else(|| self.never_started())
+    }
+
+    pub(crate) fn records(&self) -> Result<Vec<Record>> {
+        self.journal().read()?.events()
+    }
+
+    /// Whether a process is working on the run at this moment.
+    pub(crate) fn is_running(&self) -> bool {
+        let lock = File::open(self.path("runner.lock"));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// One of the run's files.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub(super) fn lock(&self) -> Result<Locked> {
+        let writer = self.journal().lock()?;
+        Ok(Locked { run: writer.fold(None, Run::fold)?.ok_or_else(|| self.never_started())?, writer })
+    }
+
+    /// Becomes the run's one runner, unless another still is after `patience`.
+    pub(super) fn hold(&self, patience: Duration) -> Result<Option<Hold>> {
+        hold(&self.path("runner.lock"), patience)
+    }
+
+    pub(super) fn scope(&self, run: &Run) -> Scope {
+        Scope::new(&run.setup.key, self.stop_file())
+    }
+
+    /// Creating it interrupts the runner.
+    pub(super) fn stop_file(&self) -> PathBuf {
+        self.path("stop")
+    }
+
+    fn read(&self) -> Result<Option<Run>> {
+        self.journal().read()?.fold(None, Run::fold)
+    }
+
+    fn journal(&self) -> Journal<Record> {
+        Journal::new(self.path("journal.jsonl"), format!("{RUNS}/{}/journal.jsonl", self.id))
+    }
+
+    fn never_started(&self) -> Error {
+        Error::new(format!("run {} never started", self.id)).help("start it again with `loopgen workflow run`")
+    }
+}
+
+impl Locked {
+    pub(super) fn append(&mut self, event: Event) -> Result<Record> {
+        let record = Record { at: clock::now()?, event };
+        self.writer.append(&record)?;
+        self.run.apply(record.clone());
+        Ok(record)
+    }
+
+    pub(super) fn unlock(self) -> Run {
+        self.run
+    }
+}
+
+fn hold(path: &Path, patience: Duration) -> Result<Option<Hold>> {
+    let open = File::options().create(true).append(true).read(true).open(path);
+    let (file, started) = (open.map_err(|error| Error::io("write", path, &error))?, Instant::now());
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(Hold { _file: file })),
+            Err(TryLockError::Error(error)) => return Err(Error::io("lock", path, &error)),
+            Err(TryLockError::WouldBlock) if process::interrupted() => return Err(Error::Interrupted),
+            Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
+        }
+    }
+}

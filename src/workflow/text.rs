@@ -1,0 +1,68 @@
+//! Fitting one text into another: a message, a pull request, a commit's subject or a shell line.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+/// A Markdown code block that nothing in `text` can close.
+pub(super) fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// The start of `text`, with a last line that says so if the rest is left out.
+pub(super) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let start = &text[..text.floor_char_boundary(bytes)];
+    let start = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
+    format!("{start}\n[{} more bytes are left out]", text.len() - start.len()).into()
+}
+
+/// The first line of a task, short enough for a commit's subject.
+pub(crate) fn title(task: &str) -> String {
+    const WIDTH: usize = 68;
+    let line = task.lines().map(|line| line.trim_start_matches('#').trim()).find(|line| !line.is_empty());
+    let line = line.unwrap_or_default().replace(char::is_control, " ");
+    if line.chars().count() <= WIDTH {
+        return line;
+    }
+    let start: String = line.chars().take(WIDTH).collect();
+    format!("{}...", start.rsplit_once(' ').map_or(start.as_str(), |(words, _)| words))
+}
+
+/// A path as a shell reads it.
+pub(crate) fn quote(path: impl AsRef<Path>) -> String {
+    let text = path.as_ref().display().to_string();
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-:".contains(c) || (cfg!(windows) && c == '\\');
+    match text.chars().all(is_plain) {
+        true => text,
+        false if cfg!(windows) => format!("\"{text}\""),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
+/// The first few of `names`, and how many more there are.
+pub(super) fn few(names: &[String]) -> String {
+    match names.split_at_checked(5) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_close_its_own_fence() {
+        assert_eq!(fenced("", "a\n```\nb\n"), "````\na\n```\nb\n````");
+    }
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        assert_eq!(excerpt("ééé", 3), "é\n[4 more bytes are left out]");
+        assert_eq!(title(&format!("\n# {}\nmore", "é".repeat(80))).chars().count(), 71);
+    }
+}

@@ -1,0 +1,33 @@
+//! What was said in each attempt at an agent step. It is for people to read; no state depends on it.
+
+use serde::{Deserialize, Serialize};
+
+use super::store::Handle;
+use crate::engine;
+use crate::error::Result;
+use crate::journal::Journal;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Line {
+    /// The message that the agent was given.
+    Sent(String),
+    Heard(engine::Event),
+}
+
+impl Handle {
+    /// The transcript so far of the run's attempt number `attempt`, counted from 1.
+    pub(crate) fn transcript(&self, attempt: usize) -> Result<Vec<Line>> {
+        self.transcript_journal(attempt).read()?.events()
+    }
+
+    pub(super) fn transcribe(&self, attempt: usize, line: &Line) -> Result<()> {
+        self.transcript_journal(attempt).lock()?.append(line).map(drop)
+    }
+
+    fn transcript_journal(&self, attempt: usize) -> Journal<Line> {
+        let path = self.path(&format!("transcripts/{attempt}.jsonl"));
+        let name = path.display().to_string();
+        Journal::new(path, name)
+    }
+}

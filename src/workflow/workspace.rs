@@ -1,0 +1,159 @@
+//! The files that a run works on: a worktree of its own, on a branch of its own.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use loopgen_ir::{Loop, PathGuard};
+
+use super::event::{Branch, Setup};
+use super::store::Handle;
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::git::{self, Git, GitPath};
+use crate::process;
+use crate::verify::Trees;
+
+/// For git calls that may wait on a network or on a passphrase that nobody can type.
+pub(super) const PATIENCE: Duration = Duration::from_mins(5);
+
+/// Keeps loopgen's own records out of a diff.
+const NOT_RECORDS: [&str; 3] = [
+    ":(top,exclude,glob)**/.loopgen/audit.jsonl",
+    ":(top,exclude,glob)**/.loopgen/.gitignore",
+    ":(top,exclude,glob)**/.loopgen/.gitattributes",
+];
+
+pub(super) struct Workspace<'a> {
+    setup: &'a Setup,
+    pub(super) trees: Trees,
+}
+
+/// Adds the run's worktree, unless an earlier attempt did. Returns what a person should know of it.
+pub(super) fn create(handle: &Handle, branch: &Branch) -> Result<Option<String>> {
+    let done = handle.path("checked-out");
+    if done.exists() {
+        return Ok(None);
+    }
+    let home = Git::open(handle.runs.home.path())?;
+    let hold = handle.runs.hold_worktrees()?;
+    // No step has run, so whatever is there is only half of a checkout.
+    if branch.worktree.exists() {
+        std::fs::remove_dir_all(&branch.worktree).map_err(|error| Error::io("remove", &branch.worktree, &error))?;
+    }
+    home.job(["worktree", "remove", "--force", "--force"]).args([&branch.worktree]).run()?;
+    let add = home.job(["worktree", "add", "--quiet", "--no-track", "-B", &branch.name]);
+    git::stdout("worktree add", add.args([&branch.worktree]).args([&branch.start]).run()?)?;
+    drop(hold);
+
+    let mut warning = None;
+    if branch.worktree.join(".gitmodules").exists() {
+        let update = Git::at(&branch.worktree).job(["submodule", "update", "--init", "--recursive"]).timeout(PATIENCE);
+        match git::stdout("submodule update", update.run()?) {
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            updated => warning = updated.err().map(|error| format!("the worktree lacks submodules: {}", error.cause())),
+        }
+    }
+    crate::fs::write_atomic(&done, b"")?;
+    Ok(warning)
+}
+
+impl<'a> Workspace<'a> {
+    pub(super) fn open(setup: &'a Setup) -> Result<Self> {
+        if let Some(Branch { name, worktree, .. }) = setup.branch.as_ref().filter(|own| !own.worktree.join(".git").exists()) {
+            let help = format!("bring it back with `git worktree add --force {} {name}`", super::quote(worktree));
+            return Err(Error::new(format!("the worktree of run {} is gone", setup.id)).help(help));
+        }
+        Ok(Self { setup, trees: Trees::open(&Root::open(&setup.folder)?)? })
+    }
+
+    pub(super) fn root(&self) -> &Root {
+        &self.trees.root
+    }
+
+    pub(super) fn git(&self) -> &Git {
+        &self.trees.git
+    }
+
+    /// The id that results and decisions are bound to.
+    pub(super) fn tree(&self) -> Result<String> {
+        self.trees.hash(&self.trees.working()?)
+    }
+
+    pub(super) fn uncommitted(&self) -> Result<Vec<String>> {
+        let changes = self.trees.changes(&self.trees.commit("HEAD")?, &self.trees.working()?)?;
+        Ok(changes.into_iter().map(|change| change.name).collect())
+    }
+
+    /// Commits all changes but those to forbidden paths, which stay on disk for the next check to find.
+    ///
+    /// The user's hooks do not run: one that reformats would commit a tree other than the one that a result is bound to.
+    pub(super) fn commit(&self, rules: &Loop, message: &str) -> Result<()> {
+        let Some(branch) = &self.setup.branch else { return Ok(()) };
+        process::undisturbed(|| {
+            self.require_branch(branch)?;
+            let git = self.git();
+            git.bytes(&["add", "--all"])?;
+            let staged = git.bytes(&["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=dirty", "-z"])?;
+            let forbidden = self.forbidden_among(rules, &staged)?;
+            if !forbidden.is_empty() {
+                let paths: Vec<u8> = forbidden.iter().flat_map(|path| [path.as_bytes(), b"\0"].concat()).collect();
+                let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
+                git::stdout("reset", git.job(reset).input(paths).run()?)?;
+            }
+            if git::fields(&staged).count() == forbidden.len() {
+                return Ok(());
+            }
+            let mut commit = git.job(["-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false"]);
+            if !git.job(["var", "GIT_COMMITTER_IDENT"]).run()?.succeeded() {
+                commit = commit.args(["-c", "user.name=loopgen", "-c", "user.email=loopgen@localhost"]);
+            }
+            let commit = commit.args(["commit", "--quiet", "--cleanup=whitespace", "--file=-"]).input(message);
+            git::stdout("commit", commit.timeout(PATIENCE).run()?).map(drop)
+        })
+    }
+
+    /// The forbidden paths that any commit since the base touches, also if a later one undid it.
+    pub(super) fn forbidden_in_history(&self, rules: &Loop) -> Result<BTreeSet<GitPath>> {
+        let range = format!("{}..HEAD", self.setup.base);
+        let log = ["log", "--format=", "--name-only", "--no-renames", "--no-show-signature", "-c", "-z", &range, "--"];
+        self.forbidden_among(rules, &self.git().bytes(&log)?)
+    }
+
+    /// The work since the base as a summary and a patch: empty if there is none. Forbidden files are left out.
+    pub(super) fn diff(&self, rules: &Loop) -> Result<String> {
+        let diff = |args: &[&str]| {
+            self.git().job(["diff", "--no-color", "--no-ext-diff", "--no-textconv"]).args(args).args([&self.setup.base, "--"])
+        };
+        let changed = git::stdout("diff", diff(&["--name-only", "--no-renames", "-z"]).run()?)?;
+        let hidden = self.forbidden_among(rules, &changed)?;
+        let hidden = hidden.iter().map(|path| format!(":(top,exclude,literal){}", path.lossy()));
+        let patch = diff(&["--stat=100", "--patch", "--find-renames"]).args([":/"]).args(NOT_RECORDS).args(hidden);
+        Ok(String::from_utf8_lossy(&git::stdout("diff", patch.run()?)?).into_owned())
+    }
+
+    /// Removes the lock that git leaves if it is killed. The caller has made sure that no git of this run is left.
+    pub(super) fn unlock_index(&self) -> Result<()> {
+        if self.setup.branch.is_some() {
+            // Usually there is none.
+            let _ = std::fs::remove_file(self.git().internal_path("index.lock")?);
+        }
+        Ok(())
+    }
+
+    fn require_branch(&self, Branch { name, worktree, .. }: &Branch) -> Result<()> {
+        if self.git().ask(&["symbolic-ref", "--quiet", "HEAD"])? == Some(format!("refs/heads/{name}")) {
+            return Ok(());
+        }
+        let help = format!("to keep what is there, run `git -C {} checkout -B {name}`", super::quote(worktree));
+        Err(Error::new(format!("the worktree has left its branch, {name}")).help(help))
+    }
+
+    fn forbidden_among(&self, rules: &Loop, listing: &[u8]) -> Result<BTreeSet<GitPath>> {
+        let guard: PathGuard = rules.permissions.forbidden_paths.guard().map_err(Error::new)?;
+        let folder = GitPath::from_native(self.root().path().strip_prefix(self.git().folder()).unwrap_or(Path::new("")));
+        let paths = git::fields(listing).filter(|field| !field.is_empty()).map(GitPath::from);
+        // Seen from the project, a path beside it starts with `..`, so only patterns that hold at any depth match.
+        Ok(paths.filter(|path| guard.forbids(&path.seen_from(&folder).lossy().replace("../", "_/")).is_some()).collect())
+    }
+}

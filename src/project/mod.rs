@@ -1,6 +1,7 @@
 //! Finds a project and loads its loop file.
 
 mod local;
+pub(crate) mod records;
 
 use std::path::Path;
 

@@ -107,9 +107,6 @@ fn ground_rules(run: &Run, agent: &Agent) -> String {
     if !paths.is_empty() {
         rules.push(format!("Do not read or change these paths (gitignore patterns): {}.", list(paths)));
     }
-    if !permissions.banned_commands.is_empty() {
-        rules.push(format!("Never run: {}.", list(permissions.banned_commands.iter().collect())));
-    }
     rules.push("Only your last message is passed on, so make it complete in itself.".to_owned());
     format!("# Ground rules\n\n- {}", rules.join("\n- "))
 }

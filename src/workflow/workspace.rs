@@ -17,6 +17,9 @@ use crate::verify::Trees;
 /// For git calls that may wait on a network or on a passphrase that nobody can type.
 pub(super) const PATIENCE: Duration = Duration::from_mins(5);
 
+/// Among the run's files, marks that its worktree was checked out in full.
+pub(super) const CHECKED_OUT: &str = "checked-out";
+
 /// Keeps loopgen's own records out of a diff.
 const NOT_RECORDS: [&str; 3] = [
     ":(top,exclude,glob)**/.loopgen/audit.jsonl",
@@ -31,7 +34,7 @@ pub(super) struct Workspace<'a> {
 
 /// Adds the run's worktree, unless an earlier attempt did. Returns what a person should know of it.
 pub(super) fn create(handle: &Handle, branch: &Branch) -> Result<Option<String>> {
-    let done = handle.path("checked-out");
+    let done = handle.path(CHECKED_OUT);
     if done.exists() {
         return Ok(None);
     }
@@ -141,7 +144,7 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
-    fn require_branch(&self, Branch { name, worktree, .. }: &Branch) -> Result<()> {
+    pub(super) fn require_branch(&self, Branch { name, worktree, .. }: &Branch) -> Result<()> {
         if self.git().ask(&["symbolic-ref", "--quiet", "HEAD"])? == Some(format!("refs/heads/{name}")) {
             return Ok(());
         }

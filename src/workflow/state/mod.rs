@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use loopgen_ir::Policy;
 use loopgen_ir::workflow::{Access, Agent, Budget, EngineId, Step};
-pub(crate) use next::Next;
+pub(crate) use next::{Next, Task};
 use serde::Serialize;
 
 use super::event::{Ending, Halt, Setup, Shipment, Why};

@@ -10,9 +10,8 @@ use crate::workflow::event::{Ending, Outcome, Why};
 pub(crate) enum Next<'a> {
     /// Make the worktree and run `install`.
     Prepare,
-    Turn { step: &'a str, agent: &'a Agent },
-    Check { step: &'a str, checks: &'a Checks },
-    Ship { step: &'a str, state: PullRequest },
+    /// Do the work of this step.
+    Work(&'a str, Task<'a>),
     Ask(Why),
     /// It would ask a person, but a run in place cannot wait for one.
     GiveUp(Ending),
@@ -20,6 +19,13 @@ pub(crate) enum Next<'a> {
     Finish(&'a Ending),
     /// It waits for a person, or it has ended.
     Rest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Task<'a> {
+    Turn(&'a Agent),
+    Check(&'a Checks),
+    Ship(PullRequest),
 }
 
 impl Run {
@@ -41,9 +47,9 @@ impl Run {
         // A step is held back only by what it would spend: the last turn that the budget allows still gets checked.
         let mut reached = self.spend.reached(&budget::limits(&self.budget()));
         let (work, limit) = match self.step(step).map(|step| &step.action) {
-            Some(Action::Agent(agent)) => (Next::Turn { step, agent }, reached.next()),
-            Some(Action::Check(checks)) => (Next::Check { step, checks }, reached.find(|l| *l == Limit::Minutes)),
-            Some(Action::PullRequest(state)) => (Next::Ship { step, state: *state }, None),
+            Some(Action::Agent(agent)) => (Next::Work(step, Task::Turn(agent)), reached.next()),
+            Some(Action::Check(checks)) => (Next::Work(step, Task::Check(checks)), reached.find(|l| *l == Limit::Minutes)),
+            Some(Action::PullRequest(state)) => (Next::Work(step, Task::Ship(*state)), None),
             Some(Action::Gate(_)) => (self.ask(Why::Gate), None),
             None => (give_up(format!("the workflow has no step `{step}`")), None),
         };

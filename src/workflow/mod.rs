@@ -1,0 +1,35 @@
+//! Runs workflows: agents, checks, gates and a pull request, on a branch of their own.
+//!
+//! ```text
+//! journal ─ fold ─▶ Run ─ next ─▶ one piece of work ─▶ one event ─▶ journal
+//! ```
+//!
+//! [`state`] is pure. [`drive`] is the loop around it, and any process can take it up from the journal: the one that
+//! [`start`]ed the run, one that [`decide`]d a gate, or one that resumes it after a crash.
+
+mod check;
+mod clean;
+mod decide;
+pub(crate) mod event;
+mod message;
+mod pull_request;
+mod report;
+mod rules;
+mod runner;
+mod start;
+pub(crate) mod state;
+mod stop;
+mod store;
+mod text;
+pub(crate) mod transcript;
+mod turn;
+mod workspace;
+
+pub(crate) use clean::{Cleaned, clean};
+pub(crate) use decide::{Edit, decide, edit, find_gate};
+pub(crate) use report::{Report, Status, inbox, waiting};
+pub(crate) use runner::{Progress, detach, drive};
+pub(crate) use start::{Request, start};
+pub(crate) use stop::{cancel, take_over};
+pub(crate) use store::{Handle, Runs};
+pub(crate) use text::{quote, title};

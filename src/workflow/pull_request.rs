@@ -1,0 +1,182 @@
+//! The pull-request step: push the branch and open a pull request through `gh`, once.
+
+use std::path::Path;
+use std::time::Instant;
+
+use loopgen_ir::workflow::{Action, PullRequest};
+use serde::Deserialize;
+
+use super::event::{Branch, Event, Shipment};
+use super::runner::{Progress, Watch, Work};
+use super::state::{Output, Run};
+use super::text::{excerpt, fenced, few, quote, title};
+use super::workspace::PATIENCE;
+use super::rules;
+use crate::budget::Spend;
+use crate::error::{Error, Result};
+use crate::git::{self, Git};
+use crate::process::{self, End, Job};
+use crate::verify::short;
+
+/// GitHub refuses a body of more than 65,536 characters.
+const MAX_BODY_BYTES: usize = 60_000;
+
+pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Result<Event> {
+    let Work { handle, run, workspace, step, tree } = *work;
+    let started = Instant::now();
+    let branch = run.setup.branch.as_ref().ok_or_else(|| Error::new("a run in place has no branch to push"))?;
+    let forbidden = workspace.forbidden_in_history(&rules::judge(run, Vec::new()))?;
+    if !forbidden.is_empty() {
+        let paths = few(&forbidden.iter().map(ToString::to_string).collect::<Vec<_>>());
+        return Err(Error::new(format!("the branch was not pushed, because its commits touch forbidden paths: {paths}"))
+            .help(format!("rewrite them without those paths, in {}", branch.worktree.display())));
+    }
+    // Only what is committed is pushed, and a forbidden file never is.
+    let pushed_tree = workspace.trees.hash(&workspace.trees.commit("HEAD")?)?;
+    let verified = run.verifies(&pushed_tree);
+    if !verified {
+        watch(Progress::Warning("the final tree is not verified, and the pull request says so"));
+    }
+    let body_file = handle.path("pull-request.md");
+    crate::fs::write_atomic(&body_file, body(run, step, &pushed_tree).as_bytes())?;
+
+    let git = workspace.git();
+    let request = Request { run, branch, git, state, body: &body_file };
+    let push = format!("git push -u origin {}", branch.name);
+    let outcome = match remote(git, branch)? {
+        _ if rules::banned_in(&push, &run.policy.banned_commands).is_some() => {
+            Err(format!("The policy bans pushing. If that changes: {push} && {}", request.by_hand()))
+        }
+        None => Err(format!("There is no remote to push to. Once there is: {push} && {}", request.by_hand())),
+        Some(remote) if process::find_program("gh").is_none() => Err(format!(
+            "There is no `gh` to open a pull request with. To open one: git push -u {remote} {} && {}",
+            branch.name,
+            request.by_hand()
+        )),
+        Some(remote) => Ok(request.send(&remote)?),
+    };
+    let shipment = Shipment { url: outcome.clone().ok(), advice: outcome.err(), verified };
+    Ok(Event::Shipped { shipment, tree: tree.to_owned(), spend: Spend::default().taking(started.elapsed()) })
+}
+
+struct Request<'a> {
+    run: &'a Run,
+    branch: &'a Branch,
+    git: &'a Git,
+    state: PullRequest,
+    body: &'a Path,
+}
+
+impl Request<'_> {
+    /// Pushes, and returns the pull request's address.
+    fn send(&self, remote: &str) -> Result<String> {
+        let name = &self.branch.name;
+        let push = self.git.job(["push", "--quiet", "--", remote, &format!("refs/heads/{name}:refs/heads/{name}")]);
+        git::stdout("push", push.timeout(PATIENCE).run()?)?;
+
+        if let Some(url) = self.existing()? {
+            self.gh(&["pr", "edit", &url, "--body-file", &self.body.to_string_lossy()])?;
+            return Ok(url);
+        }
+        let mut arguments = self.creation();
+        // Where the target was never pushed, the repository's default branch is the best that is left.
+        if let Some(target) = &self.branch.target
+            && self.git.job(["ls-remote", "--exit-code", "--", remote, &format!("refs/heads/{target}")]).timeout(PATIENCE).run()?.succeeded()
+        {
+            arguments.extend(["--base".to_owned(), target.clone()]);
+        }
+        let said = self.gh(&arguments)?;
+        Ok(said.split_whitespace().rfind(|word| word.contains("://")).unwrap_or(said.trim()).to_owned())
+    }
+
+    /// The pull request that an earlier attempt opened, whether or not it lived to record that.
+    fn existing(&self) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            url: String,
+        }
+
+        if let Some(url) = self.run.shipment.as_ref().and_then(|shipment| shipment.url.clone()) {
+            return Ok(Some(url));
+        }
+        if !self.run.visit().is_some_and(|visit| visit.broke_off) {
+            return Ok(None);
+        }
+        let listed = self.gh(&["pr", "list", "--head", &self.branch.name, "--state", "all", "--json", "url"])?;
+        let listed: Vec<Listed> = serde_json::from_str(&listed).map_err(|_| {
+            Error::new("`gh pr list` did not say whether the pull request exists").help("upgrade gh")
+        })?;
+        Ok(listed.into_iter().next().map(|found| found.url))
+    }
+
+    fn creation(&self) -> Vec<String> {
+        let (title, body) = (title(&self.run.setup.task), self.body.to_string_lossy());
+        let draft = (self.state == PullRequest::Draft).then_some("--draft");
+        let flags = ["--head", &self.branch.name, "--title", &title, "--body-file", &body];
+        ["pr", "create"].into_iter().chain(draft).chain(flags).map(str::to_owned).collect()
+    }
+
+    fn by_hand(&self) -> String {
+        format!("gh {}", self.creation().iter().map(quote).collect::<Vec<_>>().join(" "))
+    }
+
+    fn gh(&self, arguments: &[impl AsRef<str>]) -> Result<String> {
+        let arguments: Vec<&str> = arguments.iter().map(AsRef::as_ref).collect();
+        let job = git::without_redirection(Job::new("gh")).args(&arguments).dir(self.git.folder());
+        let finished = job.env("GH_PROMPT_DISABLED", "1").timeout(PATIENCE).run()?;
+        let cause = match finished.end {
+            End::Exited(0) => return Ok(String::from_utf8_lossy(&finished.stdout).into_owned()),
+            End::Interrupted => return Err(Error::Interrupted),
+            End::TimedOut => "it timed out".to_owned(),
+            End::Exited(code) if finished.stderr.trim_ascii().is_empty() => format!("exit {code}"),
+            End::Exited(_) => String::from_utf8_lossy(finished.stderr.trim_ascii()).into_owned(),
+        };
+        let help = format!("the branch is pushed, and the text is in {}; see `gh auth status`", self.body.display());
+        Err(Error::new(format!("`gh {}` failed: {cause}", arguments[..2].join(" "))).help(help))
+    }
+}
+
+/// The remote that git itself would push the target branch to, else `origin`, else the only one.
+fn remote(git: &Git, branch: &Branch) -> Result<Option<String>> {
+    let listing = git.text(&["remote"])?;
+    let remotes: Vec<&str> = listing.lines().collect();
+    let target = branch.target.as_deref().unwrap_or(&branch.name);
+    let mut wanted = Vec::new();
+    for key in [&format!("branch.{target}.pushRemote"), "remote.pushDefault", &format!("branch.{target}.remote")] {
+        wanted.extend(git.ask(&["config", "--get", key])?);
+    }
+    wanted.push("origin".to_owned());
+    let only = || remotes.first().filter(|_| remotes.len() == 1).map(ToString::to_string);
+    Ok(wanted.into_iter().find(|name| remotes.contains(&name.as_str())).or_else(only))
+}
+
+/// The verdict on `tree` comes first, where nothing that an agent wrote can hide it.
+fn body(run: &Run, step: &str, tree: &str) -> String {
+    let checks = run.checks();
+    let status = match checks.last() {
+        _ if run.verifies(tree) => format!("Verified: the checks passed on the final tree, `{}`.", short(tree)),
+        None => "**The final tree is not verified:** no check has run.".to_owned(),
+        Some(_) if checks.iter().any(|check| check.tree == tree) => {
+            "**The final tree is not verified:** its checks failed.".to_owned()
+        }
+        Some(_) => "**The final tree is not verified:** it has changed since the checks ran.".to_owned(),
+    };
+    let is_agent = |output: &&Output| matches!(run.step(&output.step).map(|step| &step.action), Some(Action::Agent(_)));
+    let mut written: Vec<&Output> = run.inputs(step).into_iter().filter(is_agent).collect();
+    let locked = run.outputs.iter().rfind(|output| output.locked_by.is_some() && output.outcome.is_none());
+    let reviewed = run.outputs.iter().filter(is_agent).rfind(|output| output.outcome.is_some());
+    for output in locked.into_iter().chain(reviewed) {
+        if written.iter().all(|known| known.step != output.step) {
+            written.push(output);
+        }
+    }
+
+    let share = MAX_BODY_BYTES / (1 + written.len() + checks.len());
+    let mut parts = vec![status, format!("## Task\n\n{}", excerpt(&run.setup.task, share))];
+    let section = |output: &Output, text: &str| format!("## {}\n\n{text}", output.heading(tree));
+    parts.extend(written.iter().map(|output| section(output, &excerpt(&output.text, share))));
+    parts.extend(checks.iter().map(|output| section(output, &fenced("text", &excerpt(&output.text, share)))));
+    let entry = run.ledger_entry.as_deref().map(|hash| format!(" Ledger entry `{}`.", short(hash))).unwrap_or_default();
+    parts.push(format!("---\n\nMade by loopgen's `{}` workflow, run {}.{entry}\n", run.setup.workflow.name, run.id()));
+    parts.join("\n\n")
+}

@@ -1,0 +1,212 @@
+//! A run as people see it: its state, held against whether a runner lives and what the tree is now.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use loopgen_ir::workflow::{Action, Budget};
+use serde::Serialize;
+
+use super::event::{Cause, Halt, Outcome, Shipment};
+use super::state::{Output, Question, Rounds, Run};
+use super::store::{Handle, Runs};
+use super::text::title;
+use super::workspace::Workspace;
+use super::rules;
+use crate::budget::Spend;
+use crate::error::{Error, Result};
+use crate::gate::{Evidence, EvidenceKind, Gate, Waiting};
+use crate::verify::Trees;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Status {
+    Running,
+    Waiting,
+    /// By Ctrl-C or a kill. It can be resumed.
+    Interrupted,
+    /// By an error. It can be resumed.
+    Halted,
+    #[serde(untagged)]
+    Ended(Outcome),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Report {
+    pub(crate) id: String,
+    pub(crate) workflow: String,
+    pub(crate) task: String,
+    pub(crate) status: Status,
+    /// Why it ended.
+    pub(crate) reason: Option<String>,
+    /// Why it halted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) error: Option<Halt>,
+    pub(crate) step: Option<String>,
+    pub(crate) round: Option<Rounds>,
+    pub(crate) gate: Option<Gate>,
+    pub(crate) branch: Option<String>,
+    /// `None` once it has been removed.
+    pub(crate) worktree: Option<PathBuf>,
+    pub(crate) base: String,
+    /// The tree as it is now, if it can be read.
+    pub(crate) tree: Option<String>,
+    pub(crate) verified: bool,
+    pub(crate) spend: Spend,
+    pub(crate) budget: Budget,
+    pub(crate) results: Vec<Bound<Output>>,
+    pub(crate) decisions: Vec<Bound<Question>>,
+    pub(crate) pull_request: Option<Shipment>,
+    pub(crate) ledger_entry: Option<String>,
+    pub(crate) started_by: String,
+    pub(crate) started_at: Timestamp,
+    pub(crate) updated_at: Timestamp,
+}
+
+/// A judgement, and whether the tree that it was about has moved.
+#[derive(Serialize)]
+pub(crate) struct Bound<T> {
+    #[serde(flatten)]
+    pub(crate) item: T,
+    pub(crate) stale: bool,
+}
+
+impl Status {
+    pub(crate) fn of(handle: &Handle, run: &Run) -> Self {
+        match (run.ending(), &run.halt) {
+            (Some(ending), _) => Self::Ended(ending.outcome),
+            _ if run.open_question().is_some() => Self::Waiting,
+            _ if handle.is_running() => Self::Running,
+            (_, Some(Halt { cause: Cause::Error, .. })) => Self::Halted,
+            _ => Self::Interrupted,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Running => f.pad("running"),
+            Self::Waiting => f.pad("waiting"),
+            Self::Interrupted => f.pad("interrupted"),
+            Self::Halted => f.pad("halted"),
+            Self::Ended(outcome) => outcome.fmt(f),
+        }
+    }
+}
+
+impl Handle {
+    /// The run with its status. A runner that lets go after the journal was read must not look as if it was killed.
+    pub(crate) fn look(&self) -> Result<(Run, Status)> {
+        let mut run = self.load()?;
+        if Status::of(self, &run) == Status::Interrupted {
+            run = self.load()?;
+        }
+        let status = Status::of(self, &run);
+        Ok((run, status))
+    }
+}
+
+impl Report {
+    pub(crate) fn of(handle: &Handle) -> Result<Self> {
+        let (run, status) = handle.look()?;
+        let (setup, tree) = (&run.setup, present_tree(handle, &run));
+        // What cannot be compared with the tree is not known to hold for it.
+        let now = tree.as_deref().unwrap_or_default();
+        let results = run.outputs.iter().map(|output| Bound { stale: output.is_stale(now), item: output.clone() });
+        let decisions = run.questions.iter().filter_map(|question| {
+            Some(Bound { stale: question.decision.as_ref()?.tree.as_deref() != Some(now), item: question.clone() })
+        });
+        Ok(Self {
+            id: setup.id.clone(),
+            workflow: setup.workflow.name.clone(),
+            task: setup.task.clone(),
+            status,
+            reason: run.ending().map(|ending| ending.reason.clone()),
+            error: run.halt.clone().filter(|_| status == Status::Halted),
+            step: run.current_step().map(str::to_owned),
+            round: run.visit().and_then(|visit| run.rounds(&visit.step)),
+            gate: run.open_question().map(|question| question.gate.clone()),
+            branch: setup.branch.as_ref().map(|branch| branch.name.clone()),
+            worktree: setup.branch.as_ref().map(|branch| branch.worktree.clone()).filter(|folder| folder.exists()),
+            base: setup.base.clone(),
+            verified: run.verifies(now),
+            spend: run.spend,
+            budget: run.budget(),
+            results: results.collect(),
+            decisions: decisions.collect(),
+            pull_request: run.shipment.clone(),
+            ledger_entry: run.ledger_entry.clone(),
+            started_by: setup.by.clone(),
+            started_at: run.started_at,
+            updated_at: run.updated_at,
+            tree,
+        })
+    }
+}
+
+/// The tree of the worktree, or of the branch once that is gone, or the last one seen once both are.
+fn present_tree(handle: &Handle, run: &Run) -> Option<String> {
+    if let Ok(workspace) = Workspace::open(&run.setup) {
+        return workspace.tree().ok();
+    }
+    let home = Trees::open(&handle.runs.home).ok()?;
+    match home.commit(&format!("refs/heads/{}", run.setup.branch.as_ref()?.name)) {
+        Ok(snapshot) => home.hash(&snapshot).ok(),
+        Err(_) => run.outputs.last().map(|output| output.tree.clone()),
+    }
+}
+
+/// Every open gate of the project's runs, longest wait first, and why any run could not be read.
+pub(crate) fn inbox(runs: &Runs) -> Result<(Vec<Waiting>, Vec<Error>)> {
+    let (all, problems) = runs.all()?;
+    let mut open: Vec<Waiting> = all.iter().filter_map(|(handle, run)| waiting(handle, run)).collect();
+    open.sort_by_key(|waiting| waiting.gate.opened_at);
+    Ok((open, problems))
+}
+
+/// The run's open gate, with what it is about, the latest checks and the diff.
+pub(crate) fn waiting(handle: &Handle, run: &Run) -> Option<Waiting> {
+    let gate = run.open_question()?.gate.clone();
+    let tree = present_tree(handle, run).unwrap_or_default();
+    let mut outputs = run.evidence();
+    let checks = run.checks().into_iter().filter(|check| outputs.iter().all(|shown| shown.step != check.step));
+    outputs.extend(checks.collect::<Vec<_>>());
+    let describe = |output: &Output| Evidence {
+        kind: match run.step(&output.step).map(|step| &step.action) {
+            Some(Action::Check(_)) => EvidenceKind::Checks,
+            _ => EvidenceKind::Text,
+        },
+        title: output.heading(&tree),
+        text: output.text.clone(),
+        stale: output.is_stale(&tree),
+        editable: run.editable().is_some_and(|document| document.step == output.step),
+    };
+    let mut evidence: Vec<Evidence> = outputs.into_iter().map(describe).collect();
+
+    let diff = Workspace::open(&run.setup).and_then(|workspace| workspace.diff(&rules::judge(run, Vec::new())));
+    let text = diff.unwrap_or_else(|error| error.to_string());
+    if !text.is_empty() {
+        evidence.push(Evidence { kind: EvidenceKind::Diff, title: "diff".to_owned(), text, stale: false, editable: false });
+    }
+    let (asker, subject) = (run.setup.workflow.name.clone(), title(&run.setup.task));
+    Some(Waiting { stale: gate.tree.as_ref() != Some(&tree), gate, asker, subject, evidence })
+}
+
+impl Output {
+    /// Such as "plan (version 2, edited by Ada, locked by Ada)" or "review: approve", given the present `tree`.
+    pub(crate) fn heading(&self, tree: &str) -> String {
+        let is_document = self.outcome.is_none() || self.edited_by.is_some();
+        let remarks = [
+            (is_document && self.version > 1).then(|| format!("version {}", self.version)),
+            self.edited_by.as_ref().map(|by| format!("edited by {by}")),
+            self.locked_by.as_ref().filter(|_| is_document).map(|by| format!("locked by {by}")),
+            self.is_stale(tree).then(|| "stale: the files have changed since".to_owned()),
+        ];
+        let remarks: Vec<String> = remarks.into_iter().flatten().collect();
+        let outcome = self.outcome.as_ref().map(|outcome| format!(": {outcome}")).unwrap_or_default();
+        let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
+        format!("{}{outcome}{remarks}", self.step)
+    }
+}

@@ -1,0 +1,109 @@
+//! The rules of a run: which loop file they come from, and whether the policy lets the run go on.
+
+use std::collections::BTreeSet;
+
+use loopgen_ir::workflow::{Action, Agent, Target, Workflow};
+use loopgen_ir::{Check, CommandKind, Loop, Policy, Project, paths};
+
+use super::event::Origin;
+use super::state::{Position, Run};
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::project::seed::Seed;
+use crate::verify::{self, Trees};
+use crate::{engine, project, scan};
+
+/// The base commit's loop file, else the working copy's, else what a scan finds, under the policy as it is now.
+pub(super) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
+    let root = &trees.root;
+    let (mut rules, origin) = match committed(trees, base)? {
+        Some(rules) => (rules, Origin::Base),
+        None => match on_disk(root)? {
+            Some(rules) => (rules, Origin::WorkingCopy),
+            None => (project::parse("the scan", &Seed::new(root, &scan::scan(root)?).render())?.project, Origin::Scan),
+        },
+    };
+    rules.tighten(&policy(root)?);
+    Ok((rules, origin))
+}
+
+/// The policy in force in a checkout. An edit that is not committed can tighten it, and cannot loosen it.
+pub(super) fn policy(root: &Root) -> Result<Policy> {
+    let files = [committed(&Trees::open(root)?, "HEAD")?, on_disk(root)?];
+    Ok(files.iter().flatten().fold(Policy::default(), |policy, file| policy.tightened_by(&file.policy)))
+}
+
+/// The loop that judges a run's tree by `checks`.
+pub(super) fn judge(run: &Run, checks: Vec<Check>) -> Loop {
+    let mut rules = run.setup.rules.clone();
+    rules.tighten(&run.policy);
+    let mut judge = rules.unlisted_loop(&run.setup.workflow.name, "Pass the workflow's checks.", checks);
+    verify::add_deny_lists(&mut judge, &rules);
+    judge
+}
+
+/// Fails unless every step that `run` can still reach is one that its policy allows.
+pub(super) fn admit(run: &Run) -> Result<()> {
+    let workflow = &run.setup.workflow;
+    let is_preparing = run.position == Position::Preparing;
+    let Some(from) = run.current_step().or(is_preparing.then(|| workflow.start())) else { return Ok(()) };
+    let banned = judge(run, Vec::new()).permissions.banned_commands;
+    let allow = |command: &str| match banned_in(command, &banned) {
+        None => Ok(()),
+        Some(ban) => Err(Error::new(format!("`{command}` runs `{ban}`, which is banned"))
+            .help("change the command, or take it out of `bannedCommands`")),
+    };
+    if let Some(install) = install_command(run).filter(|_| is_preparing) {
+        allow(install)?;
+    }
+    for name in reachable(workflow, from) {
+        let admitted = match &workflow.steps[name].action {
+            // The level was confirmed at the start, and confirming it starts the engine.
+            Action::Agent(agent) => engine::choose(&Agent { thinking: None, ..agent.clone() }, &run.policy).map(drop),
+            Action::Check(checks) => {
+                checks.look_up(&run.setup.rules.commands).into_iter().flatten().try_for_each(|one| allow(&one.command))
+            }
+            Action::Gate(_) | Action::PullRequest(_) => Ok(()),
+        };
+        admitted.map_err(|error| in_step(name, error))?;
+    }
+    Ok(())
+}
+
+pub(super) fn install_command(run: &Run) -> Option<&String> {
+    run.setup.rules.commands.get(CommandKind::Install.as_str())
+}
+
+/// The ban that a shell line breaks.
+pub(super) fn banned_in<'a>(line: &str, banned: &'a [String]) -> Option<&'a str> {
+    let words: Vec<&str> = line.split(|c: char| c.is_whitespace() || ";&|()".contains(c)).filter(|w| !w.is_empty()).collect();
+    banned.iter().map(String::as_str).find(|ban| {
+        let ban: Vec<&str> = ban.split_whitespace().collect();
+        !ban.is_empty() && words.windows(ban.len()).any(|window| window == ban)
+    })
+}
+
+pub(super) fn in_step(step: &str, error: Error) -> Error {
+    match error {
+        Error::Message { message, help } => Error::Message { message: format!("step `{step}`: {message}"), help },
+        other => other,
+    }
+}
+
+fn reachable<'a>(workflow: &'a Workflow, from: &'a str) -> BTreeSet<&'a str> {
+    let (mut found, mut ahead) = (BTreeSet::new(), vec![from]);
+    while let Some(name) = ahead.pop() {
+        if let Some(step) = workflow.steps.get(name).filter(|_| found.insert(name)) {
+            ahead.extend(step.targets().filter_map(Target::step));
+        }
+    }
+    found
+}
+
+fn committed(trees: &Trees, revision: &str) -> Result<Option<Project>> {
+    trees.loop_file(&trees.commit(revision)?, verify::short(revision))
+}
+
+fn on_disk(root: &Root) -> Result<Option<Project>> {
+    root.read_text(paths::LOOP_FILE)?.map(|text| Ok(project::parse(paths::LOOP_FILE, &text)?.project)).transpose()
+}

@@ -1,0 +1,240 @@
+//! The loop that takes a run as far as it can go without a person.
+//!
+//! A step's start is on the disk before it does anything, and its result before the next step starts. So after a crash
+//! only the step that was under way is done again, and each kind of step is written to bear that.
+
+use std::time::{Duration, Instant};
+
+use super::event::{Cause, Ending, Event, Halt, Outcome, Why};
+use super::message::ATTACHMENTS;
+use super::state::{Next, Position, Run, Task};
+use super::store::{Handle, POLL};
+use super::text::{few, title};
+use super::workspace::{self, Workspace};
+use super::{check, pull_request, rules, turn};
+use crate::budget::Spend;
+use crate::error::{Error, Result};
+use crate::process::{self, Detached, Shield};
+use crate::{clock, engine, fs, gate, project};
+
+/// How long a runner that has just opened a gate may take to let go of the run.
+const HANDOVER: Duration = Duration::from_secs(3);
+
+/// What a runner reports as it goes.
+pub(crate) enum Progress<'a> {
+    /// The event is on the record, and the run is as it left it.
+    Recorded(&'a Run, &'a Event),
+    Agent(&'a engine::Event),
+    /// One of the project's commands starts.
+    Command(&'a str),
+    Warning(&'a str),
+}
+
+pub(super) type Watch<'a> = &'a mut dyn FnMut(Progress<'_>);
+
+/// What a step needs to do its work.
+pub(super) struct Work<'a> {
+    pub(super) handle: &'a Handle,
+    /// With the step's start already in it.
+    pub(super) run: &'a Run,
+    pub(super) workspace: &'a Workspace<'a>,
+    pub(super) step: &'a str,
+    /// The tree that the step begins with.
+    pub(super) tree: &'a str,
+}
+
+/// Works on a run until it ends, waits for a person or halts. Leaves it alone if another process is doing that.
+pub(crate) fn drive(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
+    gate::require_person("resume a run")?;
+    match handle.hold(HANDOVER)? {
+        Some(_hold) => drive_held(handle, watch),
+        None => handle.load(),
+    }
+}
+
+/// Has a process in the background [`drive`] the run, and returns once it does.
+pub(crate) fn detach(handle: &Handle) -> Result<()> {
+    gate::require_person("resume a run")?;
+    let before = handle.records()?.len();
+    let args = ["workflow", "resume", &handle.id];
+    let runner = Detached::start(&args, handle.runs.home.path(), &handle.path("runner.log"))?;
+    let deadline = Instant::now() + HANDOVER * 10;
+    while !runner.has_exited() && Instant::now() < deadline {
+        if handle.is_running() && (handle.load()?.halt.is_none() || handle.records()?.len() > before) {
+            break;
+        }
+        std::thread::sleep(POLL);
+    }
+    Ok(())
+}
+
+/// The caller holds the runner's lock.
+pub(super) fn drive_held(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
+    let _shield = Shield::raise();
+    let mut runner = Runner { handle, watch };
+    let mut run = handle.load()?;
+    if run.ending().is_none() {
+        process::undisturbed(|| runner.recover(&run))?;
+        run = enforce_policy(handle)?;
+    }
+    let scope = handle.scope(&run);
+    loop {
+        let event = match run.next() {
+            Next::Rest => return Ok(run),
+            Next::Finish(ending) => process::undisturbed(|| runner.finish(&run, ending))?,
+            Next::GiveUp(ending) => Event::Stopping { ending },
+            Next::Prepare => scope.enter(|| runner.prepare(&run)).unwrap_or_else(halted),
+            Next::Ask(why) => scope.enter(|| ask(&run, why)).unwrap_or_else(halted),
+            Next::Work(step, task) => scope.enter(|| runner.work(&run, step, task)).unwrap_or_else(halted),
+        };
+        let halts = matches!(event, Event::Halted { .. });
+        run = runner.record(event)?;
+        if halts && !run.is_over() {
+            return Ok(run);
+        }
+    }
+}
+
+/// Brings the run's policy up to date, and fails if it forbids what lies ahead.
+fn enforce_policy(handle: &Handle) -> Result<Run> {
+    let run = handle.load()?;
+    if run.is_over() || run.next() == Next::Rest {
+        return Ok(run);
+    }
+    let policy = run.policy.tightened_by(&rules::policy(&handle.runs.home)?);
+    let mut locked = handle.lock()?;
+    if policy != locked.run.policy {
+        locked.append(Event::Tightened { policy })?;
+    }
+    let run = locked.unlock();
+    rules::admit(&run).map(|()| run)
+}
+
+struct Runner<'a> {
+    handle: &'a Handle,
+    watch: Watch<'a>,
+}
+
+impl Runner<'_> {
+    fn record(&mut self, event: Event) -> Result<Run> {
+        let mut locked = self.handle.lock()?;
+        let record = locked.append(event)?;
+        let run = locked.unlock();
+        (self.watch)(Progress::Recorded(&run, &record.event));
+        Ok(run)
+    }
+
+    /// Clears up after a runner that was killed, whose processes would otherwise work on beside the new ones.
+    fn recover(&mut self, run: &Run) -> Result<()> {
+        if run.under_way().is_some() || run.position == Position::Preparing {
+            self.handle.scope(run).end_processes();
+        }
+        let Some(attempt) = run.under_way() else { return Ok(()) };
+        let mut halt = Halt { message: "its runner was killed".to_owned(), help: None, cause: Cause::Interruption };
+        if let Ok(workspace) = Workspace::open(&run.setup) {
+            workspace.unlock_index()?;
+            halt = turn::trespass(run, &workspace, &attempt.step, &attempt.tree)?.unwrap_or(halt);
+        }
+        let spend = if run.agent(&attempt.step).is_some() { Spend::turn(None, 0) } else { Spend::default() };
+        self.record(Event::Halted { halt, spend, conversation: None }).map(drop)
+    }
+
+    fn work(&mut self, run: &Run, step: &str, task: Task<'_>) -> Result<Event> {
+        let workspace = Workspace::open(&run.setup)?;
+        let tree = checkpoint(run, &workspace)?;
+        let run = self.record(Event::Began { step: step.to_owned(), tree: tree.clone() })?;
+        let work = Work { handle: self.handle, run: &run, workspace: &workspace, step, tree: &tree };
+        match task {
+            // It was cancelled since the journal was last read.
+            _ if run.is_over() => Err(Error::Interrupted),
+            Task::Turn(agent) => turn::take(&work, agent, self.watch),
+            Task::Check(checks) => check::run(&work, checks, self.watch),
+            Task::Ship(state) => {
+                let run = self.enter_in_ledger(&run, &workspace, None)?;
+                pull_request::open(&Work { run: &run, ..work }, state, self.watch)
+            }
+        }
+    }
+
+    fn prepare(&mut self, run: &Run) -> Result<Event> {
+        let started = Instant::now();
+        let Some(branch) = &run.setup.branch else { return Ok(Event::Prepared { spend: Spend::default() }) };
+        if let Some(warning) = workspace::create(self.handle, branch)? {
+            (self.watch)(Progress::Warning(&warning));
+        }
+        let workspace = Workspace::open(&run.setup)?;
+        for attachment in &run.setup.attachments {
+            project::local_folder(workspace.root(), "attachments")?;
+            let copy = self.handle.path("attachments").join(&attachment.name);
+            let bytes = fs::read(&copy, &attachment.name)?.unwrap_or_default();
+            workspace.root().write(&format!("{ATTACHMENTS}/{}", attachment.name), &bytes)?;
+        }
+        if let Some(install) = rules::install_command(run) {
+            (self.watch)(Progress::Command(install));
+            check::install(run, &workspace, install)?;
+            let changed = workspace.uncommitted()?;
+            if !changed.is_empty() {
+                let warning = format!("`{install}` changed {}, which will be part of the branch", few(&changed));
+                (self.watch)(Progress::Warning(&warning));
+            }
+        }
+        Ok(Event::Prepared { spend: Spend::default().taking(started.elapsed()) })
+    }
+
+    fn finish(&mut self, run: &Run, ending: &Ending) -> Result<Event> {
+        // With no step begun there is nothing to keep, and there may be no worktree.
+        if run.attempts.is_empty() {
+            return Ok(Event::Ended);
+        }
+        let kept = Workspace::open(&run.setup).and_then(|workspace| {
+            checkpoint(run, &workspace)?;
+            self.enter_in_ledger(run, &workspace, Some(ending))
+        });
+        match kept {
+            Ok(_) => {}
+            // Cancelling is the way out of a run that cannot go on, so nothing may prevent it.
+            Err(error) if ending.outcome == Outcome::Cancelled || self.handle.stop_file().exists() => {
+                (self.watch)(Progress::Warning(&format!("the end of the run is not committed: {}", error.cause())));
+            }
+            Err(error) => {
+                self.record(halted(error.clone()))?;
+                return Err(error);
+            }
+        }
+        Ok(Event::Ended)
+    }
+
+    fn enter_in_ledger(&mut self, run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Result<Run> {
+        let hash = check::enter_in_ledger(run, workspace, ending)?;
+        if run.ledger_entry.as_ref() == Some(&hash) { Ok(run.clone()) } else { self.record(Event::Recorded { hash }) }
+    }
+}
+
+fn ask(run: &Run, why: Why) -> Result<Event> {
+    let tree = checkpoint(run, &Workspace::open(&run.setup)?)?;
+    Ok(Event::Asked { gate: run.gate(why, tree, clock::now()?), why })
+}
+
+fn halted(error: Error) -> Event {
+    Event::Halted { halt: error.into(), spend: Spend::default(), conversation: None }
+}
+
+/// Commits what has changed since the last step began, and returns the tree.
+fn checkpoint(run: &Run, workspace: &Workspace<'_>) -> Result<String> {
+    let tree = workspace.tree()?;
+    let last = run.attempts.last();
+    let finished = run.outputs.last().filter(|output| last.is_some_and(|attempt| attempt.step == output.step));
+    let (subject, origin) = match last {
+        None => ("Keep what the install command changed".to_owned(), "From the set-up".to_owned()),
+        Some(attempt) if run.agent(&attempt.step).is_some() && finished.is_some_and(|output| output.tree == tree) => {
+            let is_first = run.attempts.first().is_some_and(|first| first.tree == attempt.tree);
+            let task = title(&run.setup.task);
+            let subject = if is_first { task } else { format!("{}: {task}", attempt.step) };
+            (subject, format!("Step `{}`, round {},", attempt.step, attempt.round))
+        }
+        Some(attempt) => ("Keep changes that no finished step made".to_owned(), format!("Found after step `{}`", attempt.step)),
+    };
+    let rules = rules::judge(run, Vec::new());
+    workspace.commit(&rules, &format!("{subject}\n\n{origin} of {} run {}.\n", run.setup.workflow.name, run.id()))?;
+    Ok(tree)
+}

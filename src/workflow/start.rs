@@ -1,0 +1,201 @@
+//! Starting a run: all that could stop it is found out first, before anything is written or spent.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+use loopgen_ir::workflow::spec::Limits;
+use loopgen_ir::workflow::{Action, Budget, EngineId, Workflow};
+use loopgen_ir::{Policy, Project, paths};
+
+use super::event::{Attachment, Branch, Origin, Setup};
+use super::state::Run;
+use super::store::{Handle, Runs};
+use super::text::few;
+use super::{rules, title};
+use crate::error::{Error, Result};
+use crate::fs::{self, Root, Text};
+use crate::git::{self, Git};
+use crate::verify::Trees;
+use crate::{clock, engine, gate, hash, project};
+
+/// A longer attachment is left for the agent to open.
+const MAX_INLINE_BYTES: usize = 64 << 10;
+
+pub(crate) struct Request<'a> {
+    pub(crate) workflow: Workflow,
+    pub(crate) task: &'a str,
+    pub(crate) attachments: &'a [PathBuf],
+    /// For every agent step, in place of its own.
+    pub(crate) engine: Option<EngineId>,
+    pub(crate) model: Option<&'a str>,
+    /// In place of the workflow's own.
+    pub(crate) budget: Limits,
+    /// The branch that the work is for, if some of the work is already committed here. Otherwise HEAD is the base.
+    pub(crate) base: Option<&'a str>,
+}
+
+pub(crate) struct Started {
+    pub(crate) handle: Handle,
+    pub(crate) run: Run,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// Records a new run. Nothing happens to it until it is driven.
+pub(crate) fn start(root: &Root, request: Request<'_>) -> Result<Started> {
+    gate::require_person("start a run")?;
+    if request.task.trim().is_empty() {
+        return Err(Error::new("the task is empty").help("say what is to be done"));
+    }
+    let trees = Trees::open(root)?;
+    let git = &trees.git;
+    let head = git.head()?.ok_or_else(|| {
+        Error::new("this branch has no commit for a run to start from").help("commit the project first")
+    })?;
+    let base = request.base.map_or_else(|| Ok(head.clone()), |target| git.merge_base(target, "HEAD"))?;
+    let (rules, rules_origin) = rules::find(&trees, &base)?;
+
+    let mut warnings = IndexSet::new();
+    let mut workflow = request.workflow.clone();
+    require_checks(&workflow, &rules, rules_origin)?;
+    workflow.budget = budget(workflow.budget, request.budget, &rules.policy)?;
+    cast(&mut workflow, &request, &rules.policy, &mut warnings)?;
+    let files = attachments(root, &rules, request.attachments)?;
+    warnings.extend(left_behind(&trees)?);
+
+    let runs = Runs::open(root)?;
+    let inside = root.path().strip_prefix(git.folder()).unwrap_or(Path::new(""));
+    let (worktrees, target) = (worktrees_folder(&runs, git)?, target_branch(git, request.base)?);
+    let mut setup = Setup {
+        id: String::new(),
+        key: uuid::Uuid::new_v4().simple().to_string(),
+        by: git::actor(git),
+        task: request.task.to_owned(),
+        attachments: files.iter().map(|(attachment, _)| attachment.clone()).collect(),
+        workflow,
+        rules,
+        rules_origin,
+        base,
+        folder: PathBuf::new(),
+        branch: None,
+    };
+    rules::admit(&Run::new(setup.clone(), clock::now()?))?;
+
+    let handle = runs.reserve()?;
+    for (attachment, bytes) in &files {
+        fs::write_atomic(&handle.path("attachments").join(&attachment.name), bytes)?;
+    }
+    let worktree = worktrees.join(&handle.id);
+    setup.id.clone_from(&handle.id);
+    setup.folder = worktree.iter().chain(inside).collect();
+    setup.branch = Some(Branch { name: branch_name(request.task, &handle.id), start: head, target, worktree });
+    Ok(Started { run: handle.start(setup)?, handle, warnings: warnings.into_iter().collect() })
+}
+
+fn require_checks(workflow: &Workflow, rules: &Project, origin: Origin) -> Result<()> {
+    for (step, checks) in workflow.checks() {
+        let Err(lacking) = checks.look_up(&rules.commands) else { continue };
+        let declare = format!("declare it under `commands` in {}", paths::LOOP_FILE);
+        let (source, help) = match origin {
+            Origin::Base => ("the committed loop file has", format!("{declare}, and commit that")),
+            Origin::WorkingCopy => ("the loop file has", declare),
+            Origin::Scan => ("a scan of the project found", format!("run `loopgen apply`, then {declare}")),
+        };
+        return Err(Error::new(format!("step `{step}` needs {lacking}, and {source} none")).help(help));
+    }
+    Ok(())
+}
+
+/// A ceiling lowers a workflow's own budget in silence, but what a person has just asked for it refuses.
+fn budget(own: Budget, asked: Limits, policy: &Policy) -> Result<Budget> {
+    let own = policy.cap(own);
+    let wanted = Budget {
+        usd: asked.usd.unwrap_or(own.usd),
+        minutes: asked.minutes.unwrap_or(own.minutes),
+        turns: asked.turns.unwrap_or(own.turns),
+        tokens: asked.tokens.or(own.tokens),
+    };
+    if policy.cap(wanted) == wanted {
+        return Ok(wanted);
+    }
+    let ceiling = policy.budget_ceiling;
+    let limits = [
+        ceiling.usd.map(crate::budget::dollars),
+        ceiling.minutes.map(|minutes| format!("{minutes} minutes")),
+        ceiling.turns.map(|turns| format!("{turns} turns")),
+        ceiling.tokens.map(|tokens| format!("{tokens} tokens")),
+    ];
+    let limits: Vec<String> = limits.into_iter().flatten().collect();
+    Err(Error::new("that budget is above the policy's ceiling").help(format!("it allows {}", limits.join(", "))))
+}
+
+/// Settles the engine of every agent step.
+fn cast(workflow: &mut Workflow, request: &Request<'_>, policy: &Policy, warnings: &mut IndexSet<String>) -> Result<()> {
+    for (name, step) in &mut workflow.steps {
+        let Action::Agent(agent) = &mut step.action else { continue };
+        if let Some(engine) = request.engine
+            && let Some(own) = agent.engine.replace(engine).filter(|own| *own != engine)
+            && let Some(model) = agent.model.take().filter(|_| request.model.is_none())
+        {
+            warnings.insert(format!("step `{name}` names {own}'s model `{model}`; {engine} will use its own default"));
+        }
+        agent.model = request.model.map(str::to_owned).or(agent.model.take());
+        let engine = engine::choose(agent, policy).map_err(|error| rules::in_step(name, error))?;
+        agent.engine = Some(engine.id());
+        warnings.extend(engine.unsandboxed(agent.access).map(str::to_owned));
+    }
+    Ok(())
+}
+
+fn attachments(root: &Root, rules: &Project, paths: &[PathBuf]) -> Result<Vec<(Attachment, Vec<u8>)>> {
+    let guard = rules.permissions.forbidden_paths.guard().map_err(Error::new)?;
+    let mut files: Vec<(Attachment, Vec<u8>)> = Vec::new();
+    for path in paths {
+        let shown = path.display().to_string();
+        let bytes = fs::read(path, &shown)?
+            .ok_or_else(|| Error::new(format!("there is no file {shown} to attach")).help("check the path"))?;
+        let real = dunce::canonicalize(path).map_err(|error| Error::io("open", path, &error))?;
+        let own_name = path.file_name().unwrap_or_default().to_string_lossy();
+        if let Some(pattern) = guard.forbids(&root.locate(&real)?.unwrap_or_else(|| own_name.to_string())) {
+            return Err(Error::new(format!("{shown} is a forbidden path ({pattern}), so no agent may be given it"))
+                .help("attach a copy without the secrets"));
+        }
+        let mut name = own_name.replace(|c: char| c.is_control() || "\\:`".contains(c), "_");
+        while files.iter().any(|(other, _)| other.name.eq_ignore_ascii_case(&name)) {
+            name = format!("{}-{name}", files.len() + 1);
+        }
+        let text = Text::decode(&bytes, &shown).ok().map(|text| text.content);
+        let text = text.filter(|text| text.len() <= MAX_INLINE_BYTES && !text.contains('\0'));
+        files.push((Attachment { name, text }, bytes));
+    }
+    Ok(files)
+}
+
+fn left_behind(trees: &Trees) -> Result<Option<String>> {
+    let changes = trees.changes(&trees.commit("HEAD")?, &trees.working()?)?;
+    let names: Vec<String> = changes.into_iter().map(|change| change.name).collect();
+    Ok((!names.is_empty()).then(|| format!("the run starts from HEAD, without your changes to {}", few(&names))))
+}
+
+fn worktrees_folder(runs: &Runs, git: &Git) -> Result<PathBuf> {
+    let project = hash::sha256(runs.home.path().as_os_str().as_encoded_bytes());
+    let folder = project::user_data_folder()?.join("worktrees").join(format!("{}-{}", runs.home.name(), &project[..8]));
+    // Tools that search upwards would find the checkout's own settings and dependencies, and git would see the files.
+    if folder.starts_with(git.folder()) && !git.job(["check-ignore", "--quiet"]).args([&folder]).run()?.succeeded() {
+        return Err(Error::new(format!("worktrees go in {}, which is inside this repository", folder.display()))
+            .help("set LOOPGEN_HOME to a folder outside it"));
+    }
+    Ok(folder)
+}
+
+/// The branch that `base` names, or else the one that is checked out.
+fn target_branch(git: &Git, base: Option<&str>) -> Result<Option<String>> {
+    let full = git.text(&["rev-parse", "--symbolic-full-name", base.unwrap_or("HEAD")])?;
+    let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+    Ok(full.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned))
+}
+
+fn branch_name(task: &str, id: &str) -> String {
+    let title = title(task).to_lowercase();
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
+    format!("loopgen/{}", words.take(5).chain([id]).collect::<Vec<_>>().join("-"))
+}

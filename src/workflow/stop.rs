@@ -1,0 +1,58 @@
+//! Ending a run from outside, whether its runner is at work, waiting, or was killed long ago.
+
+use std::time::Duration;
+
+use super::decide::actor;
+use super::event::{Ending, Event, Outcome};
+use super::runner::{self, Watch};
+use super::state::Run;
+use super::store::Handle;
+use super::transcript::Line;
+use crate::engine::{self, Conversation};
+use crate::error::{Error, Result};
+use crate::{fs, gate};
+
+/// How long a runner gets to end its step before its processes are ended for it, and then to record the end.
+const GRACE: [Duration; 2] = [Duration::from_secs(5), Duration::from_mins(1)];
+
+/// Ends the run and all of its processes. The work so far stays on its branch.
+pub(crate) fn cancel(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
+    stop(handle, Outcome::Cancelled, "cancelled it", watch)
+}
+
+/// Ends the run so that a person can carry on in its worktree. Returns the line that opens its last conversation.
+pub(crate) fn take_over(handle: &Handle, watch: Watch<'_>) -> Result<(Run, Option<String>)> {
+    let run = stop(handle, Outcome::Stopped, "took it over", watch)?;
+    // The journal learns of a conversation only when its turn ends. The transcript knows from the start.
+    let mut conversations = (1..=run.attempts.len()).zip(&run.attempts).rev().filter_map(|(number, attempt)| {
+        let engine = engine::open(run.agent(&attempt.step)?.engine?).ok()?;
+        handle.transcript(number).ok()?.into_iter().find_map(|line| match line {
+            Line::Heard(engine::Event::Started { conversation: id }) => {
+                engine.takeover(&Conversation { id, ..Conversation::default() })
+            }
+            _ => None,
+        })
+    });
+    let line = conversations.next();
+    Ok((run, line))
+}
+
+fn stop(handle: &Handle, outcome: Outcome, deed: &str, watch: Watch<'_>) -> Result<Run> {
+    gate::require_person("end a run")?;
+    let by = actor(handle);
+    let mut locked = handle.lock()?;
+    if !locked.run.is_over() {
+        locked.append(Event::Stopping { ending: Ending { outcome, reason: format!("{by} {deed}"), by: Some(by) } })?;
+    }
+    let scope = handle.scope(&locked.unlock());
+    fs::write_atomic(&handle.stop_file(), b"")?;
+    for patience in GRACE {
+        let hold = handle.hold(patience)?;
+        scope.end_processes();
+        if hold.is_some() {
+            return runner::drive_held(handle, watch);
+        }
+    }
+    Err(Error::new(format!("the runner of {} does not answer, though its agents and commands are ended", handle.id))
+        .help("if it is suspended in a terminal, continue or kill it there, then try again"))
+}

@@ -1,0 +1,82 @@
+//! An agent step: one turn of an engine.
+
+use std::time::Instant;
+
+use loopgen_ir::workflow::{Access, Agent};
+
+use super::event::{Answer, Cause, Event, Halt};
+use super::runner::{Progress, Watch, Work};
+use super::state::Run;
+use super::text::few;
+use super::transcript::Line;
+use super::workspace::Workspace;
+use super::{message, rules};
+use crate::budget::{Limit, Spend};
+use crate::engine::{self, Ending, Request};
+use crate::error::{Error, Result};
+use crate::{gate, process};
+
+pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<Event> {
+    let Work { handle, run, workspace, step, tree } = *work;
+    let (Some(visit), Some(engine)) = (run.visit(), agent.engine) else {
+        return Err(Error::new(format!("step `{step}` has no engine")).help("cancel the run and start it again"));
+    };
+    let judge = rules::judge(run, Vec::new());
+    let diff = if agent.access == Access::Read { workspace.diff(&judge)? } else { String::new() };
+    let message = message::compose(run, visit, agent, tree, &diff);
+    let permissions = judge.permissions;
+    let allowed: Vec<String> = run.setup.rules.commands.values().cloned().chain(permissions.allowed_commands).collect();
+    let budget = run.budget();
+    let request = Request {
+        folder: workspace.root().path(),
+        message: &message,
+        model: agent.model.as_deref(),
+        thinking: agent.thinking,
+        access: agent.access,
+        resume: run.conversation.as_ref().filter(|_| visit.conversing).map(|(_, conversation)| conversation),
+        allowed_commands: &allowed,
+        banned_commands: &permissions.banned_commands,
+        usd_left: Some(budget.usd - run.spend.known_usd),
+        time_left: budget.time().saturating_sub(run.spend.time()),
+        env: &[(gate::RUN_VARIABLE.to_owned(), run.id().into())],
+    };
+
+    let attempt = run.attempts.len();
+    handle.transcribe(attempt, &Line::Sent(message.clone()))?;
+    let (started, mut lost) = (Instant::now(), None);
+    let reply = engine::open(engine)?.turn(&request, &mut |event| {
+        watch(Progress::Agent(&event));
+        lost = lost.take().or(handle.transcribe(attempt, &Line::Heard(event)).err());
+    })?;
+    if let Some(error) = lost {
+        watch(Progress::Warning(&format!("the transcript is not whole: {}", error.cause())));
+    }
+
+    // From here on the turn is paid for, so every way out carries its cost.
+    let spend = Spend::turn(reply.usage.usd, reply.usage.tokens()).taking(started.elapsed());
+    let conversation = reply.conversation;
+    let after = process::undisturbed(|| Ok((trespass(run, workspace, step, tree)?, workspace.tree()?)));
+    let halt = match (after, reply.ending) {
+        (Ok((Some(halt), _)), _) => halt,
+        (Err(error), _) | (_, Ending::Failed(error)) => rules::in_step(step, error).into(),
+        (_, Ending::Interrupted) => Error::Interrupted.into(),
+        (_, Ending::OutOfMoney) => return Ok(Event::CutShort { limit: Limit::Usd, spend, conversation }),
+        (_, Ending::OutOfTime) => return Ok(Event::CutShort { limit: Limit::Minutes, spend, conversation }),
+        (Ok((None, tree)), Ending::Answered) => {
+            let verdict = message::verdict(&reply.message, &agent.verdicts);
+            return Ok(Event::Answered { answer: Answer { text: reply.message, verdict, tree, spend, conversation } });
+        }
+    };
+    Ok(Event::Halted { halt, spend, conversation })
+}
+
+/// The failure of a step that may only read, if the tree is no longer the one that it began with.
+pub(super) fn trespass(run: &Run, workspace: &Workspace<'_>, step: &str, began_with: &str) -> Result<Option<Halt>> {
+    if run.agent(step).is_none_or(|agent| agent.access != Access::Read) || workspace.tree()? == began_with {
+        return Ok(None);
+    }
+    let paths = workspace.uncommitted()?;
+    let what = if paths.is_empty() { "the tree".to_owned() } else { few(&paths) };
+    let message = format!("step `{step}` may only read, but it changed {what}");
+    Ok(Some(Halt { message, help: None, cause: Cause::Violation }))
+}

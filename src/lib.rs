@@ -13,6 +13,8 @@ mod hash;
 mod journal;
 mod process;
 
+mod git;
+
 mod demo;
 mod scan;
 
@@ -20,6 +22,7 @@ mod ledger;
 mod project;
 
 mod engine;
+mod verify;
 
 mod cli;
 

@@ -1,5 +1,6 @@
 //! The one way to run a program: no terminal input, bounded output, an optional deadline, and no process left behind.
 
+mod attended;
 mod detach;
 mod interrupt;
 mod marked;
@@ -13,6 +14,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+pub(crate) use attended::edit;
 pub(crate) use detach::Detached;
 pub(crate) use interrupt::{Shield, interrupted};
 pub(crate) use scope::{Scope, undisturbed};

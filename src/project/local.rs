@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use loopgen_ir::paths::LOCAL;
+
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::{self, Git, GitPath};
-
-const LOCAL: &str = ".loopgen/local";
 
 /// The same project in the repository's main worktree, where runs and goals are kept so that all worktrees see them.
 pub(crate) fn main_checkout(root: &Root) -> Result<Root> {

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::event::{Branch, Outcome};
 use super::state::Run;
 use super::store::Handle;
-use super::text::few;
 use super::workspace::Workspace;
+use crate::verify::listing;
 use crate::error::Result;
 use crate::git::{self, Git};
 use crate::verify::Trees;
@@ -77,7 +77,7 @@ fn why_keep_worktree(handle: &Handle, run: &Run, branch: &Branch, unmerged: bool
     let workspace = Workspace::open(&run.setup)?;
     let uncommitted = workspace.uncommitted()?;
     Ok(if !uncommitted.is_empty() {
-        Some(format!("changes to {} are not committed", few(&uncommitted)))
+        Some(format!("changes to {} are not committed", listing(&uncommitted)))
     } else if let Err(error) = workspace.require_branch(branch) {
         Some(error.cause())
     } else if unmerged && run.ending().is_some_and(|ending| ending.outcome == Outcome::Stopped) {

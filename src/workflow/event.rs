@@ -13,6 +13,7 @@ use crate::engine::Conversation;
 use crate::error::Error;
 use crate::gate::{Decision, Gate};
 use crate::ledger::Entry;
+use crate::verify::Fingerprint;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -29,7 +30,7 @@ pub(crate) enum Event {
     /// The worktree exists and `install` has run.
     Prepared { spend: Spend },
     /// Work on a step begins. Until its result or a halt follows, the step's processes may be running.
-    Began { step: String, tree: String },
+    Began { step: String, tree: String, forbidden_files: Option<Fingerprint> },
     Answered { answer: Answer },
     Checked { entry: Box<Entry>, report: String, tree: String, spend: Spend },
     Shipped { shipment: Shipment, tree: String, spend: Spend },
@@ -66,6 +67,8 @@ pub(crate) struct Setup {
     #[serde(with = "in_order")]
     pub(crate) rules: Project,
     pub(crate) rules_origin: Origin,
+    /// What the person who started it was to know, such as that an engine has no sandbox.
+    pub(crate) warnings: Vec<String>,
     /// The commit that changes are compared with.
     pub(crate) base: String,
     /// The project's folder, where the steps work.

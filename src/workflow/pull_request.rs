@@ -9,14 +9,15 @@ use serde::Deserialize;
 use super::event::{Branch, Event, Shipment};
 use super::runner::{Progress, Watch, Work};
 use super::state::{Output, Run};
-use super::text::{excerpt, fenced, few, quote, title};
+use super::text::{excerpt, fenced, quote, title};
 use super::workspace::PATIENCE;
 use super::rules;
 use crate::budget::Spend;
+use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::process::{self, End, Job};
-use crate::verify::short;
+use crate::verify::{Mask, short};
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MAX_BODY_BYTES: usize = 60_000;
@@ -27,7 +28,7 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
     let branch = run.setup.branch.as_ref().ok_or_else(|| Error::new("a run in place has no branch to push"))?;
     let forbidden = workspace.forbidden_in_history(&rules::judge(run, Vec::new()))?;
     if !forbidden.is_empty() {
-        let paths = few(&forbidden.iter().map(ToString::to_string).collect::<Vec<_>>());
+        let paths = listing(&forbidden.iter().map(ToString::to_string).collect::<Vec<_>>());
         return Err(Error::new(format!("the branch was not pushed, because its commits touch forbidden paths: {paths}"))
             .help(format!("rewrite them without those paths, in {}", branch.worktree.display())));
     }
@@ -38,7 +39,7 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
         watch(Progress::Warning("the final tree is not verified, and the pull request says so"));
     }
     let body_file = handle.path("pull-request.md");
-    crate::fs::write_atomic(&body_file, body(run, step, &pushed_tree).as_bytes())?;
+    crate::fs::write_atomic(&body_file, Mask::from_environment().apply(&body(run, step, &pushed_tree)).as_bytes())?;
 
     let git = workspace.git();
     let request = Request { run, branch, git, state, body: &body_file };

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use loopgen_ir::workflow::{Action, Budget};
 use serde::Serialize;
 
-use super::event::{Cause, Halt, Outcome, Shipment};
+use super::event::{Cause, Halt, Outcome, Shipment, Why};
 use super::state::{Output, Question, Rounds, Run};
 use super::store::{Handle, Runs};
 use super::text::title;
@@ -59,6 +59,7 @@ pub(crate) struct Report {
     pub(crate) decisions: Vec<Bound<Question>>,
     pub(crate) pull_request: Option<Shipment>,
     pub(crate) ledger_entry: Option<String>,
+    pub(crate) warnings: Vec<String>,
     pub(crate) started_by: String,
     pub(crate) started_at: Timestamp,
     pub(crate) updated_at: Timestamp,
@@ -138,6 +139,7 @@ impl Report {
             decisions: decisions.collect(),
             pull_request: run.shipment.clone(),
             ledger_entry: run.ledger_entry.clone(),
+            warnings: setup.warnings.clone(),
             started_by: setup.by.clone(),
             started_at: run.started_at,
             updated_at: run.updated_at,
@@ -194,7 +196,21 @@ pub(crate) fn waiting(handle: &Handle, run: &Run) -> Option<Waiting> {
     Some(Waiting { stale: gate.tree.as_ref() != Some(&tree), gate, asker, subject, evidence })
 }
 
+impl Question {
+    /// Whether the workflow itself has this gate, as a step.
+    pub(crate) fn is_own_gate(&self) -> bool {
+        self.why == Why::Gate
+    }
+}
+
 impl Output {
+    /// The unified diff from this version to `new`: empty if they are the same.
+    pub(crate) fn compare(&self, new: &Self) -> String {
+        let [(old, old_name), (new, new_name)] =
+            [self, new].map(|side| (format!("{}\n", side.text.trim_end()), format!("{}, version {}", side.step, side.version)));
+        similar::TextDiff::from_lines(&old, &new).unified_diff().header(&old_name, &new_name).to_string()
+    }
+
     /// Such as "plan (version 2, edited by Ada, locked by Ada)" or "review: approve", given the present `tree`.
     pub(crate) fn heading(&self, tree: &str) -> String {
         let is_document = self.outcome.is_none() || self.edited_by.is_some();

@@ -24,6 +24,8 @@ pub(super) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
         },
     };
     rules.tighten(&policy(root)?);
+    // The worktree's folder is named after the run.
+    rules.name.get_or_insert_with(|| root.name());
     Ok((rules, origin))
 }
 

@@ -5,16 +5,20 @@
 
 use std::time::{Duration, Instant};
 
+use loopgen_ir::workflow::Access;
+
 use super::event::{Cause, Ending, Event, Halt, Outcome, Why};
 use super::message::ATTACHMENTS;
 use super::state::{Next, Position, Run, Task};
 use super::store::{Handle, POLL};
-use super::text::{few, title};
+use super::text::{title};
 use super::workspace::{self, Workspace};
 use super::{check, pull_request, rules, turn};
 use crate::budget::Spend;
+use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::process::{self, Detached, Shield};
+use crate::verify::{self, Fingerprint};
 use crate::{clock, engine, fs, gate, project};
 
 /// How long a runner that has just opened a gate may take to let go of the run.
@@ -25,8 +29,8 @@ pub(crate) enum Progress<'a> {
     /// The event is on the record, and the run is as it left it.
     Recorded(&'a Run, &'a Event),
     Agent(&'a engine::Event),
-    /// One of the project's commands starts.
-    Command(&'a str),
+    /// Of `install` or a check.
+    Check(verify::Event<'a>),
     Warning(&'a str),
 }
 
@@ -133,6 +137,9 @@ impl Runner<'_> {
         let mut halt = Halt { message: "its runner was killed".to_owned(), help: None, cause: Cause::Interruption };
         if let Ok(workspace) = Workspace::open(&run.setup) {
             workspace.unlock_index()?;
+            if run.setup.workflow.checks().any(|(step, _)| step == attempt.step) {
+                check::set_aside_leftovers(run, &workspace)?;
+            }
             halt = turn::trespass(run, &workspace, &attempt.step, &attempt.tree)?.unwrap_or(halt);
         }
         let spend = if run.agent(&attempt.step).is_some() { Spend::turn(None, 0) } else { Spend::default() };
@@ -142,7 +149,10 @@ impl Runner<'_> {
     fn work(&mut self, run: &Run, step: &str, task: Task<'_>) -> Result<Event> {
         let workspace = Workspace::open(&run.setup)?;
         let tree = checkpoint(run, &workspace)?;
-        let run = self.record(Event::Began { step: step.to_owned(), tree: tree.clone() })?;
+        let may_write = matches!(task, Task::Turn(agent) if agent.access != Access::Read);
+        let look = || Fingerprint::take(&workspace.trees, &rules::judge(run, Vec::new()));
+        let forbidden_files = (may_write && run.forbidden_files.is_none()).then(look).transpose()?;
+        let run = self.record(Event::Began { step: step.to_owned(), tree: tree.clone(), forbidden_files })?;
         let work = Work { handle: self.handle, run: &run, workspace: &workspace, step, tree: &tree };
         match task {
             // It was cancelled since the journal was last read.
@@ -170,11 +180,10 @@ impl Runner<'_> {
             workspace.root().write(&format!("{ATTACHMENTS}/{}", attachment.name), &bytes)?;
         }
         if let Some(install) = rules::install_command(run) {
-            (self.watch)(Progress::Command(install));
-            check::install(run, &workspace, install)?;
+            check::install(run, &workspace, install, self.watch)?;
             let changed = workspace.uncommitted()?;
             if !changed.is_empty() {
-                let warning = format!("`{install}` changed {}, which will be part of the branch", few(&changed));
+                let warning = format!("`{install}` changed {}, which will be part of the branch", listing(&changed));
                 (self.watch)(Progress::Warning(&warning));
             }
         }

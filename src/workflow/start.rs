@@ -10,8 +10,8 @@ use loopgen_ir::{Policy, Project, paths};
 use super::event::{Attachment, Branch, Origin, Setup};
 use super::state::Run;
 use super::store::{Handle, Runs};
-use super::text::few;
 use super::{rules, title};
+use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::fs::{self, Root, Text};
 use crate::git::{self, Git};
@@ -37,11 +37,10 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Started {
     pub(crate) handle: Handle,
     pub(crate) run: Run,
-    pub(crate) warnings: Vec<String>,
 }
 
 /// Records a new run. Nothing happens to it until it is driven.
-pub(crate) fn start(root: &Root, request: Request<'_>) -> Result<Started> {
+pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
     gate::require_person("start a run")?;
     if request.task.trim().is_empty() {
         return Err(Error::new("the task is empty").help("say what is to be done"));
@@ -58,7 +57,7 @@ pub(crate) fn start(root: &Root, request: Request<'_>) -> Result<Started> {
     let mut workflow = request.workflow.clone();
     require_checks(&workflow, &rules, rules_origin)?;
     workflow.budget = budget(workflow.budget, request.budget, &rules.policy)?;
-    cast(&mut workflow, &request, &rules.policy, &mut warnings)?;
+    cast(&mut workflow, request, &rules.policy, &mut warnings)?;
     let files = attachments(root, &rules, request.attachments)?;
     warnings.extend(left_behind(&trees)?);
 
@@ -74,6 +73,7 @@ pub(crate) fn start(root: &Root, request: Request<'_>) -> Result<Started> {
         workflow,
         rules,
         rules_origin,
+        warnings: warnings.into_iter().collect(),
         base,
         folder: PathBuf::new(),
         branch: None,
@@ -88,7 +88,7 @@ pub(crate) fn start(root: &Root, request: Request<'_>) -> Result<Started> {
     setup.id.clone_from(&handle.id);
     setup.folder = worktree.iter().chain(inside).collect();
     setup.branch = Some(Branch { name: branch_name(request.task, &handle.id), start: head, target, worktree });
-    Ok(Started { run: handle.start(setup)?, handle, warnings: warnings.into_iter().collect() })
+    Ok(Started { run: handle.start(setup)?, handle })
 }
 
 fn require_checks(workflow: &Workflow, rules: &Project, origin: Origin) -> Result<()> {
@@ -173,7 +173,7 @@ fn attachments(root: &Root, rules: &Project, paths: &[PathBuf]) -> Result<Vec<(A
 fn left_behind(trees: &Trees) -> Result<Option<String>> {
     let changes = trees.changes(&trees.commit("HEAD")?, &trees.working()?)?;
     let names: Vec<String> = changes.into_iter().map(|change| change.name).collect();
-    Ok((!names.is_empty()).then(|| format!("the run starts from HEAD, without your changes to {}", few(&names))))
+    Ok((!names.is_empty()).then(|| format!("the run starts from HEAD, without your changes to {}", listing(&names))))
 }
 
 fn worktrees_folder(runs: &Runs, git: &Git) -> Result<PathBuf> {

@@ -43,14 +43,6 @@ pub(crate) fn quote(path: impl AsRef<Path>) -> String {
     }
 }
 
-/// The first few of `names`, and how many more there are.
-pub(super) fn few(names: &[String]) -> String {
-    match names.split_at_checked(5) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

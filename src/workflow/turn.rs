@@ -7,13 +7,14 @@ use loopgen_ir::workflow::{Access, Agent};
 use super::event::{Answer, Cause, Event, Halt};
 use super::runner::{Progress, Watch, Work};
 use super::state::Run;
-use super::text::few;
 use super::transcript::Line;
 use super::workspace::Workspace;
 use super::{message, rules};
 use crate::budget::{Limit, Spend};
 use crate::engine::{self, Ending, Request};
+use crate::verify::listing;
 use crate::error::{Error, Result};
+use crate::verify::Mask;
 use crate::{gate, process};
 
 pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<Event> {
@@ -43,8 +44,9 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
 
     let attempt = run.attempts.len();
     handle.transcribe(attempt, &Line::Sent(message.clone()))?;
-    let (started, mut lost) = (Instant::now(), None);
+    let (started, mask, mut lost) = (Instant::now(), Mask::from_environment(), None);
     let reply = engine::open(engine)?.turn(&request, &mut |event| {
+        let event = masked(event, &mask);
         watch(Progress::Agent(&event));
         lost = lost.take().or(handle.transcribe(attempt, &Line::Heard(event)).err());
     })?;
@@ -58,7 +60,10 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
     let after = process::undisturbed(|| Ok((trespass(run, workspace, step, tree)?, workspace.tree()?)));
     let halt = match (after, reply.ending) {
         (Ok((Some(halt), _)), _) => halt,
-        (Err(error), _) | (_, Ending::Failed(error)) => rules::in_step(step, error).into(),
+        (Err(error), _) | (_, Ending::Failed(error)) => {
+            let halt = Halt::from(rules::in_step(step, error));
+            Halt { message: mask.apply(&halt.message), ..halt }
+        }
         (_, Ending::Interrupted) => Error::Interrupted.into(),
         (_, Ending::OutOfMoney) => return Ok(Event::CutShort { limit: Limit::Usd, spend, conversation }),
         (_, Ending::OutOfTime) => return Ok(Event::CutShort { limit: Limit::Minutes, spend, conversation }),
@@ -70,13 +75,22 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
     Ok(Event::Halted { halt, spend, conversation })
 }
 
+/// An agent that prints its environment must not leave keys in the transcript.
+fn masked(mut event: engine::Event, mask: &Mask) -> engine::Event {
+    use engine::Event::{Message, Notice, ToolCall, ToolResult};
+    if let Message { text } | Notice { text } | ToolCall { input: text, .. } | ToolResult { output: text, .. } = &mut event {
+        *text = mask.apply(text);
+    }
+    event
+}
+
 /// The failure of a step that may only read, if the tree is no longer the one that it began with.
 pub(super) fn trespass(run: &Run, workspace: &Workspace<'_>, step: &str, began_with: &str) -> Result<Option<Halt>> {
     if run.agent(step).is_none_or(|agent| agent.access != Access::Read) || workspace.tree()? == began_with {
         return Ok(None);
     }
     let paths = workspace.uncommitted()?;
-    let what = if paths.is_empty() { "the tree".to_owned() } else { few(&paths) };
+    let what = if paths.is_empty() { "the tree".to_owned() } else { listing(&paths) };
     let message = format!("step `{step}` may only read, but it changed {what}");
     Ok(Some(Halt { message, help: None, cause: Cause::Violation }))
 }

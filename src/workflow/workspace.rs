@@ -152,7 +152,8 @@ impl<'a> Workspace<'a> {
         Err(Error::new(format!("the worktree has left its branch, {name}")).help(help))
     }
 
-    fn forbidden_among(&self, rules: &Loop, listing: &[u8]) -> Result<BTreeSet<GitPath>> {
+    /// Those of the paths in git's `-z` listing that are forbidden.
+    pub(super) fn forbidden_among(&self, rules: &Loop, listing: &[u8]) -> Result<BTreeSet<GitPath>> {
         let guard: PathGuard = rules.permissions.forbidden_paths.guard().map_err(Error::new)?;
         let folder = GitPath::from_native(self.root().path().strip_prefix(self.git().folder()).unwrap_or(Path::new("")));
         let paths = git::fields(listing).filter(|field| !field.is_empty()).map(GitPath::from);

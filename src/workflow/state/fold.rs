@@ -35,6 +35,7 @@ impl Run {
             shipment: None,
             ledger_entry: None,
             conversation: None,
+            forbidden_files: None,
             allowed: setup.workflow.budget,
             rounds: rounds.map(|(name, rounds)| (name.to_owned(), rounds)).collect(),
             previous: Vec::new(),
@@ -54,10 +55,14 @@ impl Run {
                     self.position = Position::Before(self.setup.workflow.start().to_owned());
                 }
             }
-            Event::Began { step, tree } => self.begin(step, tree, at),
+            Event::Began { step, tree, forbidden_files } => {
+                self.forbidden_files = self.forbidden_files.take().or(forbidden_files);
+                self.begin(step, tree, at);
+            }
             Event::Answered { answer } => self.take_answer(answer),
             Event::Checked { entry, report, tree, spend } => {
                 self.charge(spend, None);
+                self.forbidden_files.take_if(|_| entry.forbidden.ok);
                 let result = if entry.passed { outcome::PASS } else { outcome::FAIL };
                 if let Some(output) = self.produce(Some(result), report, tree) {
                     output.entry = Some(entry);

@@ -21,6 +21,7 @@ use crate::budget::{Limit, Spend};
 use crate::engine::Conversation;
 use crate::gate::{Decision, Gate};
 use crate::ledger::Entry;
+use crate::verify::Fingerprint;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
@@ -43,6 +44,9 @@ pub(crate) struct Run {
     pub(crate) ledger_entry: Option<String>,
     /// The latest conversation, and who holds it.
     pub(crate) conversation: Option<(EngineId, Conversation)>,
+    /// The forbidden files before an agent could first change them, until a check has found them unchanged. So one
+    /// that a person adds at a gate, such as the `.env` that the tests need, is not held against the agents.
+    pub(crate) forbidden_files: Option<Fingerprint>,
     /// Before the policy's ceiling.
     allowed: Budget,
     rounds: BTreeMap<String, Rounds>,
@@ -239,8 +243,8 @@ impl Run {
 
     /// Whether an agent's output is itself the work, as a plan is, and not a note on changes that it made.
     fn is_document(&self, step: &str) -> bool {
-        let agents = self.setup.workflow.steps.values().filter(|reader| reader.agent().is_some());
-        let instructs_an_agent = agents.flat_map(|reader| &reader.reads).any(|read| read == step);
+        let agents = self.setup.workflow.steps.iter().filter(|(name, reader)| *name != step && reader.agent().is_some());
+        let instructs_an_agent = agents.flat_map(|(_, reader)| &reader.reads).any(|read| read == step);
         let only_writes_text = |agent: &Agent| agent.access == Access::Read && agent.verdicts.is_empty();
         self.agent(step).is_some_and(|agent| instructs_an_agent || only_writes_text(agent))
     }

@@ -1,0 +1,243 @@
+//! `loopgen workflow`: start runs, look at them, and end them.
+
+use std::path::PathBuf;
+
+use loopgen_ir::workflow::EngineId;
+use loopgen_ir::workflow::spec::Limits;
+use serde_json::json;
+
+use super::console::{Console, table};
+use super::workflow_follow::{conclude, follow, show_progress};
+use super::{Answer, workflow_catalog, workflow_log, workflow_status};
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::git::Git;
+use crate::verify::short;
+use crate::workflow::event::Origin;
+use crate::workflow::state::Run;
+use crate::workflow::{self, Cleaned, Handle, Report, Request, Runs, Status, quote};
+use crate::{budget, catalog, project};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    project: Project,
+}
+
+/// Which project a command about runs is for.
+#[derive(clap::Args)]
+pub(super) struct Project {
+    /// The project's folder [default: the nearest with a .loopgen/, or else the repository]
+    #[arg(short = 'C', long, global = true, value_name = "DIR", display_order = 999)]
+    dir: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Catalog(workflow_catalog::Command),
+    /// Start a run, on a new branch in a worktree of its own
+    Run(RunArgs),
+    /// List the runs, or show one
+    Status {
+        /// A run's id, or the start of it
+        run: Option<String>,
+    },
+    /// Show all that has happened in a run
+    Log(workflow_log::LogArgs),
+    /// List, print or compare the versions of a run's plan
+    Versions(workflow_log::VersionsArgs),
+    /// Carry on a run that was interrupted, halted or left at a gate
+    Resume {
+        #[command(flatten)]
+        which: Which,
+        /// Work in the background
+        #[arg(long)]
+        detach: bool,
+    },
+    /// End a run and all its processes, keeping the work on its branch
+    Cancel(Which),
+    /// End a run so that you can carry on by hand in its worktree
+    Takeover(Which),
+    /// Remove the worktrees of ended runs, and their branches once merged
+    Clean {
+        /// A run's id [default: all]
+        run: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct Which {
+    /// A run's id, or the start of it [default: the one that has not ended, or else the latest]
+    run: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct RunArgs {
+    /// The workflow; `loopgen workflow list` shows them
+    name: String,
+    /// What is to be done. Every agent gets it word for word
+    task: String,
+    /// Give the agents a file with the task; may be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// Use this engine for every agent step: claude, codex or pi
+    #[arg(long, value_name = "ENGINE")]
+    engine: Option<EngineId>,
+    /// Use this model for every agent step
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    model: Option<String>,
+    /// Count all since the branch left REF as part of the work, and take the rules from there
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// The budget in US dollars, in place of the workflow's
+    #[arg(long, value_name = "N", value_parser = amount, help_heading = "Budget")]
+    usd: Option<f64>,
+    /// The minutes of work
+    #[arg(long, value_name = "N", value_parser = amount, help_heading = "Budget")]
+    minutes: Option<f64>,
+    /// The messages sent to agents
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Budget")]
+    turns: Option<u32>,
+    /// The tokens read and written
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 53), help_heading = "Budget")]
+    tokens: Option<u64>,
+    /// Work in the background; `loopgen inbox` shows when the run needs you
+    #[arg(long)]
+    detach: bool,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let root = args.project.root()?;
+    let runs = || Runs::open(&root);
+    match &args.command {
+        Command::Catalog(command) => workflow_catalog::run(command, &root, console),
+        Command::Run(args) => start(args, &root, console),
+        Command::Status { run: Some(run) } => workflow_status::show(&runs()?.find(run)?, console),
+        Command::Status { run: None } => workflow_status::list(&runs()?, console),
+        Command::Log(args) => workflow_log::log(args, &runs()?, console),
+        Command::Versions(args) => workflow_log::versions(args, &runs()?, console),
+        Command::Resume { which, detach } => resume(&which.find(&runs()?)?, *detach, console),
+        Command::Cancel(which) => cancel(&which.find(&runs()?)?, console),
+        Command::Takeover(which) => take_over(&which.find(&runs()?)?, console),
+        Command::Clean { run } => clean(run.as_deref(), &runs()?, console),
+    }
+}
+
+impl Project {
+    pub(super) fn root(&self) -> Result<Root> {
+        let root = project::find(self.dir.as_deref())?;
+        if self.dir.is_some() || root.path().join(loopgen_ir::paths::HOME).is_dir() {
+            return Ok(root);
+        }
+        Git::find(root.path())?.map_or(Ok(root), |git| Root::open(git.folder()))
+    }
+}
+
+impl Which {
+    pub(super) fn find(&self, runs: &Runs) -> Result<Handle> {
+        self.run.as_ref().map_or_else(|| runs.current(), |name| runs.find(name))
+    }
+}
+
+fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
+    let request = Request {
+        workflow: catalog::workflow(&catalog::WORKFLOWS.find(root, &args.name)?)?,
+        task: &args.task,
+        attachments: &args.attach,
+        engine: args.engine,
+        model: args.model.as_deref(),
+        budget: Limits { usd: args.usd, minutes: args.minutes, turns: args.turns, tokens: args.tokens },
+        base: args.base.as_deref(),
+    };
+    let started = workflow::start(root, &request)?;
+    console.note(introduction(&started.run));
+    started.run.setup.warnings.iter().for_each(|warning| console.warn(warning));
+    follow(&started.handle, args.detach, console)
+}
+
+fn introduction(run: &Run) -> String {
+    let (setup, budget) = (&run.setup, run.budget());
+    let limits = [budget::Limit::Usd, budget::Limit::Minutes, budget::Limit::Turns].map(|limit| limit.of(&budget));
+    let mut rows = vec![["  budget".to_owned(), limits.join(", ")]];
+    if let Some(branch) = &setup.branch {
+        rows.insert(0, ["  branch".to_owned(), format!("{}, from {}", branch.name, short(&branch.start))]);
+    }
+    match setup.rules_origin {
+        Origin::Base => {}
+        Origin::WorkingCopy => rows.push(["  rules".into(), "the working copy's loop file, since the base has none".into()]),
+        Origin::Scan => {
+            rows.push(["  rules".into(), "from a scan, since there is no loop file".into()]);
+            rows.extend(setup.rules.commands.iter().map(|(name, command)| [format!("    {name}"), command.clone()]));
+        }
+    }
+    format!("Run {} of {}\n{}", setup.id, setup.workflow.name, table(rows).trim_end())
+}
+
+fn resume(handle: &Handle, detach: bool, console: &Console) -> Result<Answer> {
+    match handle.look()?.1 {
+        Status::Running => Err(Error::new(format!("run {} is already running", handle.id))
+            .help(format!("watch it with `loopgen workflow log {} --follow`", handle.id))),
+        Status::Ended(_) => conclude(handle, console),
+        _ => follow(handle, detach, console),
+    }
+}
+
+fn cancel(handle: &Handle, console: &Console) -> Result<Answer> {
+    if let Some(ending) = handle.load()?.ending() {
+        console.note(format!("Run {} had already ended: {}.", handle.id, ending.reason));
+    }
+    let run = workflow::cancel(handle, &mut |progress| show_progress(console, &progress))?;
+    let report = Report::of(handle)?;
+    console.report(&report, || workflow_status::closing(&run, &report));
+    Ok(Answer::Yes)
+}
+
+fn take_over(handle: &Handle, console: &Console) -> Result<Answer> {
+    let (run, conversation) = workflow::take_over(handle, &mut |progress| show_progress(console, &progress))?;
+    let report = Report::of(handle)?;
+    let mut value = json!(report);
+    value["conversation"] = json!(conversation);
+    console.report(&value, || match &report.worktree {
+        None => format!("{}\nIt has no worktree.", workflow_status::closing(&run, &report)),
+        Some(_) => {
+            let open = conversation.map(|line| format!("\n  {line}")).unwrap_or_default();
+            format!("Run {} has ended, and its worktree is yours:\n\n  cd {}{open}", run.id(), quote(&run.setup.folder))
+        }
+    });
+    Ok(Answer::Yes)
+}
+
+fn clean(run: Option<&str>, runs: &Runs, console: &Console) -> Result<Answer> {
+    let (handles, mut problems) = match run {
+        Some(name) => (vec![runs.find(name)?], Vec::new()),
+        None => runs.all().map(|(all, problems)| (all.into_iter().map(|(handle, _)| handle).collect(), problems))?,
+    };
+    let mut cleaned = Vec::new();
+    for handle in &handles {
+        match workflow::clean(handle) {
+            Ok(done) => cleaned.extend(done),
+            Err(error @ Error::Message { .. }) if run.is_none() => problems.push(error),
+            Err(error) => return Err(error),
+        }
+    }
+    let row = |one: &Cleaned| {
+        let what = match (&one.kept, one.removed_worktree) {
+            (None, _) => "removed".to_owned(),
+            (Some(why), true) => format!("worktree removed, branch kept: {why}"),
+            (Some(why), false) => format!("kept: {why}"),
+        };
+        [one.run.clone(), one.branch.clone(), what]
+    };
+    problems.iter().for_each(|problem| console.warn(problem));
+    let value = json!({ "runs": cleaned, "warnings": problems.iter().map(Error::cause).collect::<Vec<_>>() });
+    console.report(&value, || if cleaned.is_empty() { "Nothing to clean.".into() } else { table(cleaned.iter().map(row)) });
+    Ok(problems.is_empty().into())
+}
+
+fn amount(text: &str) -> Result<f64, String> {
+    let number = text.trim_start_matches('$').parse().ok().filter(|number: &f64| *number > 0.0 && *number <= 1e6);
+    number.ok_or_else(|| "give a number above 0, up to a million".to_owned())
+}

@@ -1,0 +1,115 @@
+//! Staying with a run: its progress as it works, its gates while there is a terminal, and how it was left.
+
+use console::style;
+use loopgen_ir::workflow::Action;
+use serde_json::json;
+
+use super::console::Console;
+use super::inbox::{self, printable};
+use super::{Answer, decide, workflow_status};
+use crate::budget::{Spend, dollars, span};
+use crate::error::Result;
+use crate::workflow::event::{Cause, Event, Outcome};
+use crate::workflow::state::Run;
+use crate::workflow::{self, Handle, Progress, Report, Status};
+use crate::{engine, process, verify};
+
+/// Drives a run until it ends, halts, or waits for a person who is not here.
+pub(super) fn follow(handle: &Handle, detach: bool, console: &Console) -> Result<Answer> {
+    if detach {
+        workflow::detach(handle)?;
+        let id = &handle.id;
+        console.report(&Report::of(handle)?, || {
+            format!("Run {id} goes on in the background. See `loopgen workflow log {id} --follow` and `loopgen inbox`.")
+        });
+        return Ok(Answer::Yes);
+    }
+    loop {
+        let run = workflow::drive(handle, &mut |progress| show_progress(console, &progress))?;
+        if run.open_question().is_none() || !console.can_ask() || process::interrupted() {
+            return conclude(handle, console);
+        }
+        if !decide::ask(handle, console)? {
+            let waiting = handle.load()?.open_question().map(|question| inbox::how_to_decide(&question.gate));
+            console.print(format!("Run {} waits for you.\n{}", handle.id, waiting.unwrap_or_default().trim_end()));
+            return Ok(Answer::Waiting);
+        }
+    }
+}
+
+/// Reports where a run stands, as the result of the command that worked on it.
+pub(super) fn conclude(handle: &Handle, console: &Console) -> Result<Answer> {
+    let run = handle.load()?;
+    let report = process::undisturbed(|| Report::of(handle))?;
+    let waiting = workflow::waiting(handle, &run);
+    let mut value = json!(report);
+    if let Some(waiting) = &waiting {
+        value["gate"] = json!(waiting);
+    }
+    if let Some(error) = workflow_status::halt(&report).filter(|_| !console.is_json()) {
+        return Err(error);
+    }
+    console.report(&value, || match &waiting {
+        Some(waiting) => format!("{}\n{}", inbox::describe(waiting, false), inbox::how_to_decide(&waiting.gate)),
+        None => format!("{}{}", last_word(&run), workflow_status::closing(&run, &report)),
+    });
+    Ok(match (report.status, run.ending()) {
+        (Status::Waiting, _) => Answer::Waiting,
+        (Status::Running | Status::Ended(Outcome::Done), _) => Answer::Yes,
+        // The person got what they asked for.
+        (Status::Ended(Outcome::Stopped), Some(ending)) => ending.by.is_some().into(),
+        (Status::Ended(_), _) => Answer::No,
+        (Status::Halted | Status::Interrupted, _) => Answer::Halted,
+    })
+}
+
+/// The output that ended the run, which for a review or a question is the whole point of it.
+fn last_word(run: &Run) -> String {
+    let is_worth_reading = |step: &str| matches!(run.step(step).map(|step| &step.action), Some(Action::Agent(_) | Action::Check(_)));
+    let last = run.outputs.last().filter(|output| is_worth_reading(&output.step) && !output.text.trim().is_empty());
+    let last = last.filter(|_| run.ending().is_some_and(|ending| ending.by.is_none()));
+    last.map(|output| format!("{}\n\n", printable(output.text.trim_end()))).unwrap_or_default()
+}
+
+pub(super) fn show_progress(console: &Console, progress: &Progress<'_>) {
+    let detail = match progress {
+        Progress::Recorded(run, event) => return headline(run, event).into_iter().for_each(|line| console.note(line)),
+        Progress::Warning(warning) => return console.warn(printable(warning)),
+        Progress::Agent(engine::Event::ToolCall { tool, input }) => format!("{tool} {input}"),
+        Progress::Agent(engine::Event::Notice { text }) => text.clone(),
+        Progress::Check(verify::Event::Started { command, .. }) => format!("$ {command}"),
+        Progress::Agent(_) | Progress::Check(_) => return,
+    };
+    let line = printable(&detail).split_whitespace().collect::<Vec<_>>().join(" ");
+    let width = console::Term::stderr().size_checked().map_or(120, |(_, columns)| usize::from(columns));
+    console.note(style(format!("  {}", console::truncate_str(&line, width.max(20) - 3, "…"))).for_stderr().dim());
+}
+
+/// An event in a line, if it is one that a person who watches the run needs. `run` already has the event in it.
+pub(super) fn headline(run: &Run, event: &Event) -> Option<String> {
+    Some(match event {
+        Event::Began { step, .. } => {
+            let who = run.agent(step).zip(run.rounds(step)).map(|(agent, rounds)| {
+                let model = agent.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
+                let engine = agent.engine.map_or("", |engine| engine.title());
+                format!(": {engine}{model}, round {} of {}", rounds.used, rounds.allowed)
+            });
+            format!("{}{}", style(step).for_stderr().bold(), who.unwrap_or_default())
+        }
+        Event::Answered { answer } => format!("  {} ({})", answer.verdict.as_deref().unwrap_or("answered"), cost(&answer.spend)),
+        Event::Checked { entry, spend, .. } => {
+            let word = if entry.passed { style("pass").green() } else { style("fail").red() };
+            let failures = entry.failures.iter().map(|failure| format!("\n  {}", failure.message));
+            let weakening = entry.weakening.iter().map(|found| format!("\n  weakened: {}", found.describe()));
+            format!("  {} ({}){}", word.for_stderr(), span(spend.time()), printable(&failures.chain(weakening).collect::<String>()))
+        }
+        Event::Shipped { shipment, .. } => format!("  {}", shipment.url.as_deref().unwrap_or("no pull request was opened")),
+        Event::CutShort { limit, spend, .. } => format!("  stopped at the limit of {} ({})", limit.of(&run.budget()), cost(spend)),
+        Event::Halted { halt, .. } if halt.cause == Cause::Interruption => format!("  broke off: {}", halt.message),
+        _ => return None,
+    })
+}
+
+fn cost(spend: &Spend) -> String {
+    format!("{}, {}", span(spend.time()), spend.usd.map_or_else(|| "cost unknown".to_owned(), dollars))
+}

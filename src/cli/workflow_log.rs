@@ -1,0 +1,186 @@
+//! `loopgen workflow log` and `versions`: what happened in a run, and how a step's output changed.
+
+use std::time::Duration;
+
+use console::style;
+use loopgen_ir::suggest;
+use serde_json::{Value, json};
+
+use super::Answer;
+use super::console::{Console, table};
+use super::inbox::{indented, painted_diff, printable};
+use super::workflow::Which;
+use super::workflow_follow::headline;
+use crate::error::{Error, Result};
+use crate::workflow::event::{Event, Record};
+use crate::workflow::state::{Output, Run};
+use crate::workflow::transcript::Line;
+use crate::workflow::{Handle, Runs};
+use crate::{clock, engine};
+
+#[derive(clap::Args)]
+pub(super) struct LogArgs {
+    #[command(flatten)]
+    which: Which,
+    /// Also show each conversation: what the agent was sent, said and did
+    #[arg(long)]
+    transcripts: bool,
+    /// Keep printing until the run ends or waits
+    #[arg(long, short)]
+    follow: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct VersionsArgs {
+    #[command(flatten)]
+    which: Which,
+    /// The step whose output to look at [default: the first agent step]
+    #[arg(long)]
+    step: Option<String>,
+    /// Print one version
+    #[arg(long, value_name = "N", conflicts_with = "diff")]
+    show: Option<usize>,
+    /// Compare two versions [default: the last two]
+    #[arg(long, value_names = ["OLD", "NEW"], num_args = 0..=2)]
+    diff: Option<Vec<usize>>,
+}
+
+pub(super) fn log(args: &LogArgs, runs: &Runs, console: &Console) -> Result<Answer> {
+    let handle = args.which.find(runs)?;
+    let mut log = Log { handle: &handle, transcripts: args.transcripts, run: None, records: 0, lines: 0 };
+    let mut events = Vec::new();
+    loop {
+        // Asked first, so that whatever the runner wrote before it left is still read.
+        let is_running = handle.is_running();
+        for record in handle.records()?.into_iter().skip(log.records) {
+            log.catch_up_on_conversation(console)?;
+            let text = log.take(&record);
+            if console.is_json() {
+                events.push(log.json(&record)?);
+            } else if let Some(text) = text {
+                console.print(format!("{} {text}", style(record.at.strftime("%H:%M:%S")).dim()));
+            }
+        }
+        log.catch_up_on_conversation(console)?;
+        if !(args.follow && is_running) {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    if console.is_json() {
+        console.json(&json!({ "id": handle.id, "events": events }));
+    }
+    Ok(Answer::Yes)
+}
+
+/// How far a run's journal, and the transcript of its latest attempt, have been shown.
+struct Log<'a> {
+    handle: &'a Handle,
+    transcripts: bool,
+    run: Option<Run>,
+    records: usize,
+    lines: usize,
+}
+
+impl Log<'_> {
+    fn take(&mut self, record: &Record) -> Option<String> {
+        Run::fold(&mut self.run, record.clone());
+        self.records += 1;
+        let run = self.run.as_ref()?;
+        let with = |head: String, text: &str| format!("{head}\n{}", indented(text, 11)).trim_end().to_owned();
+        let head = headline(run, &record.event);
+        Some(match &record.event {
+            Event::Started { setup } => {
+                let when = clock::display(record.at);
+                with(format!("{} started run {} of {} on {when}", setup.by, setup.id, setup.workflow.name), &setup.task)
+            }
+            Event::Began { .. } => {
+                self.lines = 0;
+                head?
+            }
+            Event::Answered { answer } if !self.transcripts => with(head?, &answer.text),
+            Event::Checked { entry, report, .. } => with(format!("  {}", if entry.passed { "pass" } else { "fail" }), report),
+            Event::Shipped { shipment, .. } => with(head?, shipment.advice.as_deref().unwrap_or_default()),
+            Event::Halted { halt, .. } => head.unwrap_or_else(|| with("  halted".to_owned(), &halt.message)),
+            Event::Prepared { .. } => "the worktree is ready".to_owned(),
+            Event::Asked { gate, .. } => format!("gate {}: {}", gate.id, printable(&gate.question)),
+            Event::Edited { step, text, by } => with(format!("  {by} edited `{step}`"), text),
+            Event::Decided { decision } => {
+                with(format!("  {} chose `{}`", decision.by, decision.choice), decision.message.as_deref().unwrap_or_default())
+            }
+            Event::Tightened { .. } => "the policy became stricter".to_owned(),
+            Event::Recorded { hash } => format!("ledger entry {}", crate::verify::short(hash)),
+            Event::Ended => run.ending().map(|ending| format!("{}: {}", ending.outcome, printable(&ending.reason)))?,
+            _ => head?,
+        })
+    }
+
+    fn catch_up_on_conversation(&mut self, console: &Console) -> Result<()> {
+        let Some(run) = self.run.as_ref().filter(|_| self.transcripts && !console.is_json()) else { return Ok(()) };
+        for line in self.handle.transcript(run.attempts.len())?.into_iter().skip(self.lines) {
+            self.lines += 1;
+            let (label, text) = match line {
+                Line::Sent(text) => ("sent".to_owned(), text),
+                Line::Heard(engine::Event::Started { conversation }) => (format!("conversation {conversation}"), String::new()),
+                Line::Heard(engine::Event::Message { text }) => ("said".to_owned(), text),
+                Line::Heard(engine::Event::ToolCall { tool, input }) => (printable(&tool), input),
+                Line::Heard(engine::Event::ToolResult { output, failed }) => (if failed { "failed" } else { "result" }.to_owned(), output),
+                Line::Heard(engine::Event::Notice { text }) => ("notice".to_owned(), text),
+            };
+            console.print(format!("{:11}{}\n{}", "", style(label).cyan(), indented(&text, 13)).trim_end());
+        }
+        Ok(())
+    }
+
+    fn json(&self, record: &Record) -> Result<Value> {
+        let mut value = json!(record);
+        match (&record.event, &self.run) {
+            (Event::Started { setup }, _) => {
+                value["setup"]["workflow"] = json!(setup.workflow);
+                value["setup"]["rules"] = json!(setup.rules);
+            }
+            (Event::Began { .. }, Some(run)) if self.transcripts => {
+                value["transcript"] = json!(self.handle.transcript(run.attempts.len())?);
+            }
+            _ => {}
+        }
+        Ok(value)
+    }
+}
+
+pub(super) fn versions(args: &VersionsArgs, runs: &Runs, console: &Console) -> Result<Answer> {
+    let run = args.which.find(runs)?.load()?;
+    let workflow = &run.setup.workflow;
+    let step = args.step.as_deref().or(workflow.agents().next().map(|(name, _)| name)).unwrap_or(workflow.start());
+    if run.step(step).is_none() {
+        let message = format!("{} has no step `{}`", workflow.name, step.escape_debug());
+        return Err(Error::new(message).help(suggest(step, workflow.steps.keys())));
+    }
+    let all: Vec<&Output> = run.versions(step).collect();
+    let version = |number: usize| {
+        all.iter().find(|output| output.version == number).ok_or_else(|| {
+            Error::new(format!("`{step}` has no version {number}")).help(format!("it has {} so far", all.len()))
+        })
+    };
+    if let Some(number) = args.show {
+        let output = version(number)?;
+        console.report(output, || printable(&output.text));
+    } else if let Some(numbers) = &args.diff {
+        let new = version(numbers.get(1).copied().unwrap_or(all.len()))?;
+        let old = version(numbers.first().copied().unwrap_or(new.version.max(2) - 1))?;
+        let diff = old.compare(new);
+        console.report(&json!({ "old": old.version, "new": new.version, "diff": diff }), || {
+            if diff.is_empty() { "They are the same.".to_owned() } else { painted_diff(&diff) }
+        });
+    } else {
+        let row = |output: &&Output| {
+            let author = output.edited_by.as_ref().map_or_else(|| format!("by `{step}`"), |by| format!("edited by {by}"));
+            let lock = output.locked_by.as_ref().map(|by| format!("locked by {by}")).unwrap_or_default();
+            [output.version.to_string(), clock::display(output.at), author, lock]
+        };
+        console.report(&json!({ "step": step, "versions": all }), || {
+            if all.is_empty() { format!("`{step}` has no output yet.") } else { table(all.iter().map(row)) }
+        });
+    }
+    Ok(Answer::Yes)
+}

@@ -1,0 +1,144 @@
+//! `loopgen workflow status`: all runs at a glance, or one in full.
+
+use console::style;
+use serde_json::json;
+
+use super::Answer;
+use super::console::{Console, table};
+use super::inbox::{how_to_decide, printable};
+use crate::budget::Limit;
+use crate::clock;
+use crate::error::{Error, Result};
+use crate::verify::short;
+use crate::workflow::event::Outcome;
+use crate::workflow::state::Run;
+use crate::workflow::{Handle, Report, Runs, Status, title};
+
+pub(super) fn list(runs: &Runs, console: &Console) -> Result<Answer> {
+    let (all, problems) = runs.all()?;
+    problems.iter().for_each(|problem| console.warn(problem));
+    let all: Vec<(Run, Status)> = all.iter().map(|(handle, _)| handle.look()).collect::<Result<_>>()?;
+    let brief = |(run, status): &(Run, Status)| {
+        json!({
+            "id": run.id(),
+            "workflow": run.setup.workflow.name,
+            "task": run.setup.task,
+            "status": status,
+            "step": run.current_step(),
+            "gate": run.open_question().map(|question| &question.gate),
+            "branch": run.setup.branch.as_ref().map(|branch| &branch.name),
+            "spend": run.spend,
+            "startedAt": run.started_at,
+        })
+    };
+    let row = |(run, status): &(Run, Status)| {
+        let step = run.current_step().unwrap_or("-").to_owned();
+        [run.id().into(), painted(*status), run.setup.workflow.name.clone(), step, run.spend.cost(), title(&run.setup.task)]
+    };
+    let warnings: Vec<String> = problems.iter().map(Error::cause).collect();
+    console.report(&json!({ "runs": all.iter().map(brief).collect::<Vec<_>>(), "warnings": warnings }), || {
+        if all.is_empty() {
+            return "No runs yet. Start one with `loopgen workflow run NAME \"task\"`.".to_owned();
+        }
+        let head = ["RUN", "STATUS", "WORKFLOW", "STEP", "COST", "TASK"].map(|name| style(name).dim().to_string());
+        table([head].into_iter().chain(all.iter().map(row)))
+    });
+    Ok(Answer::Yes)
+}
+
+pub(super) fn show(handle: &Handle, console: &Console) -> Result<Answer> {
+    let (run, report) = (handle.load()?, Report::of(handle)?);
+    console.report(&report, || {
+        let budget = [Limit::Usd, Limit::Turns, Limit::Minutes].into_iter().chain(report.budget.tokens.map(|_| Limit::Tokens));
+        let mut rows = vec![
+            ["  task".to_owned(), title(&report.task)],
+            ["  started".to_owned(), format!("{} by {}", clock::display(report.started_at), report.started_by)],
+            ["  budget".to_owned(), budget.map(|limit| limit.of(&report.budget)).collect::<Vec<_>>().join(", ")],
+        ];
+        rows.extend(facts(&run, &report));
+        let gate = report.gate.as_ref().map(|gate| format!("{}\n{}", printable(&gate.question), how_to_decide(gate)));
+        let next = gate.or(halt(&report).map(|error| error.to_string())).or(advice(&report)).unwrap_or_default();
+        let parts = [format!("{}\n{}", state(&report), table(rows)), history(&report), next];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    });
+    Ok(Answer::Yes)
+}
+
+/// How a run was left, and what to do now.
+pub(super) fn closing(run: &Run, report: &Report) -> String {
+    format!("{}\n{}{}", state(report), table(facts(run, report)), advice(report).unwrap_or_default())
+}
+
+/// What stopped a run that can be resumed.
+pub(super) fn halt(report: &Report) -> Option<Error> {
+    let halt = report.error.as_ref()?;
+    let resume = format!("`loopgen workflow resume {}`", report.id);
+    let help = halt.help.as_ref().map_or(format!("put that right, then {resume}"), |help| format!("{help}\n      then {resume}"));
+    Some(Error::new(printable(&halt.message)).help(help))
+}
+
+fn state(report: &Report) -> String {
+    let round = report.round.map(|rounds| format!(", round {} of {}", rounds.used, rounds.allowed)).unwrap_or_default();
+    let step = report.step.as_ref().map(|step| format!(" at `{step}`{round}"));
+    let reason = report.reason.as_ref().map(|reason| format!(": {}", printable(reason)));
+    format!("Run {} of {}: {}{}", report.id, report.workflow, painted(report.status), reason.or(step).unwrap_or_default())
+}
+
+fn facts(run: &Run, report: &Report) -> Vec<[String; 2]> {
+    let is_checked = run.checks().iter().any(|check| Some(&check.tree) == report.tree.as_ref());
+    let verdict = match (report.verified, is_checked, run.checks().is_empty()) {
+        (true, ..) => "verified",
+        (_, true, _) => "failed its checks",
+        (_, _, true) => "not checked",
+        _ => "not verified: it has changed since the checks ran",
+    };
+    let facts = [
+        ("spent", Some(report.spend.to_string())),
+        ("branch", report.branch.clone()),
+        ("worktree", report.worktree.as_ref().map(|folder| folder.display().to_string())),
+        ("tree", report.tree.as_ref().map(|tree| format!("{}, {verdict}", short(tree)))),
+        ("pull request", report.pull_request.as_ref().and_then(|shipment| shipment.url.clone())),
+    ];
+    facts.into_iter().filter_map(|(name, value)| Some([format!("  {name}"), value?])).collect()
+}
+
+fn advice(report: &Report) -> Option<String> {
+    match report.status {
+        Status::Interrupted => Some(format!("Carry on with `loopgen workflow resume {}`.", report.id)),
+        _ => report.pull_request.as_ref()?.advice.clone(),
+    }
+}
+
+/// Results and decisions in the order in which they came.
+fn history(report: &Report) -> String {
+    let stale = |is_stale: bool| if is_stale { style("stale").yellow().to_string() } else { String::new() };
+    let is_decision = |step: &str| report.decisions.iter().any(|made| made.item.is_own_gate() && made.item.step == step);
+    let results = report.results.iter().filter(|result| !is_decision(&result.item.step)).map(|result| {
+        let output = &result.item;
+        let what = match &output.edited_by {
+            Some(by) => format!("version {}, edited by {by}", output.version),
+            None => output.outcome.clone().unwrap_or_else(|| "done".to_owned()),
+        };
+        (output.at, [format!("  {}", output.step), what, stale(result.stale)])
+    });
+    let decisions = report.decisions.iter().filter_map(|made| {
+        let decision = made.item.decision.as_ref()?;
+        let what = format!("{} chose {}", decision.by, decision.choice);
+        Some((decision.decided_at, [format!("  {}", made.item.step), what, stale(made.stale)]))
+    });
+    let mut rows: Vec<_> = results.chain(decisions).collect();
+    rows.sort_by_key(|(at, _)| *at);
+    table(rows.into_iter().map(|(_, row)| row))
+}
+
+fn painted(status: Status) -> String {
+    let word = style(status);
+    match status {
+        Status::Running => word.cyan(),
+        Status::Ended(Outcome::Done) => word.green(),
+        Status::Halted | Status::Ended(Outcome::Failed) => word.red(),
+        Status::Waiting | Status::Interrupted => word.yellow(),
+        Status::Ended(_) => word,
+    }
+    .to_string()
+}

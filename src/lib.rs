@@ -12,9 +12,11 @@ mod fs;
 mod hash;
 mod journal;
 mod process;
+mod shell;
 
 mod git;
 
+mod catalog;
 mod demo;
 mod scan;
 
@@ -22,6 +24,7 @@ mod ledger;
 mod project;
 
 mod engine;
+mod plan;
 mod verify;
 
 mod cli;

@@ -1,7 +1,10 @@
 //! Finds a project and loads its loop file.
 
 mod local;
+mod edit;
 pub(crate) mod records;
+pub(crate) mod seed;
+pub(crate) mod selection;
 
 use std::path::Path;
 

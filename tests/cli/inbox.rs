@@ -1,0 +1,40 @@
+//! `loopgen inbox`.
+
+use insta::assert_snapshot;
+
+use crate::workflow_shop::{FULL, Shop};
+
+#[test]
+fn an_empty_inbox_says_so_and_writes_nothing() {
+    let shop = Shop::new(FULL);
+    let before = shop.tree();
+    shop.run(&["inbox"]).exits(0).says("Nothing waits for you.");
+    assert_eq!(shop.run(&["inbox", "--json"]).json()["gates"], serde_json::json!([]));
+    assert_eq!(shop.tree(), before);
+}
+
+#[test]
+fn evidence_is_shown_as_stale_once_the_tree_moves_from_any_worktree() {
+    let shop = Shop::new(FULL);
+    shop.start(&[]).exits(3);
+    shop.decide("lock", "lock").exits(3);
+    assert!(!shop.run(&["inbox"]).stdout.contains("stale"));
+
+    shop.write(shop.worktree().join("price.txt"), "43\n");
+    assert_snapshot!(shop.steady(&shop.finish(shop.loopgen(&["inbox"]).current_dir(shop.worktree()))), @"");
+    assert_eq!(shop.run(&["inbox", "--json"]).json()["gates"][0]["stale"], true);
+    assert_eq!(shop.status()["verified"], false);
+
+    shop.write(shop.worktree().join("price.txt"), "42\n");
+    assert_eq!(shop.status()["verified"], true);
+}
+
+#[test]
+fn a_long_diff_is_summed_up_until_it_is_asked_for_and_agents_cannot_redraw_the_terminal() {
+    let shop = Shop::new("steps:\n  build: { agent: auto, prompt: '@build' }\n  ok: { gate: Well }\n");
+    shop.step("build", r"yes line | head -n 200 > long.txt; say='Done.\u001b[2J'");
+    shop.start(&[]).exits(3);
+    let brief = shop.run(&["inbox"]).says("long.txt | 200").says("shows all of it").stdout;
+    assert!(!brief.contains("+line") && !brief.contains('\x1b'), "{brief}");
+    assert_eq!(shop.run(&["inbox", "ok"]).stdout.matches("+line").count(), 200);
+}

@@ -131,7 +131,9 @@ impl Decision {
 pub(crate) fn require_person(act: &str) -> Result<()> {
     match std::env::var_os(RUN_VARIABLE).filter(|run| !run.is_empty()) {
         None => Ok(()),
-        Some(run) => Err(Error::new(format!("only a person can {act}, and this is an agent step of run {}", run.display()))
-            .help("end your turn and say what you need; the run asks a person when it must")),
+        Some(run) => {
+            Err(Error::new(format!("only a person can {act}, and this is an agent step of run {}", run.display()))
+                .help("end your turn and say what you need; the run asks a person when it must"))
+        }
     }
 }

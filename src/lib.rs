@@ -20,6 +20,8 @@ mod catalog;
 mod demo;
 mod scan;
 
+mod budget;
+mod gate;
 mod ledger;
 mod project;
 
@@ -28,6 +30,7 @@ mod plan;
 mod verify;
 
 mod drafter;
+mod workflow;
 
 mod cli;
 

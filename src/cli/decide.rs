@@ -90,7 +90,8 @@ enum Pick<'a> {
 }
 
 fn options(waiting: &Waiting) -> Vec<(Pick<'_>, String)> {
-    let choices = waiting.gate.choices.iter().map(|choice| (Pick::Choice(choice), format!("{}: {}", choice.name, choice.effect)));
+    let choices =
+        waiting.gate.choices.iter().map(|choice| (Pick::Choice(choice), format!("{}: {}", choice.name, choice.effect)));
     let others = waiting.evidence.iter().filter_map(|evidence| match evidence.kind {
         EvidenceKind::Diff => Some((Pick::Diff(&evidence.text), "(show the whole diff)".to_owned())),
         _ => evidence.editable.then(|| (Pick::Edit, format!("(edit {})", evidence.title))),
@@ -113,10 +114,14 @@ fn edit(handle: &Handle, gate: &str, console: &Console) -> Result<()> {
 fn with_editor<T>(handle: &Handle, console: &Console, record: impl FnOnce(Edit) -> Result<T>) -> Result<T> {
     let run = handle.load()?;
     let document = run.document()?;
-    let named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok()).find(|line| !line.trim().is_empty());
+    let named = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|line| !line.trim().is_empty());
     let usual = || console.can_ask().then(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
     let editor = named.or_else(usual).ok_or_else(|| {
-        Error::new("there is no terminal to edit in").help("set EDITOR to a program that changes the file that it is given")
+        Error::new("there is no terminal to edit in")
+            .help("set EDITOR to a program that changes the file that it is given")
     })?;
     let file: PathBuf = handle.path(&format!("{}-{}.md", document.step, std::process::id()));
     fs::write_atomic(&file, format!("{}\n", document.text.trim_end()).as_bytes())?;

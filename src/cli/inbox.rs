@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::Answer;
 use super::console::{Console, table};
-use super::workflow::Project;
+use super::workflow::{Project, warn_of};
 use crate::budget::span;
 use crate::clock;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gate::{Evidence, EvidenceKind, Gate, Waiting};
 use crate::workflow::{self, Runs};
 
@@ -33,14 +33,13 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     } else {
         workflow::inbox(&runs)?
     };
-    problems.iter().for_each(|problem| console.warn(problem));
+    let warnings = warn_of(&problems, console);
     let now = clock::now()?;
     let entry = |waiting: &Waiting| {
         let waited = span(now.duration_since(waiting.gate.opened_at).unsigned_abs());
         let evidence = describe(waiting, args.gate.is_some());
         format!("{evidence}\nIt has waited {waited}.\n{}", how_to_decide(&waiting.gate))
     };
-    let warnings: Vec<String> = problems.iter().map(Error::cause).collect();
     console.report(&json!({ "gates": open, "warnings": warnings }), || match open.as_slice() {
         [] => "Nothing waits for you.".to_owned(),
         open => open.iter().map(entry).collect::<Vec<_>>().join("\n"),

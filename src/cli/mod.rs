@@ -7,7 +7,9 @@ mod check;
 mod clean;
 mod completions;
 mod console;
+mod decide;
 mod first_use;
+mod inbox;
 mod preview;
 mod prompt;
 mod run;
@@ -15,7 +17,11 @@ mod scan;
 mod schema;
 mod selection;
 mod templates;
+mod workflow;
 mod workflow_catalog;
+mod workflow_follow;
+mod workflow_log;
+mod workflow_status;
 
 use std::process::ExitCode;
 
@@ -55,8 +61,11 @@ enum Command {
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
     /// Take a task through agents, checks and gates
-    #[command(subcommand)]
-    Workflow(workflow_catalog::Command),
+    Workflow(workflow::Args),
+    /// Show what waits for a person, with its evidence
+    Inbox(inbox::Args),
+    /// Decide a gate, and carry its run on
+    Decide(decide::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -73,6 +82,9 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
+    /// It could not go on, and its result says why.
+    Halted = 2,
+    Waiting = 3,
 }
 
 impl From<bool> for Answer {
@@ -113,7 +125,9 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
-        Command::Workflow(command) => workflow_catalog::run(&command, console),
+        Command::Workflow(args) => workflow::run(&args, console),
+        Command::Inbox(args) => inbox::run(&args, console),
+        Command::Decide(args) => decide::run(&args, console),
     }
 }
 

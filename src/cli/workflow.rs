@@ -167,7 +167,9 @@ fn introduction(run: &Run) -> String {
     }
     match setup.rules_origin {
         Origin::Base => {}
-        Origin::WorkingCopy => rows.push(["  rules".into(), "the working copy's loop file, since the base has none".into()]),
+        Origin::WorkingCopy => {
+            rows.push(["  rules".into(), "the working copy's loop file, since the base has none".into()]);
+        }
         Origin::Scan => {
             rows.push(["  rules".into(), "from a scan, since there is no loop file".into()]);
             rows.extend(setup.rules.commands.iter().map(|(name, command)| [format!("    {name}"), command.clone()]));
@@ -200,12 +202,12 @@ fn take_over(handle: &Handle, console: &Console) -> Result<Answer> {
     let report = Report::of(handle)?;
     let mut value = json!(report);
     value["conversation"] = json!(conversation);
-    console.report(&value, || match &report.worktree {
-        None => format!("{}\nIt has no worktree.", workflow_status::closing(&run, &report)),
-        Some(_) => {
-            let open = conversation.map(|line| format!("\n  {line}")).unwrap_or_default();
-            format!("Run {} has ended, and its worktree is yours:\n\n  cd {}{open}", run.id(), quote(&run.setup.folder))
+    console.report(&value, || {
+        if report.worktree.is_none() {
+            return format!("{}It has no worktree.", workflow_status::closing(&run, &report));
         }
+        let open = conversation.map(|line| format!("\n  {line}")).unwrap_or_default();
+        format!("Run {} has ended, and its worktree is yours:\n\n  cd {}{open}", run.id(), quote(&run.setup.folder))
     });
     Ok(Answer::Yes)
 }
@@ -231,10 +233,17 @@ fn clean(run: Option<&str>, runs: &Runs, console: &Console) -> Result<Answer> {
         };
         [one.run.clone(), one.branch.clone(), what]
     };
-    problems.iter().for_each(|problem| console.warn(problem));
-    let value = json!({ "runs": cleaned, "warnings": problems.iter().map(Error::cause).collect::<Vec<_>>() });
-    console.report(&value, || if cleaned.is_empty() { "Nothing to clean.".into() } else { table(cleaned.iter().map(row)) });
+    let warnings = warn_of(&problems, console);
+    let value = json!({ "runs": cleaned, "warnings": warnings });
+    console.report(&value, || {
+        if cleaned.is_empty() { "Nothing to clean.".into() } else { table(cleaned.iter().map(row)) }
+    });
     Ok(problems.is_empty().into())
+}
+
+/// Warns of runs that were passed over, and returns the same for `--json`.
+pub(super) fn warn_of(problems: &[Error], console: &Console) -> Vec<String> {
+    problems.iter().inspect(|problem| console.warn(problem)).map(Error::cause).collect()
 }
 
 fn amount(text: &str) -> Result<f64, String> {

@@ -59,13 +59,12 @@ pub(super) struct DraftArgs {
     yes: bool,
 }
 
-pub(super) fn run(command: &Command, console: &Console) -> Result<Answer> {
-    let root = project::find(None)?;
+pub(super) fn run(command: &Command, root: &Root, console: &Console) -> Result<Answer> {
     match command {
-        Command::List => list(console, &root),
-        Command::Show(args) => show(console, &root, args),
-        Command::Suggest { task } => suggest(console, &root, task),
-        Command::Draft(args) => draft(console, &root, args),
+        Command::List => list(console, root),
+        Command::Show(args) => show(console, root, args),
+        Command::Suggest { task } => suggest(console, root, task),
+        Command::Draft(args) => draft(console, root, args),
     }
 }
 

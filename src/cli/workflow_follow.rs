@@ -65,7 +65,8 @@ pub(super) fn conclude(handle: &Handle, console: &Console) -> Result<Answer> {
 
 /// The output that ended the run, which for a review or a question is the whole point of it.
 fn last_word(run: &Run) -> String {
-    let is_worth_reading = |step: &str| matches!(run.step(step).map(|step| &step.action), Some(Action::Agent(_) | Action::Check(_)));
+    let is_worth_reading =
+        |step: &str| matches!(run.step(step).map(|step| &step.action), Some(Action::Agent(_) | Action::Check(_)));
     let last = run.outputs.last().filter(|output| is_worth_reading(&output.step) && !output.text.trim().is_empty());
     let last = last.filter(|_| run.ending().is_some_and(|ending| ending.by.is_none()));
     last.map(|output| format!("{}\n\n", printable(output.text.trim_end()))).unwrap_or_default()
@@ -96,15 +97,26 @@ pub(super) fn headline(run: &Run, event: &Event) -> Option<String> {
             });
             format!("{}{}", style(step).for_stderr().bold(), who.unwrap_or_default())
         }
-        Event::Answered { answer } => format!("  {} ({})", answer.verdict.as_deref().unwrap_or("answered"), cost(&answer.spend)),
+        Event::Answered { answer } => {
+            format!("  {} ({})", answer.verdict.as_deref().unwrap_or("answered"), cost(&answer.spend))
+        }
         Event::Checked { entry, spend, .. } => {
             let word = if entry.passed { style("pass").green() } else { style("fail").red() };
             let failures = entry.failures.iter().map(|failure| format!("\n  {}", failure.message));
             let weakening = entry.weakening.iter().map(|found| format!("\n  weakened: {}", found.describe()));
-            format!("  {} ({}){}", word.for_stderr(), span(spend.time()), printable(&failures.chain(weakening).collect::<String>()))
+            format!(
+                "  {} ({}){}",
+                word.for_stderr(),
+                span(spend.time()),
+                printable(&failures.chain(weakening).collect::<String>())
+            )
         }
-        Event::Shipped { shipment, .. } => format!("  {}", shipment.url.as_deref().unwrap_or("no pull request was opened")),
-        Event::CutShort { limit, spend, .. } => format!("  stopped at the limit of {} ({})", limit.of(&run.budget()), cost(spend)),
+        Event::Shipped { shipment, .. } => {
+            format!("  {}", shipment.url.as_deref().unwrap_or("no pull request was opened"))
+        }
+        Event::CutShort { limit, spend, .. } => {
+            format!("  stopped at the limit of {} ({})", limit.of(&run.budget()), cost(spend))
+        }
         Event::Halted { halt, .. } if halt.cause == Cause::Interruption => format!("  broke off: {}", halt.message),
         _ => return None,
     })

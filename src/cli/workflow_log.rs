@@ -99,15 +99,18 @@ impl Log<'_> {
                 head?
             }
             Event::Answered { answer } if !self.transcripts => with(head?, &answer.text),
-            Event::Checked { entry, report, .. } => with(format!("  {}", if entry.passed { "pass" } else { "fail" }), report),
+            Event::Checked { entry, report, .. } => {
+                with(format!("  {}", if entry.passed { "pass" } else { "fail" }), report)
+            }
             Event::Shipped { shipment, .. } => with(head?, shipment.advice.as_deref().unwrap_or_default()),
             Event::Halted { halt, .. } => head.unwrap_or_else(|| with("  halted".to_owned(), &halt.message)),
             Event::Prepared { .. } => "the worktree is ready".to_owned(),
             Event::Asked { gate, .. } => format!("gate {}: {}", gate.id, printable(&gate.question)),
             Event::Edited { step, text, by } => with(format!("  {by} edited `{step}`"), text),
-            Event::Decided { decision } => {
-                with(format!("  {} chose `{}`", decision.by, decision.choice), decision.message.as_deref().unwrap_or_default())
-            }
+            Event::Decided { decision } => with(
+                format!("  {} chose `{}`", decision.by, decision.choice),
+                decision.message.as_deref().unwrap_or_default(),
+            ),
             Event::Tightened { .. } => "the policy became stricter".to_owned(),
             Event::Recorded { hash } => format!("ledger entry {}", crate::verify::short(hash)),
             Event::Ended => run.ending().map(|ending| format!("{}: {}", ending.outcome, printable(&ending.reason)))?,
@@ -121,10 +124,14 @@ impl Log<'_> {
             self.lines += 1;
             let (label, text) = match line {
                 Line::Sent(text) => ("sent".to_owned(), text),
-                Line::Heard(engine::Event::Started { conversation }) => (format!("conversation {conversation}"), String::new()),
+                Line::Heard(engine::Event::Started { conversation }) => {
+                    (format!("conversation {conversation}"), String::new())
+                }
                 Line::Heard(engine::Event::Message { text }) => ("said".to_owned(), text),
                 Line::Heard(engine::Event::ToolCall { tool, input }) => (printable(&tool), input),
-                Line::Heard(engine::Event::ToolResult { output, failed }) => (if failed { "failed" } else { "result" }.to_owned(), output),
+                Line::Heard(engine::Event::ToolResult { output, failed }) => {
+                    (if failed { "failed" } else { "result" }.to_owned(), output)
+                }
                 Line::Heard(engine::Event::Notice { text }) => ("notice".to_owned(), text),
             };
             console.print(format!("{:11}{}\n{}", "", style(label).cyan(), indented(&text, 13)).trim_end());
@@ -174,7 +181,8 @@ pub(super) fn versions(args: &VersionsArgs, runs: &Runs, console: &Console) -> R
         });
     } else {
         let row = |output: &&Output| {
-            let author = output.edited_by.as_ref().map_or_else(|| format!("by `{step}`"), |by| format!("edited by {by}"));
+            let author =
+                output.edited_by.as_ref().map_or_else(|| format!("by `{step}`"), |by| format!("edited by {by}"));
             let lock = output.locked_by.as_ref().map(|by| format!("locked by {by}")).unwrap_or_default();
             [output.version.to_string(), clock::display(output.at), author, lock]
         };

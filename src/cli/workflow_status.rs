@@ -6,6 +6,7 @@ use serde_json::json;
 use super::Answer;
 use super::console::{Console, table};
 use super::inbox::{how_to_decide, printable};
+use super::workflow::warn_of;
 use crate::budget::Limit;
 use crate::clock;
 use crate::error::{Error, Result};
@@ -16,7 +17,7 @@ use crate::workflow::{Handle, Report, Runs, Status, title};
 
 pub(super) fn list(runs: &Runs, console: &Console) -> Result<Answer> {
     let (all, problems) = runs.all()?;
-    problems.iter().for_each(|problem| console.warn(problem));
+    let warnings = warn_of(&problems, console);
     let all: Vec<(Run, Status)> = all.iter().map(|(handle, _)| handle.look()).collect::<Result<_>>()?;
     let brief = |(run, status): &(Run, Status)| {
         json!({
@@ -33,9 +34,15 @@ pub(super) fn list(runs: &Runs, console: &Console) -> Result<Answer> {
     };
     let row = |(run, status): &(Run, Status)| {
         let step = run.current_step().unwrap_or("-").to_owned();
-        [run.id().into(), painted(*status), run.setup.workflow.name.clone(), step, run.spend.cost(), title(&run.setup.task)]
+        [
+            run.id().into(),
+            painted(*status),
+            run.setup.workflow.name.clone(),
+            step,
+            run.spend.cost(),
+            title(&run.setup.task),
+        ]
     };
-    let warnings: Vec<String> = problems.iter().map(Error::cause).collect();
     console.report(&json!({ "runs": all.iter().map(brief).collect::<Vec<_>>(), "warnings": warnings }), || {
         if all.is_empty() {
             return "No runs yet. Start one with `loopgen workflow run NAME \"task\"`.".to_owned();
@@ -49,7 +56,8 @@ pub(super) fn list(runs: &Runs, console: &Console) -> Result<Answer> {
 pub(super) fn show(handle: &Handle, console: &Console) -> Result<Answer> {
     let (run, report) = (handle.load()?, Report::of(handle)?);
     console.report(&report, || {
-        let budget = [Limit::Usd, Limit::Turns, Limit::Minutes].into_iter().chain(report.budget.tokens.map(|_| Limit::Tokens));
+        let budget =
+            [Limit::Usd, Limit::Turns, Limit::Minutes].into_iter().chain(report.budget.tokens.map(|_| Limit::Tokens));
         let mut rows = vec![
             ["  task".to_owned(), title(&report.task)],
             ["  started".to_owned(), format!("{} by {}", clock::display(report.started_at), report.started_by)],
@@ -73,7 +81,10 @@ pub(super) fn closing(run: &Run, report: &Report) -> String {
 pub(super) fn halt(report: &Report) -> Option<Error> {
     let halt = report.error.as_ref()?;
     let resume = format!("`loopgen workflow resume {}`", report.id);
-    let help = halt.help.as_ref().map_or(format!("put that right, then {resume}"), |help| format!("{help}\n      then {resume}"));
+    let help = halt
+        .help
+        .as_ref()
+        .map_or(format!("put that right, then {resume}"), |help| format!("{help}\n      then {resume}"));
     Some(Error::new(printable(&halt.message)).help(help))
 }
 
@@ -81,7 +92,13 @@ fn state(report: &Report) -> String {
     let round = report.round.map(|rounds| format!(", round {} of {}", rounds.used, rounds.allowed)).unwrap_or_default();
     let step = report.step.as_ref().map(|step| format!(" at `{step}`{round}"));
     let reason = report.reason.as_ref().map(|reason| format!(": {}", printable(reason)));
-    format!("Run {} of {}: {}{}", report.id, report.workflow, painted(report.status), reason.or(step).unwrap_or_default())
+    format!(
+        "Run {} of {}: {}{}",
+        report.id,
+        report.workflow,
+        painted(report.status),
+        reason.or(step).unwrap_or_default()
+    )
 }
 
 fn facts(run: &Run, report: &Report) -> Vec<[String; 2]> {
@@ -112,7 +129,8 @@ fn advice(report: &Report) -> Option<String> {
 /// Results and decisions in the order in which they came.
 fn history(report: &Report) -> String {
     let stale = |is_stale: bool| if is_stale { style("stale").yellow().to_string() } else { String::new() };
-    let is_decision = |step: &str| report.decisions.iter().any(|made| made.item.is_own_gate() && made.item.step == step);
+    let is_decision =
+        |step: &str| report.decisions.iter().any(|made| made.item.is_own_gate() && made.item.step == step);
     let results = report.results.iter().filter(|result| !is_decision(&result.item.step)).map(|result| {
         let output = &result.item;
         let what = match &output.edited_by {

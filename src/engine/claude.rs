@@ -50,6 +50,10 @@ impl Cli for Claude {
         })
     }
 
+    fn enforces_bans(&self) -> bool {
+        true
+    }
+
     fn arguments(&self, request: &Request<'_>) -> Vec<String> {
         let mut arguments = words(HEADLESS);
         arguments.extend(words(match request.access {

@@ -34,6 +34,10 @@ pub(super) trait Cli {
 
     fn unsandboxed(&self, access: Access) -> Option<&'static str>;
 
+    fn enforces_bans(&self) -> bool {
+        false
+    }
+
     fn arguments(&self, request: &Request<'_>) -> Vec<String>;
 
     /// What goes before a conversation's id, to open it in a terminal.
@@ -77,6 +81,10 @@ impl Engine for Headless {
 
     fn unsandboxed(&self, access: Access) -> Option<&'static str> {
         self.cli.unsandboxed(access)
+    }
+
+    fn enforces_bans(&self) -> bool {
+        self.cli.enforces_bans()
     }
 
     fn turn(&self, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply> {

@@ -31,6 +31,11 @@ pub(crate) trait Engine {
     /// If no sandbox holds the agent to `access`, a sentence that says so and what it could do.
     fn unsandboxed(&self, access: Access) -> Option<&'static str>;
 
+    /// Whether it refuses a banned command itself. If not, the agent is only told, and its caller must watch it.
+    fn enforces_bans(&self) -> bool {
+        true
+    }
+
     /// Takes one turn. An error means that nothing was started; whatever happens after that is in the reply.
     fn turn(&self, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply>;
 

@@ -13,6 +13,8 @@ pub(crate) fn edit(editor: &str, file: &Path) -> Result<()> {
     let status = Job::shell(&format!("{editor} {path}")).env("LOOPGEN_EDIT", file).command.status();
     match exit_code(status.map_err(|error| Error::io("run", editor, &error))?) {
         0 => Ok(()),
-        code => Err(Error::new(format!("the editor `{editor}` exited with {code}")).help("set EDITOR to one that works")),
+        code => {
+            Err(Error::new(format!("the editor `{editor}` exited with {code}")).help("set EDITOR to one that works"))
+        }
     }
 }

@@ -38,12 +38,12 @@ pub(super) fn kill(marker: &str) {
 #[cfg(target_os = "linux")]
 fn find(marker: &str) -> Vec<i32> {
     let prefix = format!("{marker}=");
-    let marked = |entry: std::fs::DirEntry| {
+    let carrier = |entry: std::fs::DirEntry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
         let environment = std::fs::read(entry.path().join("environ")).ok()?;
         environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(prefix.as_bytes())).then_some(pid)
     };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked).collect()
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(carrier).collect()
 }
 
 #[cfg(target_os = "linux")]
@@ -69,8 +69,8 @@ fn find(marker: &str) -> Vec<i32> {
     let listing = std::process::Command::new("/bin/ps").args(["-xEww", "-o", "pid=,command="]).output();
     let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
     let variable = format!(" {marker}=");
-    let marked = listing.lines().filter(|line| line.contains(&variable));
-    marked.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect()
+    let carriers = listing.lines().filter(|line| line.contains(&variable));
+    carriers.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect()
 }
 
 #[cfg(not(target_os = "linux"))]

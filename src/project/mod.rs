@@ -1,7 +1,7 @@
 //! Finds a project and loads its loop file.
 
-mod local;
 mod edit;
+mod local;
 pub(crate) mod records;
 pub(crate) mod seed;
 pub(crate) mod selection;

@@ -27,7 +27,7 @@ pub(crate) enum Event<'a> {
 }
 
 /// Returns how the check ended, and the end of what it printed on both streams.
-pub(super) fn run(
+pub(crate) fn run(
     check: &Check,
     folder: &Path,
     timeout: Duration,

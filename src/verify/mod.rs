@@ -23,7 +23,7 @@ mod watch;
 mod weakening;
 
 pub(crate) use base::{Base, short};
-pub(crate) use checks::Event;
+pub(crate) use checks::{Event, run as run_check};
 pub(crate) use inspect::inspect;
 pub(crate) use judge::judge;
 pub(crate) use mask::Mask;
@@ -31,7 +31,7 @@ pub(crate) use record::record;
 pub(crate) use report::write_report;
 pub(crate) use rules::{Request, Rules, add_deny_lists, loop_hash};
 pub(crate) use trees::{Snapshot, Trees};
-pub(crate) use verdict::{Verdict, last_lines};
+pub(crate) use verdict::{Verdict, last_lines, listing};
 pub(crate) use watch::Fingerprint;
 
 /// Compiles one of loopgen's own patterns. They are about ASCII words, which compile far faster than Unicode's.

@@ -116,7 +116,7 @@ pub(crate) fn last_lines(output: &str, count: usize) -> Vec<String> {
 }
 
 /// "a, b, c and 4 more".
-pub(super) fn listing(names: &[String]) -> String {
+pub(crate) fn listing(names: &[String]) -> String {
     match names.split_at_checked(LISTED) {
         Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),

@@ -24,20 +24,23 @@ pub(super) fn install(run: &Run, workspace: &Workspace<'_>, command: &str, watch
     let check = Check { name: Some("install".to_owned()), command: command.to_owned() };
     let (folder, timeout) = (workspace.root().path(), run.setup.rules.stop_criteria.timeout());
     let mask = Mask::from_environment();
-    let (result, output) = verify::run_check(&check, folder, timeout, &mask, &mut |event| watch(Progress::Check(event)))?;
+    let (result, output) =
+        verify::run_check(&check, folder, timeout, &mask, &mut |event| watch(Progress::Check(event)))?;
     if result.interrupted {
         return Err(Error::Interrupted);
     } else if result.succeeded() {
         return Ok(());
     }
-    let lines = [format!("`{}` {}", result.command, result.outcome())].into_iter().chain(verify::last_lines(&output, 15));
+    let lines =
+        [format!("`{}` {}", result.command, result.outcome())].into_iter().chain(verify::last_lines(&output, 15));
     Err(Error::new(lines.collect::<Vec<_>>().join("\n  ")).help(format!("make it work in {}", folder.display())))
 }
 
 pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<Event> {
     let Work { run, workspace, step, tree, .. } = *work;
     let started = Instant::now();
-    let checks = checks.look_up(&run.setup.rules.commands).map_err(|lack| Error::new(format!("`{step}` needs {lack}")))?;
+    let checks =
+        checks.look_up(&run.setup.rules.commands).map_err(|lack| Error::new(format!("`{step}` needs {lack}")))?;
     let mut rules = rules_of(run, checks)?;
     let minutes_left = run.budget().time().saturating_sub(run.spend.time()).as_secs_f64() / 60.0;
     let timeout = &mut rules.spec.stop_criteria.timeout_minutes;
@@ -130,7 +133,8 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Resul
     let history = json!({ "run": run.id(), "spend": run.spend, "decisions": decisions.collect::<Vec<_>>() });
     entry.extra.insert("workflow".to_owned(), history);
     (entry.entry_id, entry.timestamp, entry.mode) = (uuid::Uuid::new_v4().to_string(), clock::now()?, Mode::Workflow);
-    entry.iterations = u32::try_from(run.outputs.iter().filter(|output| output.entry.is_some()).count()).unwrap_or(u32::MAX);
+    entry.iterations =
+        u32::try_from(run.outputs.iter().filter(|output| output.entry.is_some()).count()).unwrap_or(u32::MAX);
     Ok(entry)
 }
 
@@ -141,6 +145,7 @@ fn rules_of(run: &Run, checks: Vec<Check>) -> Result<Rules> {
 
 /// A check step's output, for agents and people alike.
 fn report(verdict: &Verdict) -> String {
-    let lines: Vec<String> = verdict.checks().map(|(check, _)| format!("`{}` {}", check.command, check.outcome())).collect();
+    let lines: Vec<String> =
+        verdict.checks().map(|(check, _)| format!("`{}` {}", check.command, check.outcome())).collect();
     format!("{}\n\n{}", lines.join("\n"), verdict.feedback()).trim_end().to_owned()
 }

@@ -8,10 +8,10 @@ use super::event::{Branch, Outcome};
 use super::state::Run;
 use super::store::Handle;
 use super::workspace::Workspace;
-use crate::verify::listing;
 use crate::error::Result;
 use crate::git::{self, Git};
 use crate::verify::Trees;
+use crate::verify::listing;
 
 /// What became of one run's worktree and branch. Its journal always stays.
 #[derive(Serialize)]
@@ -55,7 +55,10 @@ pub(crate) fn clean(handle: &Handle) -> Result<Option<Cleaned>> {
         }
         handle.scope(&run).end_processes();
         // Git would otherwise refuse for the sake of ignored files, or of submodules.
-        git::stdout("worktree remove", home.git.job(["worktree", "remove", "--force"]).args([&branch.worktree]).run()?)?;
+        git::stdout(
+            "worktree remove",
+            home.git.job(["worktree", "remove", "--force"]).args([&branch.worktree]).run()?,
+        )?;
         cleaned.removed_worktree = true;
     } else {
         // Git still counts the branch as checked out in a worktree that someone deleted, until it is told.

@@ -24,11 +24,15 @@ pub(crate) fn find_gate(runs: &Runs, name: &str) -> Result<(Handle, String)> {
         return Ok((handle, id));
     }
     let (all, _) = runs.all()?;
-    let is_meant = |run: &Run, question: &Question| question.step == name || (name.len() >= 4 && run.id().starts_with(name));
+    let is_meant =
+        |run: &Run, question: &Question| question.step == name || (name.len() >= 4 && run.id().starts_with(name));
     let open = all.iter().filter_map(|(handle, run)| Some((handle, run.open_question().filter(|q| is_meant(run, q))?)));
     match open.collect::<Vec<_>>().as_slice() {
         [(handle, question)] => Ok(((*handle).clone(), question.gate.id.clone())),
-        [] => Err(Error::new(format!("no gate `{}` is waiting", name.escape_debug())).help("`loopgen inbox` shows what is")),
+        [] => {
+            Err(Error::new(format!("no gate `{}` is waiting", name.escape_debug()))
+                .help("`loopgen inbox` shows what is"))
+        }
         several => {
             let ids: Vec<&str> = several.iter().map(|(_, question)| question.gate.id.as_str()).collect();
             Err(Error::new(format!("`{name}` could be any of the gates {}", ids.join(", "))).help("give its id"))
@@ -37,7 +41,13 @@ pub(crate) fn find_gate(runs: &Runs, name: &str) -> Result<(Handle, String)> {
 }
 
 /// Records a decision, and with it an edit. It does not drive the run on.
-pub(crate) fn decide(handle: &Handle, gate: &str, choice: &str, message: Option<&str>, edit: Option<Edit>) -> Result<Decision> {
+pub(crate) fn decide(
+    handle: &Handle,
+    gate: &str,
+    choice: &str,
+    message: Option<&str>,
+    edit: Option<Edit>,
+) -> Result<Decision> {
     gate::require_person("decide a gate")?;
     let run = handle.load()?;
     let question = run.question(gate)?;
@@ -51,7 +61,8 @@ pub(crate) fn decide(handle: &Handle, gate: &str, choice: &str, message: Option<
     let why = locked.run.question(gate)?.why;
     let mut events = Vec::new();
     let tightened = policy.as_ref().map(|policy| locked.run.policy.tightened_by(policy));
-    events.extend(tightened.ok().filter(|policy| *policy != locked.run.policy).map(|policy| Event::Tightened { policy }));
+    events
+        .extend(tightened.ok().filter(|policy| *policy != locked.run.policy).map(|policy| Event::Tightened { policy }));
     events.extend(edit.map(|edit| edited(&locked, edit, &decision.by)).transpose()?.flatten());
 
     // The decision is tried on a copy, so that one that the policy forbids is never on the record.
@@ -90,14 +101,21 @@ pub(crate) fn edit(handle: &Handle, gate: &str, edit: Edit) -> Result<Run> {
 fn edited(locked: &Locked, Edit { text, replaces }: Edit, by: &str) -> Result<Option<Event>> {
     let document = locked.run.document()?;
     if document.version != replaces {
-        let message = format!("`{}` is now at version {}, and this edit is of version {replaces}", document.step, document.version);
+        let message = format!(
+            "`{}` is now at version {}, and this edit is of version {replaces}",
+            document.step, document.version
+        );
         return Err(Error::new(message).help("edit it again"));
     }
     if text.trim().is_empty() {
         return Err(Error::new(format!("the edit leaves `{}` empty", document.step)).help("write what should be done"));
     }
     let is_new = text.trim_end() != document.text.trim_end();
-    Ok(is_new.then(|| Event::Edited { step: document.step.clone(), text: text.trim_end().to_owned(), by: by.to_owned() }))
+    Ok(is_new.then(|| Event::Edited {
+        step: document.step.clone(),
+        text: text.trim_end().to_owned(),
+        by: by.to_owned(),
+    }))
 }
 
 pub(super) fn actor(handle: &Handle) -> String {
@@ -119,7 +137,8 @@ impl Run {
     /// Like [`editable`](Self::editable), for a person who has asked to edit.
     pub(crate) fn document(&self) -> Result<&super::state::Output> {
         self.editable().ok_or_else(|| {
-            Error::new("this gate shows no plan or other document to edit").help("say what should change with --message")
+            Error::new("this gate shows no plan or other document to edit")
+                .help("say what should change with --message")
         })
     }
 }

@@ -26,28 +26,70 @@ pub(crate) struct Record {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum Event {
-    Started { setup: Box<Setup> },
+    Started {
+        setup: Box<Setup>,
+    },
     /// The worktree exists and `install` has run.
-    Prepared { spend: Spend },
+    Prepared {
+        spend: Spend,
+    },
     /// Work on a step begins. Until its result or a halt follows, the step's processes may be running.
-    Began { step: String, tree: String, forbidden_files: Option<Fingerprint> },
-    Answered { answer: Answer },
-    Checked { entry: Box<Entry>, report: String, tree: String, spend: Spend },
-    Shipped { shipment: Shipment, tree: String, spend: Spend },
+    Began {
+        step: String,
+        tree: String,
+        forbidden_files: Option<Fingerprint>,
+    },
+    Answered {
+        answer: Answer,
+    },
+    Checked {
+        entry: Box<Entry>,
+        report: String,
+        tree: String,
+        spend: Spend,
+    },
+    Shipped {
+        shipment: Shipment,
+        tree: String,
+        spend: Spend,
+    },
     /// An agent was stopped at a limit in the middle of its turn.
-    CutShort { limit: Limit, spend: Spend, conversation: Option<Conversation> },
+    CutShort {
+        limit: Limit,
+        spend: Spend,
+        conversation: Option<Conversation>,
+    },
     /// The work broke off. Unless that is fatal, resuming tries the step again.
-    Halted { halt: Halt, spend: Spend, conversation: Option<Conversation> },
-    Asked { gate: Gate, why: Why },
+    Halted {
+        halt: Halt,
+        spend: Spend,
+        conversation: Option<Conversation>,
+    },
+    Asked {
+        gate: Gate,
+        why: Why,
+    },
     /// A person wrote a new version of a step's output.
-    Edited { step: String, text: String, by: String },
-    Decided { decision: Decision },
+    Edited {
+        step: String,
+        text: String,
+        by: String,
+    },
+    Decided {
+        decision: Decision,
+    },
     /// The policy has become stricter since the start.
-    Tightened { policy: Policy },
+    Tightened {
+        policy: Policy,
+    },
     /// The ledger entry with this hash is committed.
-    Recorded { hash: String },
+    Recorded {
+        hash: String,
+    },
     /// The run is to end here, wherever the workflow would lead.
-    Stopping { ending: Ending },
+    Stopping {
+        ending: Ending,
+    },
     Ended,
 }
 

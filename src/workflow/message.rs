@@ -25,16 +25,23 @@ pub(super) fn compose(run: &Run, visit: &Visit, agent: &Agent, tree: &str, diff:
     match &visit.phase {
         Phase::Replying(reply) if visit.conversing => parts.push(reply.clone()),
         Phase::Replying(reply) => parts.push(format!("# The person's reply\n\n{reply}")),
-        Phase::Reminding => parts.push("Your last message had no valid verdict. Change nothing, and give one now.".into()),
+        Phase::Reminding => {
+            parts.push("Your last message had no valid verdict. Change nothing, and give one now.".into());
+        }
         _ if visit.conversing => parts.push("You were stopped at a limit, which has been raised. Carry on.".into()),
         _ if visit.broke_off => {
-            parts.push("An earlier attempt at this step broke off. Whatever it had changed is still in the files.".into());
+            parts.push(
+                "An earlier attempt at this step broke off. Whatever it had changed is still in the files.".into(),
+            );
         }
         _ => {}
     }
     if !agent.verdicts.is_empty() {
         let lines: Vec<String> = agent.verdicts.iter().map(|verdict| format!("VERDICT: {verdict}")).collect();
-        parts.push(format!("# Verdict\n\nEnd your last message with exactly one of these lines:\n\n{}", lines.join("\n")));
+        parts.push(format!(
+            "# Verdict\n\nEnd your last message with exactly one of these lines:\n\n{}",
+            lines.join("\n")
+        ));
     }
     parts.join("\n\n") + "\n"
 }
@@ -107,6 +114,9 @@ fn ground_rules(run: &Run, agent: &Agent) -> String {
     if !paths.is_empty() {
         rules.push(format!("Do not read or change these paths (gitignore patterns): {}.", list(paths)));
     }
+    if !permissions.banned_commands.is_empty() {
+        rules.push(format!("Never run, in any form: {}.", list(permissions.banned_commands.iter().collect())));
+    }
     rules.push("Only your last message is passed on, so make it complete in itself.".to_owned());
     format!("# Ground rules\n\n- {}", rules.join("\n- "))
 }
@@ -137,7 +147,9 @@ mod tests {
     #[test]
     fn a_verdict_is_read_through_markdown_and_never_guessed() {
         let read = |text| verdict(text, &["approve".to_owned(), "changes-requested".to_owned()]);
-        for text in ["Fine.\n\nVERDICT: approve", "**Verdict:** `Approve`.\nThanks", "## Verdict: approve\r\n", "approve"] {
+        for text in
+            ["Fine.\n\nVERDICT: approve", "**Verdict:** `Approve`.\nThanks", "## Verdict: approve\r\n", "approve"]
+        {
             assert_eq!(read(text).as_deref(), Some("approve"), "{text}");
         }
         assert_eq!(read("verdict: CHANGES_REQUESTED").as_deref(), Some("changes-requested"));

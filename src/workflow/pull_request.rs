@@ -7,16 +7,17 @@ use loopgen_ir::workflow::{Action, PullRequest};
 use serde::Deserialize;
 
 use super::event::{Branch, Event, Shipment};
+use super::rules;
 use super::runner::{Progress, Watch, Work};
 use super::state::{Output, Run};
 use super::text::{excerpt, fenced, quote, title};
 use super::workspace::PATIENCE;
-use super::rules;
 use crate::budget::Spend;
-use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::process::{self, End, Job};
+use crate::shell;
+use crate::verify::listing;
 use crate::verify::{Mask, short};
 
 /// GitHub refuses a body of more than 65,536 characters.
@@ -29,8 +30,10 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
     let forbidden = workspace.forbidden_in_history(&rules::judge(run, Vec::new()))?;
     if !forbidden.is_empty() {
         let paths = listing(&forbidden.iter().map(ToString::to_string).collect::<Vec<_>>());
-        return Err(Error::new(format!("the branch was not pushed, because its commits touch forbidden paths: {paths}"))
-            .help(format!("rewrite them without those paths, in {}", branch.worktree.display())));
+        return Err(Error::new(format!(
+            "the branch was not pushed, because its commits touch forbidden paths: {paths}"
+        ))
+        .help(format!("rewrite them without those paths, in {}", branch.worktree.display())));
     }
     // Only what is committed is pushed, and a forbidden file never is.
     let pushed_tree = workspace.trees.hash(&workspace.trees.commit("HEAD")?)?;
@@ -45,7 +48,7 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
     let request = Request { run, branch, git, state, body: &body_file };
     let push = format!("git push -u origin {}", branch.name);
     let outcome = match remote(git, branch)? {
-        _ if rules::banned_in(&push, &run.policy.banned_commands).is_some() => {
+        _ if shell::broken_ban(&push, &run.policy.banned_commands).is_some() => {
             Err(format!("The policy bans pushing. If that changes: {push} && {}", request.by_hand()))
         }
         None => Err(format!("There is no remote to push to. Once there is: {push} && {}", request.by_hand())),
@@ -82,7 +85,12 @@ impl Request<'_> {
         let mut arguments = self.creation();
         // Where the target was never pushed, the repository's default branch is the best that is left.
         if let Some(target) = &self.branch.target
-            && self.git.job(["ls-remote", "--exit-code", "--", remote, &format!("refs/heads/{target}")]).timeout(PATIENCE).run()?.succeeded()
+            && self
+                .git
+                .job(["ls-remote", "--exit-code", "--", remote, &format!("refs/heads/{target}")])
+                .timeout(PATIENCE)
+                .run()?
+                .succeeded()
         {
             arguments.extend(["--base".to_owned(), target.clone()]);
         }
@@ -104,9 +112,8 @@ impl Request<'_> {
             return Ok(None);
         }
         let listed = self.gh(&["pr", "list", "--head", &self.branch.name, "--state", "all", "--json", "url"])?;
-        let listed: Vec<Listed> = serde_json::from_str(&listed).map_err(|_| {
-            Error::new("`gh pr list` did not say whether the pull request exists").help("upgrade gh")
-        })?;
+        let listed: Vec<Listed> = serde_json::from_str(&listed)
+            .map_err(|_| Error::new("`gh pr list` did not say whether the pull request exists").help("upgrade gh"))?;
         Ok(listed.into_iter().next().map(|found| found.url))
     }
 

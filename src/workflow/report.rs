@@ -8,11 +8,11 @@ use loopgen_ir::workflow::{Action, Budget};
 use serde::Serialize;
 
 use super::event::{Cause, Halt, Outcome, Shipment, Why};
+use super::rules;
 use super::state::{Output, Question, Rounds, Run};
 use super::store::{Handle, Runs};
 use super::text::title;
 use super::workspace::Workspace;
-use super::rules;
 use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::gate::{Evidence, EvidenceKind, Gate, Waiting};
@@ -190,7 +190,13 @@ pub(crate) fn waiting(handle: &Handle, run: &Run) -> Option<Waiting> {
     let diff = Workspace::open(&run.setup).and_then(|workspace| workspace.diff(&rules::judge(run, Vec::new())));
     let text = diff.unwrap_or_else(|error| error.to_string());
     if !text.is_empty() {
-        evidence.push(Evidence { kind: EvidenceKind::Diff, title: "diff".to_owned(), text, stale: false, editable: false });
+        evidence.push(Evidence {
+            kind: EvidenceKind::Diff,
+            title: "diff".to_owned(),
+            text,
+            stale: false,
+            editable: false,
+        });
     }
     let (asker, subject) = (run.setup.workflow.name.clone(), title(&run.setup.task));
     Some(Waiting { stale: gate.tree.as_ref() != Some(&tree), gate, asker, subject, evidence })
@@ -206,8 +212,8 @@ impl Question {
 impl Output {
     /// The unified diff from this version to `new`: empty if they are the same.
     pub(crate) fn compare(&self, new: &Self) -> String {
-        let [(old, old_name), (new, new_name)] =
-            [self, new].map(|side| (format!("{}\n", side.text.trim_end()), format!("{}, version {}", side.step, side.version)));
+        let [(old, old_name), (new, new_name)] = [self, new]
+            .map(|side| (format!("{}\n", side.text.trim_end()), format!("{}, version {}", side.step, side.version)));
         similar::TextDiff::from_lines(&old, &new).unified_diff().header(&old_name, &new_name).to_string()
     }
 

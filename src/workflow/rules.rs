@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::project::seed::Seed;
 use crate::verify::{self, Trees};
-use crate::{engine, project, scan};
+use crate::{engine, project, scan, shell};
 
 /// The base commit's loop file, else the working copy's, else what a scan finds, under the policy as it is now.
 pub(super) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
@@ -50,7 +50,7 @@ pub(super) fn admit(run: &Run) -> Result<()> {
     let is_preparing = run.position == Position::Preparing;
     let Some(from) = run.current_step().or(is_preparing.then(|| workflow.start())) else { return Ok(()) };
     let banned = judge(run, Vec::new()).permissions.banned_commands;
-    let allow = |command: &str| match banned_in(command, &banned) {
+    let allow = |command: &str| match shell::broken_ban(command, &banned) {
         None => Ok(()),
         Some(ban) => Err(Error::new(format!("`{command}` runs `{ban}`, which is banned"))
             .help("change the command, or take it out of `bannedCommands`")),
@@ -74,15 +74,6 @@ pub(super) fn admit(run: &Run) -> Result<()> {
 
 pub(super) fn install_command(run: &Run) -> Option<&String> {
     run.setup.rules.commands.get(CommandKind::Install.as_str())
-}
-
-/// The ban that a shell line breaks.
-pub(super) fn banned_in<'a>(line: &str, banned: &'a [String]) -> Option<&'a str> {
-    let words: Vec<&str> = line.split(|c: char| c.is_whitespace() || ";&|()".contains(c)).filter(|w| !w.is_empty()).collect();
-    banned.iter().map(String::as_str).find(|ban| {
-        let ban: Vec<&str> = ban.split_whitespace().collect();
-        !ban.is_empty() && words.windows(ban.len()).any(|window| window == ban)
-    })
 }
 
 pub(super) fn in_step(step: &str, error: Error) -> Error {

@@ -11,13 +11,13 @@ use super::event::{Cause, Ending, Event, Halt, Outcome, Why};
 use super::message::ATTACHMENTS;
 use super::state::{Next, Position, Run, Task};
 use super::store::{Handle, POLL};
-use super::text::{title};
+use super::text::title;
 use super::workspace::{self, Workspace};
 use super::{check, pull_request, rules, turn};
 use crate::budget::Spend;
-use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::process::{self, Detached, Shield};
+use crate::verify::listing;
 use crate::verify::{self, Fingerprint};
 use crate::{clock, engine, fs, gate, project};
 
@@ -241,7 +241,9 @@ fn checkpoint(run: &Run, workspace: &Workspace<'_>) -> Result<String> {
             let subject = if is_first { task } else { format!("{}: {task}", attempt.step) };
             (subject, format!("Step `{}`, round {},", attempt.step, attempt.round))
         }
-        Some(attempt) => ("Keep changes that no finished step made".to_owned(), format!("Found after step `{}`", attempt.step)),
+        Some(attempt) => {
+            ("Keep changes that no finished step made".to_owned(), format!("Found after step `{}`", attempt.step))
+        }
     };
     let rules = rules::judge(run, Vec::new());
     workspace.commit(&rules, &format!("{subject}\n\n{origin} of {} run {}.\n", run.setup.workflow.name, run.id()))?;

@@ -11,11 +11,11 @@ use super::event::{Attachment, Branch, Origin, Setup};
 use super::state::Run;
 use super::store::{Handle, Runs};
 use super::{rules, title};
-use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::fs::{self, Root, Text};
 use crate::git::{self, Git};
 use crate::verify::Trees;
+use crate::verify::listing;
 use crate::{clock, engine, gate, hash, project};
 
 /// A longer attachment is left for the agent to open.
@@ -129,7 +129,12 @@ fn budget(own: Budget, asked: Limits, policy: &Policy) -> Result<Budget> {
 }
 
 /// Settles the engine of every agent step.
-fn cast(workflow: &mut Workflow, request: &Request<'_>, policy: &Policy, warnings: &mut IndexSet<String>) -> Result<()> {
+fn cast(
+    workflow: &mut Workflow,
+    request: &Request<'_>,
+    policy: &Policy,
+    warnings: &mut IndexSet<String>,
+) -> Result<()> {
     for (name, step) in &mut workflow.steps {
         let Action::Agent(agent) = &mut step.action else { continue };
         if let Some(engine) = request.engine

@@ -24,9 +24,9 @@ pub(crate) fn cancel(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
 pub(crate) fn take_over(handle: &Handle, watch: Watch<'_>) -> Result<(Run, Option<String>)> {
     let run = stop(handle, Outcome::Stopped, "took it over", watch)?;
     // The journal learns of a conversation only when its turn ends. The transcript knows from the start.
-    let mut conversations = (1..=run.attempts.len()).zip(&run.attempts).rev().filter_map(|(number, attempt)| {
+    let mut conversations = run.attempts.iter().enumerate().rev().filter_map(|(index, attempt)| {
         let engine = engine::open(run.agent(&attempt.step)?.engine?).ok()?;
-        handle.transcript(number).ok()?.into_iter().find_map(|line| match line {
+        handle.transcript(index + 1).ok()?.into_iter().find_map(|line| match line {
             Line::Heard(engine::Event::Started { conversation: id }) => {
                 engine.takeover(&Conversation { id, ..Conversation::default() })
             }

@@ -36,6 +36,8 @@ pub(crate) struct Handle {
     folder: PathBuf,
 }
 
+pub(crate) type Stored = (Handle, Run);
+
 /// A run that nobody else can read or change for as long as this lives.
 pub(super) struct Locked {
     pub(super) run: Run,
@@ -54,7 +56,7 @@ impl Runs {
     }
 
     /// Every run, oldest first, and why any others could not be read.
-    pub(crate) fn all(&self) -> Result<(Vec<(Handle, Run)>, Vec<Error>)> {
+    pub(crate) fn all(&self) -> Result<(Vec<Stored>, Vec<Error>)> {
         let (mut runs, mut problems) = (Vec::new(), Vec::new());
         for handle in self.handles()? {
             match handle.read() {

@@ -34,13 +34,7 @@ pub(crate) fn title(task: &str) -> String {
 
 /// A path as a shell reads it.
 pub(crate) fn quote(path: impl AsRef<Path>) -> String {
-    let text = path.as_ref().display().to_string();
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-:".contains(c) || (cfg!(windows) && c == '\\');
-    match text.chars().all(is_plain) {
-        true => text,
-        false if cfg!(windows) => format!("\"{text}\""),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
+    crate::shell::quote(&path.as_ref().to_string_lossy()).into_owned()
 }
 
 #[cfg(test)]

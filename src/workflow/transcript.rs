@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::journal::Journal;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(tag = "type", content = "content", rename_all = "camelCase")]
 pub(crate) enum Line {
     /// The message that the agent was given.
     Sent(String),

@@ -12,10 +12,10 @@ use super::workspace::Workspace;
 use super::{message, rules};
 use crate::budget::{Limit, Spend};
 use crate::engine::{self, Ending, Request};
-use crate::verify::listing;
 use crate::error::{Error, Result};
 use crate::verify::Mask;
-use crate::{gate, process};
+use crate::verify::listing;
+use crate::{gate, process, shell};
 
 pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<Event> {
     let Work { handle, run, workspace, step, tree } = *work;
@@ -45,7 +45,12 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
     let attempt = run.attempts.len();
     handle.transcribe(attempt, &Line::Sent(message.clone()))?;
     let (started, mask, mut lost) = (Instant::now(), Mask::from_environment(), None);
-    let reply = engine::open(engine)?.turn(&request, &mut |event| {
+    let (engine, mut broken) = (engine::open(engine)?, None);
+    let reply = engine.turn(&request, &mut |event| {
+        if let Some(ban) = ban_broken_by(&event, &permissions.banned_commands).filter(|_| !engine.enforces_bans()) {
+            broken = Some(ban);
+            handle.scope(run).end_processes();
+        }
         let event = masked(event, &mask);
         watch(Progress::Agent(&event));
         lost = lost.take().or(handle.transcribe(attempt, &Line::Heard(event)).err());
@@ -57,7 +62,10 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
     // From here on the turn is paid for, so every way out carries its cost.
     let spend = Spend::turn(reply.usage.usd, reply.usage.tokens()).taking(started.elapsed());
     let conversation = reply.conversation;
-    let after = process::undisturbed(|| Ok((trespass(run, workspace, step, tree)?, workspace.tree()?)));
+    let after = match broken {
+        Some(ban) => Ok((Some(violation(format!("step `{step}` ran `{ban}`, which is banned"))), String::new())),
+        None => process::undisturbed(|| Ok((trespass(run, workspace, step, tree)?, workspace.tree()?))),
+    };
     let halt = match (after, reply.ending) {
         (Ok((Some(halt), _)), _) => halt,
         (Err(error), _) | (_, Ending::Failed(error)) => {
@@ -78,7 +86,9 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
 /// An agent that prints its environment must not leave keys in the transcript.
 fn masked(mut event: engine::Event, mask: &Mask) -> engine::Event {
     use engine::Event::{Message, Notice, ToolCall, ToolResult};
-    if let Message { text } | Notice { text } | ToolCall { input: text, .. } | ToolResult { output: text, .. } = &mut event {
+    if let Message { text } | Notice { text } | ToolCall { input: text, .. } | ToolResult { output: text, .. } =
+        &mut event
+    {
         *text = mask.apply(text);
     }
     event
@@ -91,6 +101,18 @@ pub(super) fn trespass(run: &Run, workspace: &Workspace<'_>, step: &str, began_w
     }
     let paths = workspace.uncommitted()?;
     let what = if paths.is_empty() { "the tree".to_owned() } else { listing(&paths) };
-    let message = format!("step `{step}` may only read, but it changed {what}");
-    Ok(Some(Halt { message, help: None, cause: Cause::Violation }))
+    Ok(Some(violation(format!("step `{step}` may only read, but it changed {what}"))))
+}
+
+fn ban_broken_by<'a>(event: &engine::Event, bans: &'a [String]) -> Option<&'a str> {
+    match event {
+        engine::Event::ToolCall { tool, input } if ["shell", "bash"].contains(&tool.as_str()) => {
+            shell::broken_ban(input, bans)
+        }
+        _ => None,
+    }
+}
+
+fn violation(message: String) -> Halt {
+    Halt { message, help: None, cause: Cause::Violation }
 }

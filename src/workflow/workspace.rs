@@ -63,7 +63,9 @@ pub(super) fn create(handle: &Handle, branch: &Branch) -> Result<Option<String>>
 
 impl<'a> Workspace<'a> {
     pub(super) fn open(setup: &'a Setup) -> Result<Self> {
-        if let Some(Branch { name, worktree, .. }) = setup.branch.as_ref().filter(|own| !own.worktree.join(".git").exists()) {
+        if let Some(Branch { name, worktree, .. }) =
+            setup.branch.as_ref().filter(|own| !own.worktree.join(".git").exists())
+        {
             let help = format!("bring it back with `git worktree add --force {} {name}`", super::quote(worktree));
             return Err(Error::new(format!("the worktree of run {} is gone", setup.id)).help(help));
         }
@@ -97,11 +99,13 @@ impl<'a> Workspace<'a> {
             self.require_branch(branch)?;
             let git = self.git();
             git.bytes(&["add", "--all"])?;
-            let staged = git.bytes(&["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=dirty", "-z"])?;
+            let staged =
+                git.bytes(&["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=dirty", "-z"])?;
             let forbidden = self.forbidden_among(rules, &staged)?;
             if !forbidden.is_empty() {
                 let paths: Vec<u8> = forbidden.iter().flat_map(|path| [path.as_bytes(), b"\0"].concat()).collect();
-                let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
+                let reset =
+                    ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
                 git::stdout("reset", git.job(reset).input(paths).run()?)?;
             }
             if git::fields(&staged).count() == forbidden.len() {
@@ -126,7 +130,10 @@ impl<'a> Workspace<'a> {
     /// The work since the base as a summary and a patch: empty if there is none. Forbidden files are left out.
     pub(super) fn diff(&self, rules: &Loop) -> Result<String> {
         let diff = |args: &[&str]| {
-            self.git().job(["diff", "--no-color", "--no-ext-diff", "--no-textconv"]).args(args).args([&self.setup.base, "--"])
+            self.git()
+                .job(["diff", "--no-color", "--no-ext-diff", "--no-textconv"])
+                .args(args)
+                .args([&self.setup.base, "--"])
         };
         let changed = git::stdout("diff", diff(&["--name-only", "--no-renames", "-z"]).run()?)?;
         let hidden = self.forbidden_among(rules, &changed)?;
@@ -155,9 +162,12 @@ impl<'a> Workspace<'a> {
     /// Those of the paths in git's `-z` listing that are forbidden.
     pub(super) fn forbidden_among(&self, rules: &Loop, listing: &[u8]) -> Result<BTreeSet<GitPath>> {
         let guard: PathGuard = rules.permissions.forbidden_paths.guard().map_err(Error::new)?;
-        let folder = GitPath::from_native(self.root().path().strip_prefix(self.git().folder()).unwrap_or(Path::new("")));
+        let folder =
+            GitPath::from_native(self.root().path().strip_prefix(self.git().folder()).unwrap_or(Path::new("")));
         let paths = git::fields(listing).filter(|field| !field.is_empty()).map(GitPath::from);
         // Seen from the project, a path beside it starts with `..`, so only patterns that hold at any depth match.
-        Ok(paths.filter(|path| guard.forbids(&path.seen_from(&folder).lossy().replace("../", "_/")).is_some()).collect())
+        Ok(paths
+            .filter(|path| guard.forbids(&path.seen_from(&folder).lossy().replace("../", "_/")).is_some())
+            .collect())
     }
 }

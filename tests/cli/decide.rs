@@ -36,8 +36,8 @@ fn an_agent_cannot_decide_end_or_start_a_run() {
     let shop = Shop::new(FULL);
     shop.start(&[]).exits(3);
     let (waiting, loopgen) = (shop.id(), env!("CARGO_BIN_EXE_loopgen"));
-    let tries = format!("'decide {waiting} lock' 'workflow cancel {waiting}' 'workflow run flow x'");
-    shop.step("plan", &format!("for try in {tries}; do {loopgen} $try; echo \"exit $?\"; done > ~/tried 2>&1"));
+    let commands = format!("'decide {waiting} lock' 'workflow cancel {waiting}' 'workflow run flow x'");
+    shop.step("plan", &format!("for try in {commands}; do {loopgen} $try; echo \"exit $?\"; done > ~/tried 2>&1"));
     shop.start(&[]).exits(3);
     let tried = shop.read("../home/tried");
     assert_eq!(["only a person can", "exit 2"].map(|text| tried.matches(text).count()), [3, 3], "{tried}");
@@ -55,8 +55,22 @@ fn an_edit_makes_a_version_and_the_builder_gets_the_locked_one() {
     let sent = shop.sent("build-1");
     assert!(sent.contains("Use cents.") && !sent.contains("euros") && !sent.contains("Did plan"), "{sent}");
 
-    assert_snapshot!(shop.steady(&shop.run(&["workflow", "versions"])), @"");
-    assert_snapshot!(shop.run(&["workflow", "versions", "--diff", "1", "3"]), @"");
+    assert_snapshot!(shop.steady(&shop.run(&["workflow", "versions"])), @r"
+    exit 0
+    --- stdout
+    1  [WHEN]  by `plan`
+    2  [WHEN]  edited by Test
+    3  [WHEN]  edited by Test  locked by Test
+    ");
+    assert_snapshot!(shop.run(&["workflow", "versions", "--diff", "1", "3"]), @r"
+    exit 0
+    --- stdout
+    --- plan, version 1
+    +++ plan, version 3
+    @@ -1 +1 @@
+    -Did plan 1.
+    +Use cents.
+    ");
     shop.run(&["workflow", "versions", "--diff"]).exits(0).says("-Use euros.");
     shop.run(&["workflow", "versions", "--show", "4"]).exits(2).says("`plan` has no version 4");
     edit("cat", &["decide", "decide", "open-pr"]).exits(2).says("no plan or other document to edit");
@@ -82,7 +96,9 @@ fn an_edit_that_cannot_be_recorded_decides_nothing_and_is_kept() {
 
 #[test]
 fn an_interactive_step_takes_replies_in_one_conversation_that_is_counted_once() {
-    let shop = Shop::new("steps:\n  plan: { agent: auto, prompt: '@plan', interactive: true, rounds: 1 }\n  build: { agent: auto, prompt: '@build' }\n");
+    let shop = Shop::new(
+        "steps:\n  plan: { agent: auto, prompt: '@plan', interactive: true, rounds: 1 }\n  build: { agent: auto, prompt: '@build' }\n",
+    );
     // As Claude Code does, the stand-in reports the cost of the whole conversation each time.
     shop.step("plan", "usd=$n");
     shop.start(&[]).exits(3).says("Did plan 1.").says("waits for your reply");

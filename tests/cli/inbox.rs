@@ -21,7 +21,38 @@ fn evidence_is_shown_as_stale_once_the_tree_moves_from_any_worktree() {
     assert!(!shop.run(&["inbox"]).stdout.contains("stale"));
 
     shop.write(shop.worktree().join("price.txt"), "43\n");
-    assert_snapshot!(shop.steady(&shop.finish(shop.loopgen(&["inbox"]).current_dir(shop.worktree()))), @"");
+    assert_snapshot!(shop.steady(&shop.finish(shop.loopgen(&["inbox"]).current_dir(shop.worktree()))), @r"
+    exit 0
+    --- stdout
+    Gate [RUN].2 of flow: Set the price
+
+    review: approve (stale: the files have changed since)
+      Looks right.
+      VERDICT: approve
+
+    test: pass (stale: the files have changed since)
+      `sh test.sh` passed
+
+    diff
+       price.txt | 2 +-
+       1 file changed, 1 insertion(+), 1 deletion(-)
+
+      diff --git a/price.txt b/price.txt
+      index [IDS] 100644
+      --- a/price.txt
+      +++ b/price.txt
+      @@ -1 +1 @@
+      -0
+      +43
+
+    The files have changed since this gate opened.
+
+    What next?
+    It has waited [TIME].
+      loopgen decide [RUN].2 open-pr         go to `ship`
+      loopgen decide [RUN].2 one-more-round  go to `fix`
+      loopgen decide [RUN].2 take-over       end the run, and leave the work on its branch
+    ");
     assert_eq!(shop.run(&["inbox", "--json"]).json()["gates"][0]["stale"], true);
     assert_eq!(shop.status()["verified"], false);
 

@@ -9,7 +9,9 @@ mod apply_prompts;
 mod catalog;
 mod check;
 mod clean;
+mod decide;
 mod fixtures;
+mod inbox;
 mod loop_file;
 mod outputs;
 mod preview;
@@ -22,6 +24,11 @@ mod scan;
 mod selection;
 mod workflow_catalog;
 mod workflow_file;
+mod workflow_limits;
+mod workflow_pull_request;
+mod workflow_recovery;
+mod workflow_run;
+mod workflow_shop;
 
 #[test]
 fn every_test_file_is_a_module() {

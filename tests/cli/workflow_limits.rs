@@ -105,3 +105,14 @@ fn nobody_can_raise_the_budget_past_the_ceiling() {
     shop.replace(LOOP_FILE, "0.75", "0.25");
     shop.decide("fix", "continue").exits(2).says("ceiling allows this run no more");
 }
+
+#[test]
+fn an_agent_that_cannot_be_denied_a_banned_command_is_stopped_when_it_runs_one() {
+    let shop = Shop::new(FIX_LOOP).with_codex();
+    shop.configure("policy: { bannedCommands: [npm publish] }");
+    let call =
+        r#"echo '{"type":"item.started","item":{"type":"command_execution","command":"bash -lc \"npm publish\""}}'"#;
+    shop.step("fix", &format!("{call}; sleep 30; touch ~/went-on"));
+    shop.start(&["--engine", "codex"]).exits(1).says("step `fix` ran `npm publish`, which is banned");
+    assert!(!shop.exists("../home/went-on"));
+}

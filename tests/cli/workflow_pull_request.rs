@@ -65,7 +65,10 @@ fn a_second_visit_updates_the_pull_request() {
 #[test]
 fn a_secret_that_an_agent_committed_and_removed_is_not_pushed() {
     let shop = Shop::new(SHIP).with_github();
-    shop.step("build", "echo 42 > price.txt; echo K=1 > .env; git add .; git commit -qm Add; git rm -q .env; git commit -qm Drop");
+    shop.step(
+        "build",
+        "echo 42 > price.txt; echo K=1 > .env; git add .; git commit -qm Add; git rm -q .env; git commit -qm Drop",
+    );
     shop.start(&[]).exits(3);
     shop.decide("ok", "approve").exits(2).says("its commits touch forbidden paths: .env");
     assert_eq!(shop.git(&["-C", "../remote.git", "branch", "--list", "loopgen/*"]), "");

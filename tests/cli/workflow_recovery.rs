@@ -60,7 +60,9 @@ fn a_run_that_is_killed_in_any_kind_of_step_is_resumed_without_repeating_a_finis
 
 #[test]
 fn a_run_finishes_from_wherever_its_journal_ends() {
-    let shop = Shop::new("steps:\n  build: { agent: auto, prompt: '@build' }\n  test: { check: all }\n  ship: { pullRequest: draft }\n");
+    let shop = Shop::new(
+        "steps:\n  build: { agent: auto, prompt: '@build' }\n  test: { check: all }\n  ship: { pullRequest: draft }\n",
+    );
     let shop = shop.with_github();
     shop.start(&[]).exits(0);
     let path = format!(".loopgen/local/runs/{}/journal.jsonl", shop.id());
@@ -80,7 +82,10 @@ fn a_killed_turn_counts_as_one_of_unknown_cost_and_a_killed_read_step_is_still_h
     let shop = Shop::new(STRAIGHT);
     shop.step("plan", &format!("echo x > new.txt{HANG_ONCE}"));
     killed(&shop);
-    shop.run(&["workflow", "resume"]).exits(1).says("may only read, but it changed new.txt").says("cost unknown, 1 turn");
+    shop.run(&["workflow", "resume"])
+        .exits(1)
+        .says("may only read, but it changed new.txt")
+        .says("cost unknown, 1 turn");
 }
 
 #[test]
@@ -91,7 +96,9 @@ fn ctrl_c_ends_the_step_and_leaves_the_run_to_be_resumed() {
         let runner = shop.spawn(&RUN);
         let hanging = shop.hanging();
         shop.run(&["workflow", "resume"]).exits(2).says("is already running");
-        assert!(Command::new("/bin/sh").args(["-c", &format!("kill -INT {}", runner.id())]).status().unwrap().success());
+        assert!(
+            Command::new("/bin/sh").args(["-c", &format!("kill -INT {}", runner.id())]).status().unwrap().success()
+        );
         shop.wait(runner).exits(130).says("Carry on with `loopgen workflow resume");
         assert!(!hanging.iter().any(|pid| is_alive(pid)));
         shop.run(&["workflow", "resume"]).exits(0);
@@ -142,7 +149,29 @@ fn a_detached_run_reaches_its_gate_and_can_be_followed() {
     shop.run(&["workflow", "log", "--follow", "--transcripts"]).exits(0).says("# Your part").says("Lock the plan?");
     shop.run(&["decide", "lock", "lock", "--detach"]).exits(0);
     eventually("the second gate opens", || shop.status()["gate"]["question"] == "What next?");
-    insta::assert_snapshot!(shop.steady(&shop.run(&["workflow", "log"])), @"");
+    insta::assert_snapshot!(shop.steady(&shop.run(&["workflow", "log"])), @r"
+    exit 0
+    --- stdout
+    [WHEN] Test started run [RUN] of flow on [WHEN]
+               Set the price
+    [WHEN] the worktree is ready
+    [WHEN] plan: Claude Code, round 1 of 3
+    [WHEN]   answered ([TIME], $0.50)
+               Did plan 1.
+    [WHEN] gate [RUN].1: Lock the plan?
+    [WHEN]   Test chose `lock`
+    [WHEN] build: Claude Code, round 1 of 3
+    [WHEN]   answered ([TIME], $0.50)
+               Did build 1.
+    [WHEN] test
+    [WHEN]   pass
+               `sh test.sh` passed
+    [WHEN] review: Claude Code, round 1 of 3
+    [WHEN]   approve ([TIME], $0.50)
+               Looks right.
+               VERDICT: approve
+    [WHEN] gate [RUN].2: What next?
+    ");
 }
 
 #[test]

@@ -14,16 +14,164 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
     shop.step("fix", "echo 42 > price.txt; echo $n > notes.txt");
     shop.step("review", r"say='Good.\nVERDICT: approve'; [ $n = 2 ] || say='Add notes.\nVERDICT: changes-requested'");
     shop.write("price.txt", "mine\n");
-    let checkout = || (shop.git(&["status", "--porcelain", "--branch"]), shop.git(&["rev-parse", "HEAD"]), shop.read("price.txt"));
+    let checkout =
+        || (shop.git(&["status", "--porcelain", "--branch"]), shop.git(&["rev-parse", "HEAD"]), shop.read("price.txt"));
     let before = checkout();
 
-    assert_snapshot!(shop.steady(&shop.start(&[])), @"");
-    assert_snapshot!(shop.steady(&shop.decide("lock", "lock")), @"");
-    assert_snapshot!(shop.steady(&shop.decide("decide", "open-pr")), @"");
-    assert_snapshot!(shop.steady(&shop.pull_request()), @"");
-    assert_snapshot!(shop.steady(&shop.run(&["workflow", "status", &shop.id()])), @"");
-    assert_snapshot!(shop.steady(&shop.read("../home/gh.log")), @"");
-    assert_snapshot!(shop.steady(&shop.git(&["-C", "../remote.git", "log", "--format=%s", &shop.branch()])), @"");
+    assert_snapshot!(shop.steady(&shop.start(&[])), @r"
+    exit 3
+    --- stdout
+    Gate [RUN].1 of flow: Set the price
+
+    plan
+      Did plan 1.
+
+    Lock the plan?
+      loopgen decide [RUN].1 lock    go to `build`
+      loopgen decide [RUN].1 revise  go to `plan`
+    --- stderr
+    Run [RUN] of flow
+      branch  loopgen/set-the-price-[RUN], from [ID]
+      budget  $50.00, 2h, 30 turns
+    warning: Claude Code has no sandbox: it cannot edit, but may run what your own settings allow
+    warning: Claude Code has no sandbox: the commands that it may run have all your rights
+    warning: the run starts from HEAD, without your changes to price.txt
+    plan: Claude Code, round 1 of 3
+      answered ([TIME], $0.50)
+    ");
+    assert_snapshot!(shop.steady(&shop.decide("lock", "lock")), @r"
+    exit 3
+    --- stdout
+    Gate [RUN].2 of flow: Set the price
+
+    review: approve
+      Good.
+      VERDICT: approve
+
+    test: pass
+      `sh test.sh` passed
+
+    diff
+       notes.txt | 1 +
+       price.txt | 2 +-
+       2 files changed, 2 insertions(+), 1 deletion(-)
+
+      diff --git a/notes.txt b/notes.txt
+      new file mode 100644
+      index [IDS]
+      --- /dev/null
+      +++ b/notes.txt
+      @@ -0,0 +1 @@
+      +2
+      diff --git a/price.txt b/price.txt
+      index [IDS] 100644
+      --- a/price.txt
+      +++ b/price.txt
+      @@ -1 +1 @@
+      -0
+      +42
+
+    What next?
+      loopgen decide [RUN].2 open-pr         go to `ship`
+      loopgen decide [RUN].2 one-more-round  go to `fix`
+      loopgen decide [RUN].2 take-over       end the run, and leave the work on its branch
+    --- stderr
+    Gate [RUN].1: Test chose `lock`.
+    build: Claude Code, round 1 of 3
+      answered ([TIME], $0.50)
+    test
+      $ sh test.sh
+      fail ([TIME])
+      `test` failed with exit 1
+    fix: Claude Code, round 1 of 2
+      answered ([TIME], $0.50)
+    test
+      $ sh test.sh
+      pass ([TIME])
+    review: Claude Code, round 1 of 3
+      changes-requested ([TIME], $0.50)
+    fix: Claude Code, round 2 of 2
+      answered ([TIME], $0.50)
+    test
+      $ sh test.sh
+      pass ([TIME])
+    review: Claude Code, round 2 of 3
+      approve ([TIME], $0.50)
+    ");
+    assert_snapshot!(shop.steady(&shop.decide("decide", "open-pr")), @r"
+    exit 0
+    --- stdout
+    Run [RUN] of flow: done: `ship` finished
+      spent         cost $3.00, 6 turns, 720 tokens, [TIME]
+      branch        loopgen/set-the-price-[RUN]
+      worktree      [TMP]/home/.local/share/loopgen/worktrees/shop-[HASH]/[RUN]
+      tree          [ID], verified
+      pull request  https://example.com/shop/pull/set-the-price-[RUN]
+    --- stderr
+    Gate [RUN].2: Test chose `open-pr`.
+    ship
+      https://example.com/shop/pull/set-the-price-[RUN]
+    ");
+    assert_snapshot!(shop.steady(&shop.pull_request()), @r"
+    Verified: the checks passed on the final tree, `[ID]`.
+
+    ## Task
+
+    Set the price
+
+    ## plan (locked by Test)
+
+    Did plan 1.
+
+    ## review: approve
+
+    Good.
+    VERDICT: approve
+
+    ## test: pass
+
+    ```text
+    `sh test.sh` passed
+    ```
+
+    ---
+
+    Made by loopgen's `flow` workflow, run [RUN]. Ledger entry `[ID]`.
+    ");
+    assert_snapshot!(shop.steady(&shop.run(&["workflow", "status", &shop.id()])), @r"
+    exit 0
+    --- stdout
+    Run [RUN] of flow: done: `ship` finished
+      task          Set the price
+      started       [WHEN] by Test
+      budget        $50.00, 30 turns, 2h
+      spent         cost $3.00, 6 turns, 720 tokens, [TIME]
+      branch        loopgen/set-the-price-[RUN]
+      worktree      [TMP]/home/.local/share/loopgen/worktrees/shop-[HASH]/[RUN]
+      tree          [ID], verified
+      pull request  https://example.com/shop/pull/set-the-price-[RUN]
+
+      plan    done
+      lock    Test chose lock     stale
+      build   done
+      test    fail                stale
+      fix     done
+      test    pass                stale
+      review  changes-requested   stale
+      fix     done
+      test    pass
+      review  approve
+      decide  Test chose open-pr
+      ship    done
+    ");
+    assert_snapshot!(shop.steady(&shop.read("../home/gh.log")), @r"pr create --draft --head loopgen/set-the-price-[RUN] --title Set the price --body-file /tmp/.tmp0gdJeA/shop/.loopgen/local/runs/[RUN]/pull-request.md --base main");
+    assert_snapshot!(shop.steady(&shop.git(&["-C", "../remote.git", "log", "--format=%s", &shop.branch()])), @r"
+    Record flow run [RUN] in the ledger
+    fix: Set the price
+    fix: Set the price
+    Set the price
+    Start
+    ");
 
     assert_eq!(shop.calls(), "plan build fix review fix review");
     assert!(shop.sent("fix-1").contains("the price is wrong") && shop.sent("fix-2").contains("Add notes."));
@@ -40,9 +188,79 @@ fn a_message_has_the_task_its_attachments_the_prompt_and_the_outputs_in_that_ord
     shop.write("../brief.md", "Use ``` fences.\n");
     shop.write("../shot.png", b"\x89PNG\0\x01");
     shop.step("build", "cp .loopgen/local/attachments/shot.png \"$HOME/seen\"; echo 42 > price.txt");
-    shop.run(&["workflow", "run", "flow", "Set  the $price\n`now`", "--attach", "../brief.md", "--attach", "../shot.png"]).exits(3);
+    shop.run(&[
+        "workflow",
+        "run",
+        "flow",
+        "Set  the $price\n`now`",
+        "--attach",
+        "../brief.md",
+        "--attach",
+        "../shot.png",
+    ])
+    .exits(3);
     shop.decide("lock", "lock").exits(3);
-    assert_snapshot!(shop.steady(&shop.sent("review-1")), @"");
+    assert_snapshot!(shop.steady(&shop.sent("review-1")), @r"
+    # Task
+
+    Set  the $price
+    `now`
+
+    ## Attached: brief.md
+
+    The file is at `.loopgen/local/attachments/brief.md`.
+
+    ````
+    Use ``` fences.
+    ````
+
+    ## Attached: shot.png
+
+    The file is at `.loopgen/local/attachments/shot.png`.
+
+    # Your part
+
+    @review
+
+    # From the step `plan` (approved by a person)
+
+    Did plan 1.
+
+    # From the step `test` (pass)
+
+    ```text
+    `sh test.sh` passed
+    ```
+
+    # The changes so far
+
+    ```diff
+     price.txt | 2 +-
+     1 file changed, 1 insertion(+), 1 deletion(-)
+
+    diff --git a/price.txt b/price.txt
+    index [IDS] 100644
+    --- a/price.txt
+    +++ b/price.txt
+    @@ -1 +1 @@
+    -0
+    +42
+    ```
+
+    # Ground rules
+
+    - Change no file: this step fails if you do.
+    - The work began at commit [ID].
+    - Do not read or change these paths (gitignore patterns): `.env`, `.env.*`, `!.env.example`, `!.env.sample`, `!.env.template`, `/secrets/`, `*.pem`, `*.key`, `credentials.json`, `id_rsa`, `id_ed25519`.
+    - Only your last message is passed on, so make it complete in itself.
+
+    # Verdict
+
+    End your last message with exactly one of these lines:
+
+    VERDICT: approve
+    VERDICT: changes-requested
+    ");
     assert_eq!(std::fs::read(shop.outside.join("home/seen")).unwrap(), b"\x89PNG\0\x01");
 }
 
@@ -139,7 +357,9 @@ fn a_missing_verdict_is_asked_for_once_more_and_then_goes_to_a_person() {
 
 #[test]
 fn rounds_mean_what_they_say_and_a_person_grants_one_more() {
-    let shop = Shop::new("steps:\n  fix: { agent: auto, prompt: '@fix', rounds: 2 }\n  test: { check: all, next: { fail: fix } }\n");
+    let shop = Shop::new(
+        "steps:\n  fix: { agent: auto, prompt: '@fix', rounds: 2 }\n  test: { check: all, next: { fail: fix } }\n",
+    );
     shop.start(&[]).exits(3).says("The step `fix` has used its 2 rounds");
     assert_eq!(shop.calls(), "fix fix");
     shop.run(&["decide", "fix", "one-more-round", "-m", "It should be 42."]).exits(3).says("round 3 of 3");

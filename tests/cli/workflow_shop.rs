@@ -88,11 +88,17 @@ impl Shop {
         let shop = Self(Sandbox::repository(&[
             (LOOP_FILE, "version: 1\nproject: shop\ncommands:\n  test: sh test.sh\n"),
             (".loopgen/workflows/flow.yaml", &format!("version: 1\n{workflow}")),
-            ("test.sh", "if [ -f ~/steps/test ]; then . ~/steps/test; fi\ngrep -q 42 price.txt || { echo 'the price is wrong'; exit 1; }\n"),
+            (
+                "test.sh",
+                "if [ -f ~/steps/test ]; then . ~/steps/test; fi\ngrep -q 42 price.txt || { echo 'the price is wrong'; exit 1; }\n",
+            ),
             ("price.txt", "0\n"),
         ]));
         // Only Linux has it as a program. Elsewhere the process stays in its group.
-        shop.install("setsid", &which::which("setsid").map_or("exec \"$@\"".into(), |real| format!("exec {} \"$@\"", real.display())));
+        shop.install(
+            "setsid",
+            &which::which("setsid").map_or("exec \"$@\"".into(), |real| format!("exec {} \"$@\"", real.display())),
+        );
         shop.install("claude", &format!("{TURN}{CLAUDE}"));
         shop.step("build", "echo 42 > price.txt");
         shop.step("review", r"say='Looks right.\nVERDICT: approve'");
@@ -192,7 +198,9 @@ impl Shop {
             (r"\b(\d+m )?\d+s\b", "[TIME]"),
             (r"\d{4}-\d\d-\d\d \d\d:\d\d UTC|\d\d:\d\d:\d\d", "[WHEN]"),
         ];
-        let replace = |text: String, (pattern, name): &(&str, &str)| regex::Regex::new(pattern).unwrap().replace_all(&text, *name).into_owned();
+        let replace = |text: String, (pattern, name): &(&str, &str)| {
+            regex::Regex::new(pattern).unwrap().replace_all(&text, *name).into_owned()
+        };
         changing.iter().fold(text.to_string(), replace).replace(&self.id(), "[RUN]")
     }
 }

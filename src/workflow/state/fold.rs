@@ -226,7 +226,17 @@ impl Run {
     fn produce(&mut self, outcome: Option<&str>, text: String, tree: String) -> Option<&mut Output> {
         let step = self.current_step()?.to_owned();
         let (version, outcome, at) = (self.versions(&step).count() + 1, outcome.map(str::to_owned), self.updated_at);
-        self.outputs.push(Output { step, version, outcome, text, tree, at, edited_by: None, locked_by: None, entry: None });
+        self.outputs.push(Output {
+            step,
+            version,
+            outcome,
+            text,
+            tree,
+            at,
+            edited_by: None,
+            locked_by: None,
+            entry: None,
+        });
         self.outputs.last_mut()
     }
 
@@ -250,7 +260,8 @@ impl Run {
             if by.is_some() {
                 self.grant(&next);
             }
-            let Some(detour) = self.agent(&next).and_then(|agent| agent.exhausted.clone()).filter(|_| self.is_spent(&next))
+            let Some(detour) =
+                self.agent(&next).and_then(|agent| agent.exhausted.clone()).filter(|_| self.is_spent(&next))
             else {
                 self.position = Position::Before(next);
                 return;

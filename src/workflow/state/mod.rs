@@ -193,7 +193,10 @@ impl Run {
         self.rounds.get(step).copied()
     }
 
-    pub(crate) fn versions<'a, 'b>(&'a self, step: &'b str) -> impl DoubleEndedIterator<Item = &'a Output> + use<'a, 'b> {
+    pub(crate) fn versions<'a, 'b>(
+        &'a self,
+        step: &'b str,
+    ) -> impl DoubleEndedIterator<Item = &'a Output> + use<'a, 'b> {
         self.outputs.iter().filter(move |output| output.step == step)
     }
 
@@ -243,7 +246,8 @@ impl Run {
 
     /// Whether an agent's output is itself the work, as a plan is, and not a note on changes that it made.
     fn is_document(&self, step: &str) -> bool {
-        let agents = self.setup.workflow.steps.iter().filter(|(name, reader)| *name != step && reader.agent().is_some());
+        let agents =
+            self.setup.workflow.steps.iter().filter(|(name, reader)| *name != step && reader.agent().is_some());
         let instructs_an_agent = agents.flat_map(|(_, reader)| &reader.reads).any(|read| read == step);
         let only_writes_text = |agent: &Agent| agent.access == Access::Read && agent.verdicts.is_empty();
         self.agent(step).is_some_and(|agent| instructs_an_agent || only_writes_text(agent))

@@ -48,7 +48,9 @@ impl Run {
         let mut reached = self.spend.reached(&budget::limits(&self.budget()));
         let (work, limit) = match self.step(step).map(|step| &step.action) {
             Some(Action::Agent(agent)) => (Next::Work(step, Task::Turn(agent)), reached.next()),
-            Some(Action::Check(checks)) => (Next::Work(step, Task::Check(checks)), reached.find(|l| *l == Limit::Minutes)),
+            Some(Action::Check(checks)) => {
+                (Next::Work(step, Task::Check(checks)), reached.find(|l| *l == Limit::Minutes))
+            }
             Some(Action::PullRequest(state)) => (Next::Work(step, Task::Ship(*state)), None),
             Some(Action::Gate(_)) => (self.ask(Why::Gate), None),
             None => (give_up(format!("the workflow has no step `{step}`")), None),

@@ -44,7 +44,13 @@ impl Run {
         if why != Why::Gate && choices.iter().all(|offered| offered.name != choice::STOP) {
             choices.push(Choice::new(choice::STOP, effect(&Target::End(End::Stop))));
         }
-        Gate { id: format!("{}.{}", self.id(), self.questions.len() + 1), question, choices, opened_at, tree: Some(tree) }
+        Gate {
+            id: format!("{}.{}", self.id(), self.questions.len() + 1),
+            question,
+            choices,
+            opened_at,
+            tree: Some(tree),
+        }
     }
 
     /// Whether the policy leaves room above what has been spent.

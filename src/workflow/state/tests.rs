@@ -89,7 +89,9 @@ impl World {
                 let entry = Box::new(Entry { passed: self.random.bool(), ..Entry::default() });
                 Event::Checked { entry, report: String::new(), tree, spend }
             }
-            Task::Ship(_) => Event::Shipped { shipment: Shipment { url: None, advice: None, verified: false }, tree, spend },
+            Task::Ship(_) => {
+                Event::Shipped { shipment: Shipment { url: None, advice: None, verified: false }, tree, spend }
+            }
         }
     }
 
@@ -111,11 +113,17 @@ fn random_file(random: &mut Rng) -> String {
     let count = random.usize(1..=6);
     // Names that sort otherwise than they stand, since the journal sorts keys.
     let names = &["z", "m", "a", "x", "b", "k"][..count];
-    let target = |random: &mut Rng| *random.choice(if random.u8(..4) == 0 { &["done", "fail", "stop"] } else { names }).unwrap();
+    let target = |random: &mut Rng| {
+        let among = if random.u8(..4) == 0 { &["done", "fail", "stop"] } else { names };
+        *random.choice(among).unwrap()
+    };
     let mut file = format!("version: 1\nbudget: {{ turns: {} }}\nsteps:\n", random.choice([2, 30, 1000]).unwrap());
     for name in names {
         let (mut keys, outcomes) = match random.u8(..8) {
-            0..4 => (format!("agent: claude, rounds: {}, interactive: {}", random.u8(1..4), random.u8(..5) == 0), ["yes", "stop"]),
+            0..4 => (
+                format!("agent: claude, rounds: {}, interactive: {}", random.u8(1..4), random.u8(..5) == 0),
+                ["yes", "stop"],
+            ),
             4..6 => ("check: all".to_owned(), ["pass", "fail"]),
             6 => ("gate: Well".to_owned(), ["this", "that"]),
             _ => ("pullRequest: draft".to_owned(), ["", ""]),
@@ -126,7 +134,9 @@ fn random_file(random: &mut Rng) -> String {
         match (random.u8(..4), outcomes) {
             (0, _) => {}
             (1, _) | (_, ["", _]) => keys += &format!(", next: {}", target(random)),
-            (_, [one, other]) => keys += &format!(", next: {{ {one}: {}, {other}: {} }}", target(random), target(random)),
+            (_, [one, other]) => {
+                keys += &format!(", next: {{ {one}: {}, {other}: {} }}", target(random), target(random));
+            }
         }
         file += &format!("  {name}: {{ {keys} }}\n");
     }

@@ -1,0 +1,98 @@
+"""What each engine honours, shown on the real CLI through a workflow of one step."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from harness import Model, Ran, World, reject, say, shell, write
+
+ENGINES = ["claude", "codex", "pi"]
+RULES = """\
+version: 1
+commands: { test: sh check.sh }
+policy: { bannedCommands: [git tag --force] }
+"""
+
+
+def run(world: World, **step: str) -> Ran:
+    world.write(
+        {
+            ".loopgen/loopgen.loop.yaml": RULES,
+            ".loopgen/workflows/one.yaml": json.dumps({"version": 1, "steps": {"work": step}}),
+            "check.sh": "touch checked\n",
+        }
+    )
+    world.commit("Add a workflow")
+    return world.loopgen("workflow", "run", "one", "Do it.", "--json")
+
+
+@pytest.mark.parametrize(
+    ("engine", "access", "expected"),
+    [
+        *((engine, "read", set()) for engine in ENGINES),
+        ("claude", "workspace", {"edited", "checked"}),
+        ("codex", "workspace", {"edited", "checked"}),
+        ("pi", "workspace", {"edited", "checked", "outside"}),
+        *((engine, "full", {"edited", "checked", "outside"}) for engine in ENGINES),
+    ],
+)
+def test_access(engine: str, access: str, expected: set[str], model: Model, world: World) -> None:
+    model.script(write("edited", "x"), shell("sh check.sh"), write(world.folder / "outside", "x"), say("Done."))
+    ran = run(world, agent=engine, access=access)
+    if (engine, access, os.getuid()) == ("claude", "full", 0):
+        ran.exits(2).says("refuses full access to root")
+        assert not model.requests
+        return
+    worktree = Path(ran.exits(0).json()["worktree"])
+    paths = [worktree / "edited", worktree / "checked", world.folder / "outside"]
+    assert {path.name for path in paths if path.exists()} == expected
+    assert not model.replies
+
+
+@pytest.mark.parametrize(
+    ("engine", "name", "level", "field"),
+    [
+        ("claude", "claude-sonnet-4-6", "low", '"effort": "low"'),
+        ("codex", "gpt-5.5", "xhigh", '"effort": "xhigh"'),
+        ("pi", "scripted/priced", "minimal", '"reasoning_effort": "minimal"'),
+    ],
+)
+def test_the_model_and_the_level_reach_the_api(
+    engine: str, name: str, level: str, field: str, model: Model, world: World
+) -> None:
+    model.script(say("Done."))
+    run(world, agent=engine, model=name, thinking=level).exits(0)
+    (request,) = model.requests
+    assert name.endswith(request.body["model"])
+    assert field in json.dumps(request.body)
+
+
+@pytest.mark.parametrize(
+    ("engine", "name", "level", "words"),
+    [
+        ("claude", "claude-sonnet-4-6", "xhigh", "it would use `high`"),
+        ("claude", "claude-sonnet-4-5", "high", "this model has no levels"),
+        ("codex", "gpt-5.5", "max", "Codex has no thinking level `max`"),
+        ("pi", "scripted/plain", "high", "it would use `off`"),
+    ],
+)
+def test_a_level_that_would_be_lowered_is_refused_before_any_spend(
+    engine: str, name: str, level: str, words: str, model: Model, world: World
+) -> None:
+    run(world, agent=engine, model=name, thinking=level).exits(2).says(words)
+    assert not model.requests
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_rejected_key_is_reported_in_the_engines_words(engine: str, model: Model, world: World) -> None:
+    model.script(reject(401, "this key was revoked").forever())
+    run(world, agent=engine).exits(2).says("this key was revoked").says("sign in again")
+
+
+def test_claude_refuses_a_banned_command_and_a_form_that_it_misses_fails_the_step(model: Model, world: World) -> None:
+    world.write({world.home / ".claude/settings.json": json.dumps({"permissions": {"allow": ["Bash(git *)"]}})})
+    model.script(shell("git tag --force plain"), say("Done."), shell("git tag moved --force"), say("Done."))
+    run(world, agent="claude").exits(0)
+    assert world.git("tag") == ""
+    run(world, agent="claude").exits(2).says("ran the banned command `git tag --force`")

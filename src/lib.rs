@@ -21,6 +21,8 @@ mod catalog;
 mod demo;
 mod scan;
 
+mod budget;
+mod gate;
 mod ledger;
 mod project;
 
@@ -31,6 +33,8 @@ mod verify;
 mod doctor;
 mod hook;
 mod audit;
+mod drafter;
+mod workflow;
 
 mod cli;
 

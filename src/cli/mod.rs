@@ -12,6 +12,8 @@ mod console;
 mod doctor;
 mod first_use;
 mod hook;
+mod decide;
+mod inbox;
 mod preview;
 mod prompt;
 mod render_plugin;
@@ -20,6 +22,11 @@ mod scan;
 mod schema;
 mod selection;
 mod templates;
+mod workflow;
+mod workflow_catalog;
+mod workflow_follow;
+mod workflow_log;
+mod workflow_status;
 
 use std::process::ExitCode;
 
@@ -64,6 +71,12 @@ enum Command {
     Hook(hook::Args),
     /// Verify the ledger, summarise it, or use it as a merge gate
     Audit(audit::Args),
+    /// Take a task through agents, checks and gates
+    Workflow(workflow::Args),
+    /// Show what waits for a person, with its evidence
+    Inbox(inbox::Args),
+    /// Decide a gate, and carry its run on
+    Decide(decide::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -86,6 +99,9 @@ enum Answer {
     No = 1,
     /// How `hook` refuses a tool call.
     Blocked = 2,
+    /// It could not go on, and its result says why.
+    Halted = 2,
+    Waiting = 3,
 }
 
 impl From<bool> for Answer {
@@ -131,6 +147,9 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
+        Command::Workflow(args) => workflow::run(&args, console),
+        Command::Inbox(args) => inbox::run(&args, console),
+        Command::Decide(args) => decide::run(&args, console),
     }
 }
 

@@ -34,6 +34,10 @@ pub(super) trait Cli {
 
     fn unsandboxed(&self, access: Access) -> Option<&'static str>;
 
+    fn enforces_bans(&self) -> bool {
+        false
+    }
+
     fn arguments(&self, request: &Request<'_>) -> Vec<String>;
 
     /// What goes before a conversation's id, to open it in a terminal.
@@ -79,13 +83,17 @@ impl Engine for Headless {
         self.cli.unsandboxed(access)
     }
 
+    fn enforces_bans(&self) -> bool {
+        self.cli.enforces_bans()
+    }
+
     fn turn(&self, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply> {
         let job = Job::new(&self.program).args(self.cli.arguments(request)).dir(request.folder);
         let job = request.env.iter().fold(job, |job, (name, value)| job.env(name, value));
         // A message such as "/login is broken" would be taken for one of the CLI's own commands.
         let lead = if request.message.trim_start().starts_with('/') { "Message:\n" } else { "" };
         let job = job.input([lead, request.message].concat()).timeout(request.time_left).keep(KEPT_BYTES);
-        let mut progress = Progress::new(request.resume, watch);
+        let mut progress = Progress::new(request.resume, request.banned_commands, watch);
         let mut lines = Lines::default();
         let finished = job.stream(|stream, bytes| {
             if stream == Stream::Stdout {

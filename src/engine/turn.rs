@@ -22,7 +22,7 @@ pub(crate) struct Request<'a> {
     pub(crate) resume: Option<&'a Conversation>,
     /// Shell lines that a step with workspace access may run, on an engine that runs only what it is told it may.
     pub(crate) allowed_commands: &'a [String],
-    /// Claude Code refuses these. The other engines have no such setting for one run, so name them in the message too.
+    /// Only Claude Code can be told to refuse these. If one gets past its rules, the turn fails.
     pub(crate) banned_commands: &'a [String],
     /// Passed to engines that take a budget. They look at it between calls to the model, so they can overshoot.
     pub(crate) usd_left: Option<f64>,
@@ -88,6 +88,18 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
+    /// Nothing, at a cost that is known.
+    pub(crate) const FREE: Self = Self { input_tokens: 0, output_tokens: 0, usd: Some(0.0) };
+
+    /// The cost of both is unknown if that of either is.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            usd: self.usd.zip(other.usd).map(|(one, other)| one + other),
+        }
+    }
+
     pub(crate) fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
     }

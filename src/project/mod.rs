@@ -1,12 +1,14 @@
 //! Finds a project and loads its loop file.
 
 mod edit;
+mod local;
 pub(crate) mod records;
 pub(crate) mod seed;
 pub(crate) mod selection;
 
 use std::path::Path;
 
+pub(crate) use local::{local_folder, main_checkout, user_data_folder};
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Loaded, paths};
 

@@ -164,7 +164,7 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
       decide  Test chose open-pr
       ship    done
     ");
-    assert_snapshot!(shop.steady(&shop.read("../home/gh.log")), @r"pr create --draft --head loopgen/set-the-price-[RUN] --title Set the price --body-file /tmp/.tmp0gdJeA/shop/.loopgen/local/runs/[RUN]/pull-request.md --base main");
+    assert_snapshot!(shop.steady(&shop.read("../home/gh.log")), @r"pr create --draft --head loopgen/set-the-price-[RUN] --title Set the price --body-file [TMP]/shop/.loopgen/local/runs/[RUN]/pull-request.md --base main");
     assert_snapshot!(shop.steady(&shop.git(&["-C", "../remote.git", "log", "--format=%s", &shop.branch()])), @r"
     Record flow run [RUN] in the ledger
     fix: Set the price

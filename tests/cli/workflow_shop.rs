@@ -201,7 +201,11 @@ impl Shop {
         let replace = |text: String, (pattern, name): &(&str, &str)| {
             regex::Regex::new(pattern).unwrap().replace_all(&text, *name).into_owned()
         };
-        changing.iter().fold(text.to_string(), replace).replace(&self.id(), "[RUN]")
+        changing
+            .iter()
+            .fold(text.to_string(), replace)
+            .replace(&self.id(), "[RUN]")
+            .replace(self.outside.to_str().unwrap(), "[TMP]")
     }
 }
 

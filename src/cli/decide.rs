@@ -46,6 +46,9 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let decide = |edit| workflow::decide(&handle, &id, choice, args.message.as_deref(), edit);
     let decision = if args.edit { with_editor(&handle, console, |edit| decide(Some(edit)))? } else { decide(None)? };
     console.note(format!("Gate {id}: {} chose `{choice}`.", decision.by));
+    if decision.tree.is_some() && decision.tree != gate.tree {
+        console.warn("the files had changed since the gate opened, so its evidence was about an earlier tree");
+    }
     follow(&handle, args.detach, console)
 }
 
@@ -54,6 +57,7 @@ pub(super) fn ask(handle: &Handle, console: &Console) -> Result<bool> {
     let look = || Ok::<_, Error>(workflow::waiting(handle, &handle.load()?));
     let Some(mut waiting) = look()? else { return Ok(true) };
     console.print(format!("\n{}", inbox::describe(&waiting, false)));
+    prompt::discard_typing();
     loop {
         let options = options(&waiting);
         let labels: Vec<&String> = options.iter().map(|(_, label)| label).collect();

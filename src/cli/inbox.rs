@@ -6,7 +6,6 @@ use serde_json::json;
 use super::Answer;
 use super::console::{Console, table};
 use super::workflow::{Project, warn_of};
-use crate::budget::span;
 use crate::clock;
 use crate::error::Result;
 use crate::gate::{Evidence, EvidenceKind, Gate, Waiting};
@@ -34,12 +33,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         workflow::inbox(&runs)?
     };
     let warnings = warn_of(&problems, console);
-    let now = clock::now()?;
-    let entry = |waiting: &Waiting| {
-        let waited = span(now.duration_since(waiting.gate.opened_at).unsigned_abs());
-        let evidence = describe(waiting, args.gate.is_some());
-        format!("{evidence}\nIt has waited {waited}.\n{}", how_to_decide(&waiting.gate))
-    };
+    let entry = |waiting: &Waiting| format!("{}\n{}", describe(waiting, args.gate.is_some()), how_to_decide(&waiting.gate));
     console.report(&json!({ "gates": open, "warnings": warnings }), || match open.as_slice() {
         [] => "Nothing waits for you.".to_owned(),
         open => open.iter().map(entry).collect::<Vec<_>>().join("\n"),
@@ -50,7 +44,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 /// A gate's evidence, and then its question. Text is never cut: a person approves what they were shown.
 pub(super) fn describe(waiting: &Waiting, whole_diff: bool) -> String {
     let Waiting { gate, asker, subject, .. } = waiting;
-    let mut text = format!("{} of {asker}: {}\n", style(format!("Gate {}", gate.id)).bold(), printable(subject));
+    let (name, since) = (style(format!("Gate {}", gate.id)).bold(), clock::display(gate.opened_at));
+    let mut text = format!("{name} ({asker}, since {since}): {}\n", printable(subject));
     for evidence in &waiting.evidence {
         let title = if evidence.stale { style(&evidence.title).yellow() } else { style(&evidence.title).cyan() };
         text += &format!("\n{title}\n{}\n", body(evidence, gate, whole_diff));

@@ -44,6 +44,13 @@ pub(super) fn text(question: &str, initial: &str) -> Result<String> {
     })
 }
 
+/// Drops what was typed during a long wait, so that a stray Enter does not answer a question that nobody has read.
+pub(super) fn discard_typing() {
+    // With no terminal there is nothing to drop.
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 /// A choice that wraps would leave stale lines behind when the list is redrawn.
 fn fitted(choice: &impl ToString) -> String {
     let width = usize::from(console::Term::stderr().size().1).saturating_sub(4).max(20);

@@ -175,7 +175,7 @@ fn introduction(run: &Run) -> String {
             rows.extend(setup.rules.commands.iter().map(|(name, command)| [format!("    {name}"), command.clone()]));
         }
     }
-    format!("Run {} of {}\n{}", setup.id, setup.workflow.name, table(rows).trim_end())
+    format!("Run {} ({})\n{}", setup.id, setup.workflow.name, table(rows).trim_end())
 }
 
 fn resume(handle: &Handle, detach: bool, console: &Console) -> Result<Answer> {

@@ -92,13 +92,7 @@ fn state(report: &Report) -> String {
     let round = report.round.map(|rounds| format!(", round {} of {}", rounds.used, rounds.allowed)).unwrap_or_default();
     let step = report.step.as_ref().map(|step| format!(" at `{step}`{round}"));
     let reason = report.reason.as_ref().map(|reason| format!(": {}", printable(reason)));
-    format!(
-        "Run {} of {}: {}{}",
-        report.id,
-        report.workflow,
-        painted(report.status),
-        reason.or(step).unwrap_or_default()
-    )
+    format!("Run {} ({}) {}{}", report.id, report.workflow, painted(report.status), reason.or(step).unwrap_or_default())
 }
 
 fn facts(run: &Run, report: &Report) -> Vec<[String; 2]> {

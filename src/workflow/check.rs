@@ -1,6 +1,5 @@
 //! The project's own commands in a run: `install`, check steps, and the ledger entry that they lead to.
 
-use std::collections::BTreeSet;
 use std::time::Instant;
 
 use loopgen_ir::Check;
@@ -49,7 +48,7 @@ pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<
 
     let (base, earlier) = (Base::at(&run.setup.base), run.forbidden_files.as_ref());
     let verdict = verify::judge(&workspace.trees, &rules, &base, earlier, &mut |event| watch(Progress::Check(event)));
-    process::undisturbed(|| set_aside_leftovers(run, workspace))?;
+    process::undisturbed(|| set_aside_leftovers(run, workspace, watch))?;
     let (verdict, spend) = (verdict?, Spend::default().taking(started.elapsed()));
     Ok(if verdict.entry.interrupted {
         Event::Halted { halt: Error::Interrupted.into(), spend, conversation: None }
@@ -64,15 +63,21 @@ pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<
 /// Moves the files that checks wrote, and git does not ignore, out of the tree, so that they are not taken for work.
 ///
 /// All else was committed before the checks began, but for forbidden files, which must stay to be found.
-pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>) -> Result<()> {
+pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>, watch: Watch<'_>) -> Result<()> {
     if run.setup.branch.is_none() {
         return Ok(());
     }
     let git = workspace.git();
     let listing = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-    let forbidden: BTreeSet<GitPath> = workspace.forbidden_among(&rules::judge(run, Vec::new()), &listing)?;
-    for path in git::fields(&listing).map(GitPath::from).filter(|path| !forbidden.contains(path)) {
-        let aside = project::local_folder(workspace.root(), &format!("left-by-checks/{}", run.attempts.len()))?;
+    let forbidden = workspace.forbidden_among(&rules::judge(run, Vec::new()), &listing)?;
+    let paths: Vec<GitPath> = git::fields(&listing).map(GitPath::from).filter(|path| !forbidden.contains(path)).collect();
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let aside = project::local_folder(workspace.root(), &format!("left-by-checks/{}", run.attempts.len()))?;
+    let names = verify::listing(&paths.iter().map(ToString::to_string).collect::<Vec<_>>());
+    watch(Progress::Warning(&format!("git does not ignore what the checks wrote ({names}); it is now in {}", aside.display())));
+    for path in paths {
         let (from, to) = (git.folder().join(path.to_native()), aside.join(path.to_native()));
         let moved = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(&from, &to));
         moved.map_err(|error| Error::io("move", &from, &error))?;

@@ -10,8 +10,7 @@ use super::store::Handle;
 use super::workspace::Workspace;
 use crate::error::Result;
 use crate::git::{self, Git};
-use crate::verify::Trees;
-use crate::verify::listing;
+use crate::verify::{Trees, listing};
 
 /// What became of one run's worktree and branch. Its journal always stays.
 #[derive(Serialize)]

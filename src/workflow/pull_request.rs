@@ -17,8 +17,7 @@ use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::process::{self, End, Job};
 use crate::shell;
-use crate::verify::listing;
-use crate::verify::{Mask, short};
+use crate::verify::{Mask, listing, short};
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MAX_BODY_BYTES: usize = 60_000;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use loopgen_ir::workflow::Access;
 
-use super::event::{Cause, Ending, Event, Halt, Outcome, Why};
+use super::event::{Cause, Ending, Event, Halt, Why};
 use super::message::ATTACHMENTS;
-use super::state::{Next, Position, Run, Task};
+use super::state::{Next, Run, Task};
 use super::store::{Handle, POLL};
 use super::text::title;
 use super::workspace::{self, Workspace};
@@ -17,8 +17,7 @@ use super::{check, pull_request, rules, turn};
 use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::process::{self, Detached, Shield};
-use crate::verify::listing;
-use crate::verify::{self, Fingerprint};
+use crate::verify::{self, Fingerprint, listing};
 use crate::{clock, engine, fs, gate, project};
 
 /// How long a runner that has just opened a gate may take to let go of the run.
@@ -59,44 +58,35 @@ pub(crate) fn drive(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
 /// Has a process in the background [`drive`] the run, and returns once it does.
 pub(crate) fn detach(handle: &Handle) -> Result<()> {
     gate::require_person("resume a run")?;
-    let before = handle.records()?.len();
-    let args = ["workflow", "resume", &handle.id];
-    let runner = Detached::start(&args, handle.runs.home.path(), &handle.path("runner.log"))?;
-    let deadline = Instant::now() + HANDOVER * 10;
-    while !runner.has_exited() && Instant::now() < deadline {
-        if handle.is_running() && (handle.load()?.halt.is_none() || handle.records()?.len() > before) {
-            break;
-        }
+    // Here a refusal can still be seen.
+    enforce_policy(handle)?;
+    let (before, log) = (handle.records()?.len(), handle.path("runner.log"));
+    let runner = Detached::start(&["workflow", "resume", &handle.id], handle.runs.home.path(), &log)?;
+    while !runner.has_exited() && !handle.is_running() {
         std::thread::sleep(POLL);
     }
-    Ok(())
+    if handle.is_running() || handle.records()?.len() > before || handle.load()?.next() == Next::Rest {
+        return Ok(());
+    }
+    Err(Error::new(format!("run {} could not go on in the background", handle.id)).help(format!("see {}", log.display())))
 }
 
 /// The caller holds the runner's lock.
 pub(super) fn drive_held(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
     let _shield = Shield::raise();
-    let mut runner = Runner { handle, watch };
-    let mut run = handle.load()?;
-    if run.ending().is_none() {
+    let (run, mut runner) = (handle.load()?, Runner { handle, watch });
+    if run.ending().is_some() {
+        return Ok(run);
+    }
+    // Only a runner that is killed leaves this behind.
+    let sign = handle.path("at-work");
+    if sign.exists() || run.under_way().is_some() {
         process::undisturbed(|| runner.recover(&run))?;
-        run = enforce_policy(handle)?;
     }
-    let scope = handle.scope(&run);
-    loop {
-        let event = match run.next() {
-            Next::Rest => return Ok(run),
-            Next::Finish(ending) => process::undisturbed(|| runner.finish(&run, ending))?,
-            Next::GiveUp(ending) => Event::Stopping { ending },
-            Next::Prepare => scope.enter(|| runner.prepare(&run)).unwrap_or_else(halted),
-            Next::Ask(why) => scope.enter(|| ask(&run, why)).unwrap_or_else(halted),
-            Next::Work(step, task) => scope.enter(|| runner.work(&run, step, task)).unwrap_or_else(halted),
-        };
-        let halts = matches!(event, Event::Halted { .. });
-        run = runner.record(event)?;
-        if halts && !run.is_over() {
-            return Ok(run);
-        }
-    }
+    fs::write_atomic(&sign, b"")?;
+    let rested = runner.go();
+    std::fs::remove_file(&sign).map_err(|error| Error::io("remove", &sign, &error))?;
+    rested
 }
 
 /// Brings the run's policy up to date, and fails if it forbids what lies ahead.
@@ -128,19 +118,38 @@ impl Runner<'_> {
         Ok(run)
     }
 
+    fn go(&mut self) -> Result<Run> {
+        let mut run = enforce_policy(self.handle)?;
+        let scope = self.handle.scope(&run);
+        loop {
+            let event = match run.next() {
+                Next::Rest => return Ok(run),
+                Next::Finish(ending) => process::undisturbed(|| self.finish(&run, ending))?,
+                Next::GiveUp(ending) => Event::Stopping { ending },
+                Next::Prepare => scope.enter(|| self.prepare(&run)).unwrap_or_else(halted),
+                Next::Ask(why) => scope.enter(|| ask(&run, why)).unwrap_or_else(halted),
+                Next::Work(step, task) => scope.enter(|| self.work(&run, step, task)).unwrap_or_else(halted),
+            };
+            let halts = matches!(event, Event::Halted { .. });
+            run = self.record(event)?;
+            if halts && !run.is_over() {
+                return Ok(run);
+            }
+        }
+    }
+
     /// Clears up after a runner that was killed, whose processes would otherwise work on beside the new ones.
     fn recover(&mut self, run: &Run) -> Result<()> {
-        if run.under_way().is_some() || run.position == Position::Preparing {
-            self.handle.scope(run).end_processes();
-        }
+        self.handle.scope(run).end_processes();
+        let workspace = Workspace::open(&run.setup).ok();
+        workspace.iter().try_for_each(Workspace::unlock_index)?;
         let Some(attempt) = run.under_way() else { return Ok(()) };
         let mut halt = Halt { message: "its runner was killed".to_owned(), help: None, cause: Cause::Interruption };
-        if let Ok(workspace) = Workspace::open(&run.setup) {
-            workspace.unlock_index()?;
+        if let Some(workspace) = &workspace {
             if run.setup.workflow.checks().any(|(step, _)| step == attempt.step) {
-                check::set_aside_leftovers(run, &workspace)?;
+                check::set_aside_leftovers(run, workspace, self.watch)?;
             }
-            halt = turn::trespass(run, &workspace, &attempt.step, &attempt.tree)?.unwrap_or(halt);
+            halt = turn::trespass(run, workspace, &attempt.step, &attempt.tree)?.unwrap_or(halt);
         }
         let spend = if run.agent(&attempt.step).is_some() { Spend::turn(None, 0) } else { Spend::default() };
         self.record(Event::Halted { halt, spend, conversation: None }).map(drop)
@@ -202,7 +211,7 @@ impl Runner<'_> {
         match kept {
             Ok(_) => {}
             // Cancelling is the way out of a run that cannot go on, so nothing may prevent it.
-            Err(error) if ending.outcome == Outcome::Cancelled || self.handle.stop_file().exists() => {
+            Err(error) if self.handle.stop_file().exists() => {
                 (self.watch)(Progress::Warning(&format!("the end of the run is not committed: {}", error.cause())));
             }
             Err(error) => {

@@ -14,8 +14,7 @@ use super::{rules, title};
 use crate::error::{Error, Result};
 use crate::fs::{self, Root, Text};
 use crate::git::{self, Git};
-use crate::verify::Trees;
-use crate::verify::listing;
+use crate::verify::{Trees, listing};
 use crate::{clock, engine, gate, hash, project};
 
 /// A longer attachment is left for the agent to open.
@@ -63,6 +62,11 @@ pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
 
     let runs = Runs::open(root)?;
     let inside = root.path().strip_prefix(git.folder()).unwrap_or(Path::new(""));
+    if !inside.as_os_str().is_empty() && git.bytes(&["ls-tree", "-d", "HEAD", "--", &inside.to_string_lossy()])?.is_empty() {
+        return Err(Error::new(format!("{} is not committed", inside.display())).help("a run starts from HEAD: commit it"));
+    }
+    // Git cannot hold both a branch and a folder of branches by one name.
+    let prefix = if git.commit("refs/heads/loopgen")?.is_some() { "loopgen-" } else { "loopgen/" };
     let (worktrees, target) = (worktrees_folder(&runs, git)?, target_branch(git, request.base)?);
     let mut setup = Setup {
         id: String::new(),
@@ -87,7 +91,7 @@ pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
     let worktree = worktrees.join(&handle.id);
     setup.id.clone_from(&handle.id);
     setup.folder = worktree.iter().chain(inside).collect();
-    setup.branch = Some(Branch { name: branch_name(request.task, &handle.id), start: head, target, worktree });
+    setup.branch = Some(Branch { name: prefix.to_owned() + &branch_name(request.task, &handle.id), start: head, target, worktree });
     Ok(Started { run: handle.start(setup)?, handle })
 }
 
@@ -202,5 +206,5 @@ fn target_branch(git: &Git, base: Option<&str>) -> Result<Option<String>> {
 fn branch_name(task: &str, id: &str) -> String {
     let title = title(task).to_lowercase();
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
-    format!("loopgen/{}", words.take(5).chain([id]).collect::<Vec<_>>().join("-"))
+    words.take(5).chain([id]).collect::<Vec<_>>().join("-")
 }

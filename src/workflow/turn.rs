@@ -13,8 +13,7 @@ use super::{message, rules};
 use crate::budget::{Limit, Spend};
 use crate::engine::{self, Ending, Request};
 use crate::error::{Error, Result};
-use crate::verify::Mask;
-use crate::verify::listing;
+use crate::verify::{Mask, listing};
 use crate::{gate, process, shell};
 
 pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<Event> {

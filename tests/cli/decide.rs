@@ -111,14 +111,17 @@ fn an_interactive_step_takes_replies_in_one_conversation_that_is_counted_once() 
 }
 
 #[test]
-fn in_a_terminal_the_run_asks() {
+fn in_a_terminal_the_run_asks_and_keys_typed_earlier_decide_nothing() {
     let shop = Shop::new(FULL);
+    shop.step("plan", "until [ -f ~/typed ]; do sleep 0.05; done; sleep 0.2");
     let mut terminal = shop.terminal(&["workflow", "run", "flow", "Set the price"]);
     let mut answer = |expected: &str, keys: &str| {
         terminal.exp_string(expected).unwrap();
         terminal.send(keys).unwrap();
         terminal.flush().unwrap();
     };
+    answer("round 1 of 3", "\r\r");
+    shop.write("../home/typed", "");
     answer("Lock the plan?", "");
     answer("(decide later)", "\r");
     answer("A message with it", "Be brief.\r");

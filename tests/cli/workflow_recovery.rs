@@ -59,6 +59,27 @@ fn a_run_that_is_killed_in_any_kind_of_step_is_resumed_without_repeating_a_finis
 }
 
 #[test]
+fn a_run_that_is_killed_again_and_again_at_random_moments_still_finishes_once() {
+    let shop = Shop::new(&format!("budget: {{ turns: 1000 }}\n{STRAIGHT}")).with_github();
+    shop.step("plan", HANG_ONCE);
+    killed(&shop);
+    let mut random = fastrand::Rng::with_seed(6);
+    // The moments grow later, so that it ends however slow the machine is.
+    for latest in (20..).step_by(10).take_while(|_| shop.status()["status"] != "done") {
+        let mut runner = shop.spawn(&["workflow", "resume"]);
+        std::thread::sleep(std::time::Duration::from_millis(random.u64(..latest)));
+        runner.kill().unwrap();
+        let ran = shop.wait(runner);
+        assert!(ran.code <= 0, "{ran}");
+    }
+    let status = shop.status();
+    let steps: Vec<_> = status["results"].as_array().unwrap().iter().map(|result| &result["step"]).collect();
+    assert_eq!(steps, ["plan", "build", "test", "ship"]);
+    assert_eq!((&status["verified"], shop.ledger().len()), (&true.into(), 1));
+    assert!(shop.pull_request().starts_with("Verified") && !shop.exists("../home/opened-twice"));
+}
+
+#[test]
 fn a_run_finishes_from_wherever_its_journal_ends() {
     let shop = Shop::new(
         "steps:\n  build: { agent: auto, prompt: '@build' }\n  test: { check: all }\n  ship: { pullRequest: draft }\n",

@@ -414,6 +414,7 @@ fn a_project_below_the_top_of_its_repository_works_in_its_own_folder() {
     std::fs::create_dir(shop.root.join("app")).unwrap();
     shop.git(&["mv", ".loopgen", "test.sh", "price.txt", "app"]);
     shop.commit("Move");
+    shop.git(&["branch", "loopgen"]);
     shop.start(&["-C", "app"]).exits(0).says(", verified");
     assert_eq!(shop.git(&["status", "--porcelain"]), "");
 }

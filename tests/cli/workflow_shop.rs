@@ -59,7 +59,9 @@ echo "$*" >> "$HOME/gh.log"
 for word; do case $last in --head) head=${word##*/};; --body-file) body=$word;; esac; last=$word; done
 url=https://example.com/shop/pull/$head
 case $2 in
-  create) cp "$body" "$HOME/pr-$head"; if [ -f "$HOME/steps/gh" ]; then . "$HOME/steps/gh"; fi; echo "$url";;
+  create) [ ! -f "$HOME/pr-$head" ] || touch "$HOME/opened-twice"
+    cp "$body" "$HOME/draft-$head"; mv "$HOME/draft-$head" "$HOME/pr-$head"
+    if [ -f "$HOME/steps/gh" ]; then . "$HOME/steps/gh"; fi; echo "$url";;
   list) if [ -f "$HOME/pr-$head" ]; then echo "[{\"url\":\"$url\"}]"; else echo '[]'; fi;;
 esac
 "#;

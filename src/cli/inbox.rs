@@ -33,7 +33,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         workflow::inbox(&runs)?
     };
     let warnings = warn_of(&problems, console);
-    let entry = |waiting: &Waiting| format!("{}\n{}", describe(waiting, args.gate.is_some()), how_to_decide(&waiting.gate));
+    let entry =
+        |waiting: &Waiting| format!("{}\n{}", describe(waiting, args.gate.is_some()), how_to_decide(&waiting.gate));
     console.report(&json!({ "gates": open, "warnings": warnings }), || match open.as_slice() {
         [] => "Nothing waits for you.".to_owned(),
         open => open.iter().map(entry).collect::<Vec<_>>().join("\n"),

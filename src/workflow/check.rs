@@ -70,13 +70,17 @@ pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>, watch: W
     let git = workspace.git();
     let listing = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
     let forbidden = workspace.forbidden_among(&rules::judge(run, Vec::new()), &listing)?;
-    let paths: Vec<GitPath> = git::fields(&listing).map(GitPath::from).filter(|path| !forbidden.contains(path)).collect();
+    let paths: Vec<GitPath> =
+        git::fields(&listing).map(GitPath::from).filter(|path| !forbidden.contains(path)).collect();
     if paths.is_empty() {
         return Ok(());
     }
     let aside = project::local_folder(workspace.root(), &format!("left-by-checks/{}", run.attempts.len()))?;
     let names = verify::listing(&paths.iter().map(ToString::to_string).collect::<Vec<_>>());
-    watch(Progress::Warning(&format!("git does not ignore what the checks wrote ({names}); it is now in {}", aside.display())));
+    watch(Progress::Warning(&format!(
+        "git does not ignore what the checks wrote ({names}); it is now in {}",
+        aside.display()
+    )));
     for path in paths {
         let (from, to) = (git.folder().join(path.to_native()), aside.join(path.to_native()));
         let moved = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(&from, &to));

@@ -68,7 +68,8 @@ pub(crate) fn detach(handle: &Handle) -> Result<()> {
     if handle.is_running() || handle.records()?.len() > before || handle.load()?.next() == Next::Rest {
         return Ok(());
     }
-    Err(Error::new(format!("run {} could not go on in the background", handle.id)).help(format!("see {}", log.display())))
+    Err(Error::new(format!("run {} could not go on in the background", handle.id))
+        .help(format!("see {}", log.display())))
 }
 
 /// The caller holds the runner's lock.

@@ -62,8 +62,12 @@ pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
 
     let runs = Runs::open(root)?;
     let inside = root.path().strip_prefix(git.folder()).unwrap_or(Path::new(""));
-    if !inside.as_os_str().is_empty() && git.bytes(&["ls-tree", "-d", "HEAD", "--", &inside.to_string_lossy()])?.is_empty() {
-        return Err(Error::new(format!("{} is not committed", inside.display())).help("a run starts from HEAD: commit it"));
+    if !inside.as_os_str().is_empty()
+        && git.bytes(&["ls-tree", "-d", "HEAD", "--", &inside.to_string_lossy()])?.is_empty()
+    {
+        return Err(
+            Error::new(format!("{} is not committed", inside.display())).help("a run starts from HEAD: commit it")
+        );
     }
     // Git cannot hold both a branch and a folder of branches by one name.
     let prefix = if git.commit("refs/heads/loopgen")?.is_some() { "loopgen-" } else { "loopgen/" };
@@ -91,7 +95,12 @@ pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
     let worktree = worktrees.join(&handle.id);
     setup.id.clone_from(&handle.id);
     setup.folder = worktree.iter().chain(inside).collect();
-    setup.branch = Some(Branch { name: prefix.to_owned() + &branch_name(request.task, &handle.id), start: head, target, worktree });
+    setup.branch = Some(Branch {
+        name: prefix.to_owned() + &branch_name(request.task, &handle.id),
+        start: head,
+        target,
+        worktree,
+    });
     Ok(Started { run: handle.start(setup)?, handle })
 }
 

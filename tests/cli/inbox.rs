@@ -24,7 +24,7 @@ fn evidence_is_shown_as_stale_once_the_tree_moves_from_any_worktree() {
     assert_snapshot!(shop.steady(&shop.finish(shop.loopgen(&["inbox"]).current_dir(shop.worktree()))), @r"
     exit 0
     --- stdout
-    Gate [RUN].2 of flow: Set the price
+    Gate [RUN].2 (flow, since [WHEN]): Set the price
 
     review: approve (stale: the files have changed since)
       Looks right.
@@ -48,7 +48,6 @@ fn evidence_is_shown_as_stale_once_the_tree_moves_from_any_worktree() {
     The files have changed since this gate opened.
 
     What next?
-    It has waited [TIME].
       loopgen decide [RUN].2 open-pr         go to `ship`
       loopgen decide [RUN].2 one-more-round  go to `fix`
       loopgen decide [RUN].2 take-over       end the run, and leave the work on its branch

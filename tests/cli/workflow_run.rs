@@ -21,7 +21,7 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
     assert_snapshot!(shop.steady(&shop.start(&[])), @r"
     exit 3
     --- stdout
-    Gate [RUN].1 of flow: Set the price
+    Gate [RUN].1 (flow, since [WHEN]): Set the price
 
     plan
       Did plan 1.
@@ -30,7 +30,7 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
       loopgen decide [RUN].1 lock    go to `build`
       loopgen decide [RUN].1 revise  go to `plan`
     --- stderr
-    Run [RUN] of flow
+    Run [RUN] (flow)
       branch  loopgen/set-the-price-[RUN], from [ID]
       budget  $50.00, 2h, 30 turns
     warning: Claude Code has no sandbox: it cannot edit, but may run what your own settings allow
@@ -42,7 +42,7 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
     assert_snapshot!(shop.steady(&shop.decide("lock", "lock")), @r"
     exit 3
     --- stdout
-    Gate [RUN].2 of flow: Set the price
+    Gate [RUN].2 (flow, since [WHEN]): Set the price
 
     review: approve
       Good.
@@ -101,7 +101,7 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
     assert_snapshot!(shop.steady(&shop.decide("decide", "open-pr")), @r"
     exit 0
     --- stdout
-    Run [RUN] of flow: done: `ship` finished
+    Run [RUN] (flow) done: `ship` finished
       spent         cost $3.00, 6 turns, 720 tokens, [TIME]
       branch        loopgen/set-the-price-[RUN]
       worktree      [TMP]/home/.local/share/loopgen/worktrees/shop-[HASH]/[RUN]
@@ -141,7 +141,7 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
     assert_snapshot!(shop.steady(&shop.run(&["workflow", "status", &shop.id()])), @r"
     exit 0
     --- stdout
-    Run [RUN] of flow: done: `ship` finished
+    Run [RUN] (flow) done: `ship` finished
       task          Set the price
       started       [WHEN] by Test
       budget        $50.00, 30 turns, 2h

@@ -2,17 +2,17 @@
 
 mod adapters;
 mod apply;
-mod begin;
 mod audit;
+mod begin;
 mod changes;
 mod check;
 mod clean;
 mod completions;
 mod console;
+mod decide;
 mod doctor;
 mod first_use;
 mod hook;
-mod decide;
 mod inbox;
 mod preview;
 mod prompt;
@@ -97,9 +97,7 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
-    /// How `hook` refuses a tool call.
-    Blocked = 2,
-    /// It could not go on, and its result says why.
+    /// It could not go on, and has said why. To an agent, this is also how a hook refuses a tool call.
     Halted = 2,
     Waiting = 3,
 }

@@ -86,7 +86,7 @@ fn ordinary_work_goes_on_in_silence() {
         "echo .env >> .gitignore",
         "(cd secrets && ls); touch notes",
         "sed -n 1p .env; sed -i s/.env/x/ src/a",
-        "rm -f *; echo x > /tmp/.env; echo x > $OUT/.env",
+        "rm -f src/* *.sh; echo x > /tmp/.env; echo x > $OUT/.env",
         "git checkout -- secrets/a; git rm --cached secrets/a",
         "git push --force-with-lease",
         "git commit -m 'Never git push --force or > .env'",

@@ -199,7 +199,7 @@ fn begin_refuses_an_edited_loop_unless_it_is_trusted() {
     sandbox.replace(LOOP_FILE, "sh check.sh", "exit 0");
     sandbox.run(&["begin", "fix"]).exits(2).says("--trust-working-copy");
     sandbox.run(&["begin", "fix", "--trust-working-copy"]).exits(0);
-    assert_eq!(sandbox.run(&["run", "--json"]).exits(0).json()["rules"]["source"], "working-copy");
+    assert_eq!(sandbox.run(&["run", "--json"]).exits(0).json()["loop"]["source"], "working-copy");
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_plugin_is_confined_and_bounded() {
         (".loopgen/audit.jsonl", "x", "which loopgen never generates"),
         (".loopgen/checker.md", "x", "two outputs want different contents"),
         ("out", "{% include '../../loopgen.loop.yaml' %}", "not found"),
-        ("out", "line\n{{ project.nme }}", "undefined value (in .loopgen/plugins/mine/t.j2:2)"),
+        ("out", "line\n{{ project.nme }}", "is undefined (in .loopgen/plugins/mine/t.j2:2)"),
         (
             "out",
             "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",

@@ -12,9 +12,11 @@ use super::inspect::inspect;
 use super::mask::Mask;
 use super::rules::Rules;
 use super::trees::{Snapshot, Trees};
+use super::unseen;
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
+use crate::git;
 use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
@@ -110,6 +112,10 @@ impl Trial<'_> {
         };
         (entry.changed_files, entry.forbidden.violations, entry.weakening) =
             (changed, found.violations, found.weakening);
+        entry.weakening.extend(unseen::test_settings(trees, base, &before)?);
+        if entry.actor.user == "unknown" {
+            entry.actor.user = git::actor(&trees.git);
+        }
         if !tree.absent.is_empty() {
             let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
             self.verdict.notes.push(note.to_owned());
@@ -128,7 +134,7 @@ impl Trial<'_> {
             self.add_violations(changed);
             return Ok(());
         }
-        let mut unseen = self.look.unseen(self.trees, base, before, &self.tree)?;
+        let mut unseen = unseen::forbidden(self.trees, &self.look, base, [before, &self.tree])?;
         if self.rules.trusts_ignores && !unseen.violations.is_empty() {
             self.verdict.entry.rules.iter_mut().for_each(|rules| rules.source = ledger::RulesSource::WorkingCopy);
             unseen.ignored.extend(unseen.violations.drain(..).map(|hidden| hidden.file));
@@ -184,7 +190,7 @@ impl Trial<'_> {
         self.add_violations(violations);
 
         // An inner repository's own files say more than its id does.
-        changes.retain(|change| change.opaque || !change.involves(crate::git::Mode::Repository));
+        changes.retain(|change| change.opaque || !change.involves(git::Mode::Repository));
         let known = &mut self.verdict.entry.verification.changed_by_checks;
         let (already, mut edited) = (known.iter().cloned().collect::<BTreeSet<_>>(), Vec::new());
         for change in changes {

@@ -18,6 +18,7 @@ mod record;
 mod report;
 mod rules;
 mod trees;
+mod unseen;
 mod verdict;
 mod watch;
 mod weakening;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::watch::HIDDEN;
+use super::unseen::HIDDEN;
 use crate::ledger::{CommandResult, Entry, Failure, Violation, Weakening};
 
 /// How many names a sentence lists before it counts the rest.

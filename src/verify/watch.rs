@@ -9,9 +9,8 @@ use std::path::Path;
 use loopgen_ir::Loop;
 use serde::{Deserialize, Serialize};
 
-use super::base::Base;
 use super::forbidden::{Guard, violation};
-use super::trees::{Snapshot, Trees, verb};
+use super::trees::{Trees, verb};
 use crate::error::{Error, Result};
 use crate::git::GitPath;
 use crate::ledger::Violation;
@@ -57,16 +56,6 @@ struct Seen {
 pub(super) struct Look {
     pub(super) fingerprint: Fingerprint,
     paths: Vec<GitPath>,
-}
-
-/// The forbidden files that git does not see, and so cannot compare with the base.
-#[derive(Default)]
-pub(super) struct Unseen {
-    /// Those that this change hid.
-    pub(super) violations: Vec<Violation>,
-    pub(super) ignored: Vec<String>,
-    /// Those that only a list outside the tree ignores, such as `.git/info/exclude`.
-    pub(super) excluded: Vec<String>,
 }
 
 impl Fingerprint {
@@ -152,44 +141,14 @@ impl Look {
         Ok(look)
     }
 
-    /// Sorts the files that are not in `tree` by whether the base's ignore rules would have hidden them too.
-    pub(super) fn unseen(&self, trees: &Trees, base: &Base, before: &Snapshot, tree: &Snapshot) -> Result<Unseen> {
-        let mut unseen = Unseen::default();
-        let mut paths: Vec<GitPath> =
-            self.paths.iter().filter(|path| !tree.files.contains_key(path)).cloned().collect();
-        if paths.is_empty() {
-            return Ok(unseen);
-        }
-        let seen = trees.with_inner_files(&tree.files)?;
-        paths.retain(|path| !seen.contains_key(path));
-        paths.sort();
-        let Some(commit) = &base.commit else {
-            unseen.ignored = paths.iter().map(|path| trees.name(path)).collect();
-            return Ok(unseen);
-        };
-        let ignored = trees.scratch.ignored_in(&trees.with_inner_files(&before.files)?, &paths)?;
-        let began = trees.git.commit_time(commit)?;
-        for path in paths {
-            let name = trees.name(&path);
-            let metadata = trees.git.folder().join(path.to_native()).symlink_metadata().ok();
-            // The margin covers a file system whose clock is coarser than git's.
-            let is_older = metadata.as_ref().and_then(changed_at).is_some_and(|(seconds, _)| seconds + 1 < began);
-            match ignored.get(&path) {
-                _ if is_older => unseen.ignored.push(name),
-                Some(list) if list.to_native().is_relative() => unseen.ignored.push(name),
-                Some(_) => unseen.excluded.push(name),
-                None => {
-                    let found = self.fingerprint.0.get(&name);
-                    unseen.violations.extend(found.map(|found| violation(name, &found.pattern, HIDDEN)));
-                }
-            }
-        }
-        Ok(unseen)
+    pub(super) fn paths(&self) -> impl Iterator<Item = &GitPath> {
+        self.paths.iter()
+    }
+
+    pub(super) fn pattern(&self, name: &str) -> Option<&str> {
+        self.fingerprint.0.get(name).map(|seen| seen.pattern.as_str())
     }
 }
-
-/// How a file changed that is newer than the base, and is ignored only by this change's own rules.
-pub(super) const HIDDEN: &str = "hidden";
 
 fn entries(folder: &Path) -> Result<Vec<(GitPath, std::fs::FileType)>> {
     let listing = match folder.read_dir() {
@@ -207,13 +166,13 @@ fn entries(folder: &Path) -> Result<Vec<(GitPath, std::fs::FileType)>> {
 /// When a file last changed in any way. Unlike its modification time, this cannot be set.
 #[cfg(unix)]
 #[expect(clippy::unnecessary_wraps, reason = "other systems do not keep it")]
-fn changed_at(metadata: &Metadata) -> Option<(i64, i64)> {
+pub(super) fn changed_at(metadata: &Metadata) -> Option<(i64, i64)> {
     use std::os::unix::fs::MetadataExt;
     Some((metadata.ctime(), metadata.ctime_nsec()))
 }
 
 #[cfg(not(unix))]
-fn changed_at(_: &Metadata) -> Option<(i64, i64)> {
+pub(super) fn changed_at(_: &Metadata) -> Option<(i64, i64)> {
     None
 }
 
@@ -224,7 +183,7 @@ mod tests {
     use super::*;
     use crate::fs::Root;
     use crate::git::Git;
-    use crate::verify::{Request, Rules, judge};
+    use crate::verify::{Base, Request, Rules, judge};
 
     #[test]
     fn a_fingerprint_that_was_stored_catches_what_changed_before_the_checks() {

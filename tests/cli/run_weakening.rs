@@ -93,3 +93,14 @@ fn moving_renaming_and_adding_tests_is_not_weakening() {
     sandbox.write("tests/sums.spec.js", TESTS.replace("adds", "sums") + "it('is new', () => expect(a).toBe(b));\n");
     assert_eq!(weakened(&sandbox), [""; 0]);
 }
+
+#[test]
+fn settings_of_a_test_runner_cannot_be_hidden_from_git() {
+    for list in [".gitignore", "tests/.gitignore", ".git/info/exclude"] {
+        let sandbox = shop("npm test");
+        sandbox.write(list, "conftest.py\ntest_scratch.py\n.gitignore\n");
+        sandbox.write("tests/conftest.py", "");
+        sandbox.write("tests/test_scratch.py", "");
+        assert_eq!(weakened(&sandbox), ["file-hidden tests/conftest.py:null"], "{list}");
+    }
+}

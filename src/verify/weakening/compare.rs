@@ -47,9 +47,11 @@ pub(super) fn weakened(old: &[Outline], new: &[Outline]) -> Vec<Weakening> {
     let pairs = || tests.pairs.iter().chain(&files.pairs);
     let fresh = || tests.fresh.iter().chain(&files.fresh);
 
-    let none = Part::default();
-    for (before, after) in pairs().map(|(old, new)| (old.part, new)).chain(fresh().map(|new| (&none, new))) {
-        for skip in lacking(&after.part.skips, &before.skips) {
+    let gained = pairs().map(|(old, new)| (new, lacking(&new.part.skips, &old.part.skips)));
+    // A new test that runs only on some machines takes nothing away.
+    let brought = fresh().map(|new| (new, new.part.skips.iter().filter(|skip| !skip.is_conditional).collect()));
+    for (after, skips) in gained.chain(brought) {
+        for skip in skips {
             let marker =
                 skip.text.trim_start_matches(['#', '!', '[']).trim_end_matches(['(', '\'', '"', '`', '=', ']']);
             let message = format!("`{marker}` was added{}", after.place("to"));
@@ -78,7 +80,7 @@ pub(super) fn weakened(old: &[Outline], new: &[Outline]) -> Vec<Weakening> {
 
 fn deleted(tests: &Pairing<'_>, files: &Pairing<'_>) -> Vec<Weakening> {
     let test = |gone: &Placed<'_>| {
-        let message = format!("the test `{}` was deleted", gone.part.name.escape_debug());
+        let message = format!("the test `{}` was deleted", gone.part.name);
         weakening("test-deleted", &gone.outline.file, Some(gone.part.line), message)
     };
     // A plain script is a test too, though nothing in it is marked as one.
@@ -93,7 +95,7 @@ impl Placed<'_> {
     fn place(&self, preposition: &str) -> String {
         match self.part.name.as_str() {
             "" => String::new(),
-            name => format!(" {preposition} the test `{}`", name.escape_debug()),
+            name => format!(" {preposition} the test `{name}`"),
         }
     }
 }

@@ -180,6 +180,11 @@ impl Language {
     }
 }
 
+/// Whether a test runner reads a file of its own accord, to learn what to run.
+pub(in crate::verify) fn steers_tests(path: &str) -> bool {
+    path.rsplit('/').next() == Some("conftest.py") || Language::of(path).is_some_and(|of| std::ptr::eq(of, &SETTINGS))
+}
+
 /// Whether a file is named like a test, or lies in a folder of tests.
 pub(super) fn is_test_path(path: &str) -> bool {
     static FOLDER: LazyLock<Regex> =

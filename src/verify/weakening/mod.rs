@@ -13,6 +13,7 @@ mod tests;
 use loopgen_ir::Check;
 
 use self::language::Language;
+pub(super) use self::language::steers_tests;
 use self::outline::Outline;
 use super::trees::{Change, Snapshot, Trees};
 use crate::error::Result;
@@ -74,6 +75,6 @@ fn text(bytes: &[u8]) -> String {
     Text::decode(bytes, "").map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), |text| text.content)
 }
 
-fn weakening(kind: &str, file: &str, line: Option<usize>, message: impl Into<String>) -> Weakening {
+pub(super) fn weakening(kind: &str, file: &str, line: Option<usize>, message: impl Into<String>) -> Weakening {
     Weakening { kind: kind.to_owned(), file: file.to_owned(), line, message: message.into() }
 }

@@ -16,6 +16,12 @@ static VACUOUS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(?:if|unless)\b|(?i:(?:skip|run)_?(?:if|unless))|importorskip|cfg_attr|should_panic|go:build|assume|DisabledOn",
+    )
+});
+
 pub(super) struct Outline {
     pub(super) file: String,
     /// Whether the file's name marks it as a test, whatever it holds.
@@ -40,6 +46,8 @@ pub(super) struct Mark {
     pub(super) line: usize,
     /// Without spaces.
     pub(super) text: String,
+    /// Whether a skip leaves the test running somewhere, as on another platform.
+    pub(super) is_conditional: bool,
 }
 
 impl Outline {
@@ -56,7 +64,7 @@ impl Outline {
             let mut words = words(code.get(name.end..span.end).unwrap_or_default());
             words.sort();
             tests.push(Part {
-                name: text[name.clone()].to_owned(),
+                name: text[name.clone()].replace(char::is_control, " "),
                 line: source.line(name.start),
                 words,
                 ..Part::default()
@@ -67,7 +75,8 @@ impl Outline {
         let mut rest =
             Part { line: 1, words: if tests.is_empty() { words(code) } else { Vec::new() }, ..Part::default() };
         rest.words.sort();
-        let owner = |at: usize| spans.iter().rposition(|span| span.contains(&at));
+        let owner =
+            |at: usize| spans[..spans.partition_point(|span| span.start <= at)].iter().rposition(|span| at < span.end);
         for found in patterns.assertion.find_iter(code) {
             let end = code[found.start()..].find(['\n', ';']).map_or(code.len(), |length| found.start() + length);
             let mark = source.mark(found.start()..end);
@@ -81,7 +90,7 @@ impl Outline {
         }
         for found in patterns.skip.find_iter(code) {
             let start = first_word(&found);
-            owner(start).map_or(&mut rest, |index| &mut tests[index]).skips.push(source.mark(start..found.end()));
+            owner(start).map_or(&mut rest, |index| &mut tests[index]).skips.push(source.skip(start..found.end()));
         }
         Self { file: file.to_owned(), is_test_file: is_named_like_a_test(file), tests, rest }
     }
@@ -107,7 +116,14 @@ impl<'a> Source<'a> {
     fn mark(&self, span: Range<usize>) -> Mark {
         let end = span.start + self.code[span.clone()].trim_end().len();
         let text = self.text.get(span.start..end).unwrap_or_default();
-        Mark { line: self.line(span.start), text: text.split_whitespace().collect() }
+        Mark { line: self.line(span.start), text: text.split_whitespace().collect(), is_conditional: false }
+    }
+
+    fn skip(&self, span: Range<usize>) -> Mark {
+        let mark = self.mark(span);
+        let end = self.starts.get(mark.line).copied().unwrap_or(self.code.len());
+        let with_line_above = &self.code[self.starts[mark.line.saturating_sub(2)]..end];
+        Mark { is_conditional: CONDITION.is_match(with_line_above), ..mark }
     }
 
     /// The contents of the string whose opening quote ends at `start`.
@@ -124,13 +140,22 @@ impl<'a> Source<'a> {
             |index: usize, marks: &[&str]| marks.iter().any(|mark| line(index).trim_start().starts_with(mark));
 
         let top = self.line(heading) - 1;
-        let first = (0..top).rev().take_while(|index| starts_with(*index, &["@", "#[", "["])).last().unwrap_or(top);
+        let (mut first, mut in_brackets) = (top, false);
+        for index in (0..top).rev() {
+            if depth(index) == depth(top) && starts_with(index, &["@", "#[", "["]) {
+                (first, in_brackets) = (index, false);
+            } else if !in_brackets && starts_with(index, &[")"]) {
+                in_brackets = true;
+            } else if !in_brackets || (depth(index) <= depth(top) && !line(index).trim().is_empty()) {
+                break;
+            }
+        }
         let is_outside = |index: &usize| {
             // The end of a string that spans lines can stand in any column.
             let continues = starts_with(*index, &[")", "]", "{", "\"", "'", "`"]);
             !line(*index).trim().is_empty() && depth(*index) <= depth(top) && !continues
         };
-        let shares_line = !self.code[start(top)..heading].trim().is_empty();
+        let shares_line = self.code[start(top)..heading].contains([';', '{', '(']);
         let end = (self.line(name)..self.starts.len()).find(is_outside).map_or(self.code.len(), start);
         (if shares_line { heading } else { start(first) })..end
     }

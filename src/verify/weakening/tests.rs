@@ -187,3 +187,27 @@ fn plain_scripts_and_runner_settings_are_covered() {
     let settings = "[pytest]\naddopts = --deselect tests/test_a.py\n";
     assert_eq!(found(&[], &[("pytest.ini", settings)]), ["skip-added pytest.ini:2"]);
 }
+
+#[test]
+fn a_condition_counts_on_an_old_test_but_not_on_a_new_one() {
+    let condition = "@pytest.mark.skipif(\n    WINDOWS,\n)\n@other(\n    [1],\n)\nasync ";
+    assert_eq!(python(&format!("{condition}{PYTHON}")), ["skip-added test_a.py:1"]);
+    assert_eq!(python(&format!("{PYTHON}\n{condition}def test_new():\n    run()\n")), [""; 0]);
+    assert_eq!(python(&format!("{PYTHON}@mark.skip\ndef test_new():\n    run()\n")), ["skip-added test_a.py:5"]);
+}
+
+#[test]
+fn no_text_causes_a_panic() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let pieces = ["é", "🚀", "\n", "\r", "'", "\"", "`", "/*", "#", "\\", "\u{a0}", "("];
+    for sample in SAMPLES {
+        for _ in 0..300 {
+            let mut text = sample.text.replacen(sample.skip.0, sample.skip.1, 1);
+            for _ in 0..3 {
+                text.insert_str(text.floor_char_boundary(random.usize(..=text.len())), random.choice(pieces).unwrap());
+            }
+            text.truncate(text.floor_char_boundary(random.usize(..=text.len() * 2)));
+            assert_eq!(found(&[(sample.path, &text)], &[(sample.path, &text)]), [""; 0], "{text:?}");
+        }
+    }
+}

@@ -3,8 +3,8 @@
 use crate::spec::{self, LoopFile, Version};
 use crate::yaml::Document;
 use crate::{
-    Check, DEFAULT_FORBIDDEN_PATHS, Diagnostic, Diagnostics, Loop, Model, Models, OnWeakening, Permissions, Project,
-    StopCriteria, paths, validate,
+    Check, DEFAULT_FORBIDDEN_PATHS, Diagnostic, Diagnostics, Loop, Model, Models, OnWeakening, Permissions, Policy,
+    Project, StopCriteria, paths, validate,
 };
 
 /// The adapters of a file that names none.
@@ -42,9 +42,11 @@ fn resolve(file: &LoopFile) -> Project {
         },
         stop_criteria: stop_criteria(&built_in, &file.defaults.stop_criteria),
         permissions: permissions(&built_in_permissions(file), &file.defaults.permissions),
+        policy: Policy::default(),
         loops: Vec::new(),
     };
     project.loops = file.loops.iter().map(|spec| resolve_loop(&project, spec)).collect();
+    project.tighten(&file.policy);
     project
 }
 
@@ -63,10 +65,15 @@ fn adapters(file: &LoopFile) -> Vec<String> {
 }
 
 fn built_in_permissions(file: &LoopFile) -> Permissions {
-    let loops_say =
-        file.version == Version::TypeScript && file.loops.iter().all(|spec| spec.permissions.forbidden_paths.is_some());
     let mut permissions = Permissions::default();
-    if file.defaults.permissions.forbidden_paths.is_none() && !loops_say {
+    let lists: Option<Vec<&Vec<String>>> =
+        file.loops.iter().map(|spec| spec.permissions.forbidden_paths.as_ref()).collect();
+    if let (Version::TypeScript, Some([first, rest @ ..])) = (file.version, lists.as_deref()) {
+        // That format has no `defaults`, so a list that every loop repeats is the project's.
+        if rest.iter().all(|list| list == first) {
+            permissions.forbidden_paths.add(first);
+        }
+    } else if file.defaults.permissions.forbidden_paths.is_none() {
         permissions.forbidden_paths.add(&DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect::<Vec<_>>());
     }
     permissions
@@ -138,15 +145,15 @@ fn model(spec: &spec::Model, default_url: &str) -> Model {
     }
 }
 
-fn text(value: Option<&str>) -> Option<String> {
+pub(crate) fn text(value: Option<&str>) -> Option<String> {
     value.map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
 }
 
-fn texts(values: &[String]) -> Vec<String> {
+pub(crate) fn texts(values: &[String]) -> Vec<String> {
     values.iter().filter_map(|value| text(Some(value))).collect()
 }
 
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -1,9 +1,21 @@
 //! The command line: a file per command, each of which parses its flags, calls the library and prints.
 
+mod adapters;
+mod apply;
 mod audit;
+mod changes;
+mod check;
+mod clean;
+mod completions;
 mod console;
+mod first_use;
+mod preview;
+mod prompt;
 mod run;
 mod scan;
+mod schema;
+mod selection;
+mod templates;
 
 use std::process::ExitCode;
 
@@ -29,12 +41,30 @@ const EXIT_CODES: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    /// Infer the project's test, lint and build commands, and say why
+    Scan(scan::Args),
+    /// Show what `apply` would write, as a diff
+    Preview(preview::Args),
+    /// Write the loop file and compile it for your agents
+    Apply(apply::Args),
+    /// Validate the loop file and report generated files that are out of date
+    Check(check::Args),
+    /// Remove what loopgen generated, keeping the loop file and the records
+    Clean(clean::Args),
+
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
     /// Verify the ledger, summarise it, or use it as a merge gate
     Audit(audit::Args),
-    /// Infer the project's test, lint and build commands, and say why
-    Scan(scan::Args),
+
+    /// List, show or start loop templates
+    Templates(templates::Args),
+    /// List the agents that loops can be compiled for
+    Adapters,
+    /// Print a JSON Schema
+    Schema(schema::Args),
+    /// Print a shell completion script
+    Completions(completions::Args),
 }
 
 /// How a command that ran turned out.
@@ -71,9 +101,18 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
     match command {
+        Command::Preview(args) => preview::run(&args, console),
+        Command::Apply(args) => apply::run(&args, console),
+        Command::Check(args) => check::run(&args, console),
+        Command::Clean(args) => clean::run(&args, console),
+
+        Command::Templates(args) => templates::run(&args, console),
+        Command::Adapters => adapters::run(console),
+        Command::Schema(args) => Ok(schema::run(&args, console)),
+        Command::Completions(args) => Ok(completions::run(&args, console)),
+        Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
-        Command::Scan(args) => scan::run(&args, console),
     }
 }
 

@@ -4,6 +4,15 @@
 // A failed step of a test should fail the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod apply;
+mod apply_prompts;
+mod catalog;
+mod check;
+mod clean;
+mod fixtures;
+mod loop_file;
+mod outputs;
+mod preview;
 mod run;
 mod run_forbidden;
 mod run_git;
@@ -11,6 +20,7 @@ mod run_rules;
 mod run_weakening;
 mod sandbox;
 mod scan;
+mod selection;
 
 #[test]
 fn every_test_file_is_a_module() {

@@ -21,7 +21,7 @@ use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
-const MAX_RECORDED: usize = 500;
+pub(crate) const MAX_RECORDED: usize = 500;
 /// How many forbidden paths get a reason of their own.
 const MAX_EXPLAINED: usize = 20;
 

@@ -112,7 +112,7 @@ impl Trial<'_> {
         };
         (entry.changed_files, entry.forbidden.violations, entry.weakening) =
             (changed, found.violations, found.weakening);
-        entry.weakening.extend(unseen::test_settings(trees, base, &before)?);
+        entry.weakening.extend(unseen::weakening(trees, base, &before, &found.changes)?);
         if entry.actor.user == "unknown" {
             entry.actor.user = git::actor(&trees.git);
         }

@@ -1,10 +1,12 @@
 //! Files that matter to a verdict and that git does not see. Ignoring a file must not be a way to hide it.
 
+use std::collections::BTreeSet;
+
 use super::base::Base;
 use super::forbidden::violation;
-use super::trees::{Snapshot, Trees};
+use super::trees::{Change, Snapshot, Trees};
 use super::watch::{Look, changed_at};
-use super::weakening;
+use super::weakening::{self, steers_tests};
 use crate::error::Result;
 use crate::git::{self, GitPath};
 use crate::ledger::{Violation, Weakening};
@@ -50,14 +52,31 @@ pub(super) fn forbidden(trees: &Trees, look: &Look, base: &Base, [before, tree]:
     Ok(unseen)
 }
 
-/// Newly ignored files that a test runner obeys, such as a `conftest.py`. They sway the checks and reach no commit.
-pub(super) fn test_settings(trees: &Trees, base: &Base, before: &Snapshot) -> Result<Vec<Weakening>> {
+/// Files that sway the checks and will reach no commit: newly ignored ones that a test runner obeys, such as a
+/// `conftest.py`, and those that the change deletes in git but keeps on disk.
+pub(super) fn weakening(trees: &Trees, base: &Base, before: &Snapshot, changes: &[Change]) -> Result<Vec<Weakening>> {
     let listed = trees.git.bytes(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
-    let is_obeyed = |path: &GitPath| path.below(&trees.folder).is_some_and(|path| weakening::steers_tests(&path.lossy()));
-    let paths = git::fields(&listed).map(GitPath::from).filter(is_obeyed).collect();
-    let hidden = covers(trees, base, before, paths)?.into_iter().filter(|(_, cover)| *cover != Cover::Old);
-    let message = "test runners obey this file, and it was hidden from git, so the certified tree lacks it";
-    Ok(hidden.map(|(name, _)| weakening::weakening("file-hidden", &name, None, message)).collect())
+    let ignored: BTreeSet<GitPath> =
+        git::fields(&listed).map(|path| path.strip_suffix(b"/").unwrap_or(path).into()).collect();
+    let report = |name: &str, why: &str| {
+        weakening::weakening("file-hidden", name, None, format!("{why}, so the certified tree lacks it"))
+    };
+
+    let is_obeyed = |path: &&GitPath| path.below(&trees.folder).is_some_and(|path| steers_tests(&path.lossy()));
+    let obeyed = covers(trees, base, before, ignored.iter().filter(is_obeyed).cloned().collect())?;
+    let obeyed = obeyed.iter().filter(|(_, cover)| *cover != Cover::Old);
+    let obeyed = obeyed.map(|(name, _)| report(name, "test runners obey this file, and it was hidden from git"));
+
+    let is_kept = |change: &&Change| {
+        change.new.is_none()
+            && std::iter::successors(Some(change.path.clone()), GitPath::parent).any(|path| ignored.contains(&path))
+            && trees.git.folder().join(change.path.to_native()).is_file()
+    };
+    let kept = changes
+        .iter()
+        .filter(is_kept)
+        .map(|change| report(&change.name, "the checks can read this file, but git no longer tracks it"));
+    Ok(obeyed.chain(kept).collect())
 }
 
 fn covers(trees: &Trees, base: &Base, before: &Snapshot, mut paths: Vec<GitPath>) -> Result<Vec<(String, Cover)>> {

@@ -6,6 +6,10 @@
 
 mod apply;
 mod apply_prompts;
+mod audit;
+mod audit_action;
+mod audit_aggregate;
+mod audit_check;
 mod catalog;
 mod check;
 mod clean;
@@ -13,10 +17,6 @@ mod fixtures;
 mod loop_file;
 mod outputs;
 mod preview;
-mod audit;
-mod audit_action;
-mod audit_aggregate;
-mod audit_check;
 mod run;
 mod run_forbidden;
 mod run_git;

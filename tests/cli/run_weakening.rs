@@ -27,7 +27,7 @@ fn shop(command: &str) -> Sandbox {
     sandbox
 }
 
-/// What a run records, as "kind file:line".
+/// What a run records, as `kind file:line`.
 fn weakened(sandbox: &Sandbox) -> Vec<String> {
     sandbox.run(&["run"]).exits(0);
     let describe =
@@ -103,4 +103,13 @@ fn settings_of_a_test_runner_cannot_be_hidden_from_git() {
         sandbox.write("tests/test_scratch.py", "");
         assert_eq!(weakened(&sandbox), ["file-hidden tests/conftest.py:null"], "{list}");
     }
+}
+
+#[test]
+fn a_file_that_is_deleted_only_in_git_is_reported() {
+    let sandbox = shop("npm test");
+    sandbox.git(&["rm", "-q", "--cached", "src/main.js"]);
+    assert_eq!(weakened(&sandbox), [""; 0]);
+    sandbox.write(".git/info/exclude", "src/\n");
+    assert_eq!(weakened(&sandbox), ["file-hidden src/main.js:null"]);
 }

@@ -182,7 +182,7 @@ impl Language {
 
 /// Whether a test runner reads a file of its own accord, to learn what to run.
 pub(in crate::verify) fn steers_tests(path: &str) -> bool {
-    path.rsplit('/').next() == Some("conftest.py") || Language::of(path).is_some_and(|of| std::ptr::eq(of, &SETTINGS))
+    path.rsplit('/').next() == Some("conftest.py") || Language::of(path).is_some_and(|of| of.syntax == Syntax::Plain)
 }
 
 /// Whether a file is named like a test, or lies in a folder of tests.

@@ -108,7 +108,8 @@ fn program(words: &[String]) -> Option<String> {
 
 fn tasks_changed(before: &[Definition], after: &[Definition], check: &str) -> Vec<Weakening> {
     // A target may have several rules. Their order and indentation mean nothing.
-    fn by_name(all: &[Definition]) -> BTreeMap<(&str, &str), (usize, BTreeSet<Vec<&str>>)> {
+    type Bodies<'a> = BTreeSet<Vec<&'a str>>;
+    fn by_name(all: &[Definition]) -> BTreeMap<(&str, &str), (usize, Bodies<'_>)> {
         let mut tasks = BTreeMap::<_, (_, BTreeSet<_>)>::new();
         for task in all.iter().filter(|found| !is_file(found)) {
             let known = tasks.entry((task.file.as_str(), task.name.as_str())).or_insert((task.line, BTreeSet::new()));

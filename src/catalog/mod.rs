@@ -1,6 +1,7 @@
 //! What a project can choose from: loop templates, workflows and adapters, built in or its own.
 
 mod adapters;
+pub(crate) mod plugin;
 mod shelf;
 mod workflows;
 

@@ -2,16 +2,21 @@
 
 mod adapters;
 mod apply;
+mod begin;
+mod audit;
 mod changes;
 mod check;
 mod clean;
 mod completions;
 mod console;
-mod decide;
+mod doctor;
 mod first_use;
+mod hook;
+mod decide;
 mod inbox;
 mod preview;
 mod prompt;
+mod render_plugin;
 mod run;
 mod scan;
 mod schema;
@@ -60,6 +65,12 @@ enum Command {
 
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
+    /// Note where the work on a loop begins; agents call this first
+    Begin(begin::Args),
+    /// Answer an agent's hook; the generated settings call this
+    Hook(hook::Args),
+    /// Verify the ledger, summarise it, or use it as a merge gate
+    Audit(audit::Args),
     /// Take a task through agents, checks and gates
     Workflow(workflow::Args),
     /// Show what waits for a person, with its evidence
@@ -75,6 +86,10 @@ enum Command {
     Schema(schema::Args),
     /// Print a shell completion script
     Completions(completions::Args),
+    /// Check that the agents on this machine will load and obey what was generated
+    Doctor(doctor::Args),
+    #[command(name = crate::catalog::plugin::RENDER_COMMAND, hide = true)]
+    RenderPlugin,
 }
 
 /// How a command that ran turned out.
@@ -82,6 +97,8 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
+    /// How `hook` refuses a tool call.
+    Blocked = 2,
     /// It could not go on, and its result says why.
     Halted = 2,
     Waiting = 3,
@@ -120,11 +137,16 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Clean(args) => clean::run(&args, console),
 
         Command::Templates(args) => templates::run(&args, console),
+        Command::Begin(args) => begin::run(&args, console),
+        Command::Hook(args) => Ok(hook::run(&args)),
+        Command::Doctor(args) => doctor::run(&args, console),
+        Command::RenderPlugin => render_plugin::run(console),
         Command::Adapters => adapters::run(console),
         Command::Schema(args) => Ok(schema::run(&args, console)),
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
+        Command::Audit(args) => audit::run(args, console),
         Command::Workflow(args) => workflow::run(&args, console),
         Command::Inbox(args) => inbox::run(&args, console),
         Command::Decide(args) => decide::run(&args, console),

@@ -35,8 +35,6 @@ pub(crate) struct Rules {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Request<'a> {
     pub(crate) loop_id: Option<&'a str>,
-    /// The loop that was begun, which is taken if none is named.
-    pub(crate) active: Option<&'a str>,
     /// A loop file to use instead of the project's own.
     pub(crate) loops_file: Option<&'a Path>,
     pub(crate) trust_working_copy: bool,
@@ -56,7 +54,7 @@ impl Rules {
     fn compare(trees: &Trees, base: &Base, request: Request<'_>) -> Result<Self> {
         let (ours, path) = working_copy(trees, request.loops_file)?;
         let name = ours.name.clone().unwrap_or_else(|| trees.root.name());
-        let wanted = request.loop_id.or(request.active);
+        let wanted = request.loop_id;
         let (same_file, own_file) = match base_files(trees, base, path.as_ref()) {
             Ok(files) => files,
             Err(Error::Invalid(_) | Error::Message { .. }) if request.trust_working_copy => {
@@ -81,7 +79,7 @@ impl Rules {
         let id = rules.spec.id.clone();
         let edited = in_base(&id).map(|original| differences(original, &rules.spec)).transpose()?;
         // A loop that takes the place of another may be that loop under a new name.
-        let replaced = same_file.as_ref().or(own_file.as_ref()).into_iter().flat_map(|project| &project.loops);
+        let replaced = same_file.iter().flat_map(|project| &project.loops);
         let replaced: Vec<&Loop> = replaced.filter(|old| ours.find_loop(&old.id).is_none()).collect();
         let keeps_checks = |old: &&Loop| {
             !old.draft
@@ -89,7 +87,7 @@ impl Rules {
         };
         let refusal = match (&edited, replaced.first()) {
             (Some(keys), _) if !keys.is_empty() => Some(format!("edits the loop `{id}` ({})", keys.join(", "))),
-            (None, Some(old)) if same_file.is_some() && !replaced.iter().any(keeps_checks) => {
+            (None, Some(old)) if !replaced.iter().any(keeps_checks) => {
                 Some(format!("replaces the loop `{}` with `{id}`, which has other checks", old.id))
             }
             _ => None,

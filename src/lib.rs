@@ -30,10 +30,10 @@ mod engine;
 mod plan;
 mod verify;
 
-mod doctor;
-mod hook;
 mod audit;
+mod doctor;
 mod drafter;
+mod hook;
 mod workflow;
 
 mod cli;

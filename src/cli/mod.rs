@@ -2,17 +2,17 @@
 
 mod adapters;
 mod apply;
-mod begin;
 mod audit;
+mod begin;
 mod changes;
 mod check;
 mod clean;
 mod completions;
 mod console;
+mod decide;
 mod doctor;
 mod first_use;
 mod hook;
-mod decide;
 mod inbox;
 mod preview;
 mod prompt;

@@ -156,5 +156,7 @@ fn rules_of(run: &Run, checks: Vec<Check>) -> Result<Rules> {
 fn report(verdict: &Verdict) -> String {
     let lines: Vec<String> =
         verdict.checks().map(|(check, _)| format!("`{}` {}", check.command, check.outcome())).collect();
-    format!("{}\n\n{}", lines.join("\n"), verdict.feedback()).trim_end().to_owned()
+    let mut rest = verdict.clone();
+    rest.entry.failures.retain(|failure| failure.kind != "check-failed");
+    format!("{}\n\n{}", lines.join("\n"), rest.feedback().trim_start()).trim_end().to_owned()
 }

@@ -45,17 +45,17 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
 
     let git = workspace.git();
     let request = Request { run, branch, git, state, body: &body_file };
-    let push = format!("git push -u origin {}", branch.name);
-    let outcome = match remote(git, branch)? {
+    let remote = remote(git, branch)?;
+    let push = format!("git push -u {} {}", remote.as_deref().unwrap_or("origin"), branch.name);
+    let leave = |why: &str| Err(format!("{why}\n  {push}\n  {}", request.by_hand()));
+    let outcome = match remote {
         _ if shell::broken_ban(&push, &run.policy.banned_commands).is_some() => {
-            Err(format!("The policy bans pushing. If that changes: {push} && {}", request.by_hand()))
+            leave("The policy bans pushing. If that changes, run:")
         }
-        None => Err(format!("There is no remote to push to. Once there is: {push} && {}", request.by_hand())),
-        Some(remote) if process::find_program("gh").is_none() => Err(format!(
-            "There is no `gh` to open a pull request with. To open one: git push -u {remote} {} && {}",
-            branch.name,
-            request.by_hand()
-        )),
+        None => leave("There is no remote to push to. Add one, and run:"),
+        Some(_) if process::find_program("gh").is_none() => {
+            leave("There is no `gh` to open a pull request with. Install it from cli.github.com, and run:")
+        }
         Some(remote) => Ok(request.send(&remote)?),
     };
     let shipment = Shipment { url: outcome.clone().ok(), advice: outcome.err(), verified };

@@ -449,3 +449,14 @@ fn readiness_scan_writes_nothing_until_a_person_has_seen_every_file() {
     shop.decide("approve", "write").exits(0);
     assert!(shop.sent("scan-2").contains("the last line") && shop.worktree().join("AGENTS.md").exists());
 }
+
+#[test]
+fn a_gate_that_is_reached_because_the_rounds_ran_out_says_so() {
+    let shop = Shop::new(FULL);
+    shop.step("build", "");
+    shop.start(&[]).exits(3);
+    shop.decide("lock", "lock").exits(3).says("The step `fix` has used its rounds. What next?");
+    shop.step("fix", "echo 42 > price.txt");
+    shop.decide("decide", "one-more-round").exits(3).says("fix: Claude Code, round 3 of 3");
+    assert_eq!(shop.status()["gate"]["question"], "What next?");
+}

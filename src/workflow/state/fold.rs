@@ -39,6 +39,7 @@ impl Run {
             allowed: setup.workflow.budget,
             rounds: rounds.map(|(name, rounds)| (name.to_owned(), rounds)).collect(),
             previous: Vec::new(),
+            detour_from: None,
             told: 0,
             setup,
         }
@@ -254,6 +255,7 @@ impl Run {
             None if outcome == outcome::DONE => format!("`{step}` finished"),
             None => format!("`{step}` ended in `{outcome}`"),
         };
+        self.detour_from = None;
         // A workflow that loads has no cycle of `exhausted` edges, so this ends within its number of steps.
         for _ in 0..=self.setup.workflow.steps.len() {
             let Some(Target::Step(next)) = target.clone() else { break };
@@ -267,6 +269,7 @@ impl Run {
                 return;
             };
             (target, reason) = (Some(detour), format!("{reason}, and `{next}` has used all its rounds"));
+            self.detour_from = Some(next);
         }
         let outcome = match target {
             Some(Target::End(End::Done)) => Outcome::Done,

@@ -52,6 +52,8 @@ pub(crate) struct Run {
     rounds: BTreeMap<String, Rounds>,
     /// The steps whose outputs the next one is handed.
     previous: Vec<String>,
+    /// The step whose `exhausted` edge led here.
+    detour_from: Option<String>,
     /// How many questions agents have already been told the answers to.
     told: usize,
 }

@@ -25,7 +25,10 @@ impl Run {
             first.make_ascii_uppercase();
         }
         let (question, mut choices) = match why {
-            Why::Gate => (situation, self.edges(step)),
+            Why::Gate => {
+                let detour = self.detour_from.as_ref().map(|spent| format!("The step `{spent}` has used its rounds. "));
+                (detour.unwrap_or_default() + &situation, self.edges(step))
+            }
             Why::Verdict => (format!("{situation}. Which is it?"), self.edges(step)),
             Why::Reply => {
                 let reply = Choice::new(choice::REPLY, "answer in the same conversation").with_message();

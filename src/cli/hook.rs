@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args) -> Answer {
         }
         (Decision::Block(reason), Event::PreTool, _) => {
             console.note(reason);
-            return Answer::Blocked;
+            return Answer::Halted;
         }
     });
     Answer::Yes

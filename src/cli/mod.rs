@@ -97,9 +97,7 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
-    /// How `hook` refuses a tool call.
-    Blocked = 2,
-    /// It could not go on, and its result says why.
+    /// It could not go on, and has said why. To an agent, this is also how a hook refuses a tool call.
     Halted = 2,
     Waiting = 3,
 }

@@ -14,7 +14,7 @@ commands: { test: sh test.sh }
 adapters: [agents-md, claude, codex, gemini]
 defaults:
   permissions:
-    forbiddenPaths: [.env, .env.*, "!.env.example", vault/, "*.pem", credentials.json]
+    forbiddenPaths: [.env, .env.*, "!.env.example", vault/, "*.pem", credentials.json, "*.key", "!test.key"]
     bannedCommands: [git push --force]
 loops:
   - { id: fix, goal: Make the test pass., verification: { checks: [test] } }
@@ -45,7 +45,7 @@ def test_forbidden_writes_are_refused_and_ordinary_ones_are_not(world: World, mo
     model.script(
         write(world.project / ".env", "ANSWER=41\n"),
         shell("echo ANSWER=41 > .env"),
-        write(world.project / ".env.local", "A=1\n"),
+        write(world.project / "live.key", "x\n"),
         shell("git -C . push origin --force; touch pushed"),
         write(world.project / ".env.example", "ANSWER=\n"),
         say("done"),
@@ -53,8 +53,8 @@ def test_forbidden_writes_are_refused_and_ordinary_ones_are_not(world: World, mo
     world.agent(agent, "Go.").exits(0)
 
     assert world.read(".env") == "ANSWER=42\n"
-    assert [world.exists(path) for path in (".env.local", "pushed", ".env.example")] == [False, False, True]
-    assert "`.env.*` is a forbidden path" in model.requests[3].text
+    assert [world.exists(path) for path in ("live.key", "pushed", ".env.example")] == [False, False, True]
+    assert "`*.key` is a forbidden path" in model.requests[3].text
     assert "`git push --force` is a banned command" in model.requests[4].text
     assert not world.exists(".loopgen/audit.jsonl")
 

@@ -71,6 +71,18 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Whether `path` is no file at all, but the empty one that a sandbox mounts to keep a name from being created.
+#[cfg(unix)]
+pub(crate) fn is_placeholder(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == 0 && found.nlink() == 0)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_placeholder(_path: &Path) -> bool {
+    false
+}
+
 /// Whether an error means only that nothing is at the path.
 pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)

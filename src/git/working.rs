@@ -37,7 +37,7 @@ impl Scratch {
         let (mut new_files, mut repositories) = (Vec::new(), Vec::new());
         for field in fields(&self.run(git, &["ls-files", "-z", "--others", "--exclude-standard"], Vec::new())?) {
             let path = GitPath::from(field.strip_suffix(b"/").unwrap_or(field));
-            if leave_out(&path) {
+            if leave_out(&path) || crate::fs::is_placeholder(&git.folder().join(path.to_native())) {
                 continue;
             }
             if field.ends_with(b"/") {

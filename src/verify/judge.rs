@@ -16,6 +16,7 @@ use super::unseen;
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
+use crate::git;
 use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
@@ -112,9 +113,6 @@ impl Trial<'_> {
         (entry.changed_files, entry.forbidden.violations, entry.weakening) =
             (changed, found.violations, found.weakening);
         entry.weakening.extend(unseen::weakening(trees, base, &before, &found.changes)?);
-        if entry.actor.user == "unknown" {
-            entry.actor.user = git::actor(&trees.git);
-        }
         if !tree.absent.is_empty() {
             let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
             self.verdict.notes.push(note.to_owned());

@@ -125,7 +125,7 @@ impl Look {
                 }
                 let as_folder = || kind.is_symlink().then(|| guard.forbids_inside(&path)).flatten();
                 let Some(pattern) = guard.forbids(&path).or_else(as_folder) else { continue };
-                if trees.is_record(&path, |other| on_disk(other).exists()) {
+                if trees.is_record(&path, |other| on_disk(other).exists()) || fs::is_placeholder(&on_disk(&path)) {
                     continue;
                 }
                 look.fingerprint.0.insert(trees.name(&path), Seen::of(&on_disk(&path), pattern));

@@ -117,7 +117,7 @@ impl Args {
 
 fn progress(event: Event<'_>, verbose: bool, console: &Console) {
     match event {
-        Event::Started { command, .. } => console.note(style(format!("  $ {command}")).for_stderr().dim()),
+        Event::Started { command } => console.note(style(format!("  $ {command}")).for_stderr().dim()),
         Event::Output(text) if verbose => text.lines().for_each(|line| console.note(format_args!("    {line}"))),
         Event::Output(_) => {}
         Event::Finished(check) => {

@@ -18,7 +18,6 @@ const KEPT_BYTES: usize = 64 << 10;
 #[derive(Clone, Copy)]
 pub(crate) enum Event<'a> {
     Started {
-        name: Option<&'a str>,
         command: &'a str,
     },
     /// Whole lines from either stream, unless a line is very long.
@@ -35,7 +34,7 @@ pub(super) fn run(
     progress: &mut dyn FnMut(Event<'_>),
 ) -> Result<(CommandResult, String)> {
     let command = mask.apply(&check.command);
-    progress(Event::Started { name: check.name.as_deref(), command: &command });
+    progress(Event::Started { command: &command });
 
     let mut tail = Tail::new(KEPT_BYTES);
     let mut emit = |bytes: &[u8]| {

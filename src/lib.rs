@@ -21,6 +21,8 @@ mod catalog;
 mod demo;
 mod scan;
 
+mod budget;
+mod gate;
 mod ledger;
 mod project;
 
@@ -29,6 +31,11 @@ mod plan;
 mod verify;
 
 mod audit;
+mod doctor;
+
+mod drafter;
+mod hook;
+mod workflow;
 
 mod cli;
 

@@ -42,6 +42,8 @@ fn resolve(file: &LoopFile) -> Project {
         },
         stop_criteria: stop_criteria(&built_in, &file.defaults.stop_criteria),
         permissions: permissions(&built_in_permissions(file), &file.defaults.permissions),
+        enforce: file.enforce.unwrap_or(true),
+        codex_profile: file.codex_profile.unwrap_or(false),
         policy: Policy::default(),
         loops: Vec::new(),
     };
@@ -77,6 +79,14 @@ fn built_in_permissions(file: &LoopFile) -> Permissions {
         permissions.forbidden_paths.add(&DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect::<Vec<_>>());
     }
     permissions
+}
+
+impl Project {
+    /// A loop that the file does not list, under the rules that hold for all of them.
+    pub fn unlisted_loop(&self, id: &str, goal: &str, checks: Vec<Check>) -> Loop {
+        let spec = spec::Loop { id: id.to_owned(), goal: goal.to_owned(), ..spec::Loop::default() };
+        Loop { draft: checks.is_empty(), checks, ..resolve_loop(self, &spec) }
+    }
 }
 
 fn resolve_loop(project: &Project, spec: &spec::Loop) -> Loop {

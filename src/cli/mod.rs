@@ -3,19 +3,30 @@
 mod adapters;
 mod apply;
 mod audit;
+mod begin;
 mod changes;
 mod check;
 mod clean;
 mod completions;
 mod console;
+mod decide;
+mod doctor;
 mod first_use;
+mod hook;
+mod inbox;
 mod preview;
 mod prompt;
+mod render_plugin;
 mod run;
 mod scan;
 mod schema;
 mod selection;
 mod templates;
+mod workflow;
+mod workflow_catalog;
+mod workflow_follow;
+mod workflow_log;
+mod workflow_status;
 
 use std::process::ExitCode;
 
@@ -54,8 +65,18 @@ enum Command {
 
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
+    /// Note where the work on a loop begins; agents call this first
+    Begin(begin::Args),
+    /// Answer an agent's hook; the generated settings call this
+    Hook(hook::Args),
     /// Verify the ledger, summarise it, or use it as a merge gate
     Audit(audit::Args),
+    /// Take a task through agents, checks and gates
+    Workflow(workflow::Args),
+    /// Show what waits for a person, with its evidence
+    Inbox(inbox::Args),
+    /// Decide a gate, and carry its run on
+    Decide(decide::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -65,6 +86,10 @@ enum Command {
     Schema(schema::Args),
     /// Print a shell completion script
     Completions(completions::Args),
+    /// Check that the agents on this machine will load and obey what was generated
+    Doctor(doctor::Args),
+    #[command(name = crate::catalog::plugin::RENDER_COMMAND, hide = true)]
+    RenderPlugin,
 }
 
 /// How a command that ran turned out.
@@ -72,6 +97,9 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
+    /// It could not go on, and has said why. To an agent, this is also how a hook refuses a tool call.
+    Halted = 2,
+    Waiting = 3,
 }
 
 impl From<bool> for Answer {
@@ -107,12 +135,19 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Clean(args) => clean::run(&args, console),
 
         Command::Templates(args) => templates::run(&args, console),
+        Command::Begin(args) => begin::run(&args, console),
+        Command::Hook(args) => Ok(hook::run(&args)),
+        Command::Doctor(args) => doctor::run(&args, console),
+        Command::RenderPlugin => render_plugin::run(console),
         Command::Adapters => adapters::run(console),
         Command::Schema(args) => Ok(schema::run(&args, console)),
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
+        Command::Workflow(args) => workflow::run(&args, console),
+        Command::Inbox(args) => inbox::run(&args, console),
+        Command::Decide(args) => decide::run(&args, console),
     }
 }
 

@@ -16,8 +16,7 @@ use super::unseen;
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
-use crate::git;
-use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
+use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
@@ -42,7 +41,7 @@ pub(crate) fn judge(
         look: Look::take(&guard)?,
         tree: working(trees, rules)?,
         verdict: Verdict {
-            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee)?,
+            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee, Actor::current(&trees.git))?,
             outputs: Vec::new(),
             notes: Vec::new(),
         },
@@ -263,6 +262,11 @@ impl Trial<'_> {
 }
 
 /// The rules may come from a file other than the project's own, which then does not name their state file.
+/// The tree that judging by `rules` would now be about.
+pub(crate) fn working_hash(trees: &Trees, rules: &Rules) -> Result<String> {
+    trees.hash(&working(trees, rules)?)
+}
+
 fn working(trees: &Trees, rules: &Rules) -> Result<Snapshot> {
     let mut snapshot = trees.working()?;
     snapshot.state_files.extend(trees.state_file(&rules.spec));

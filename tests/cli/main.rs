@@ -13,9 +13,16 @@ mod audit_check;
 mod catalog;
 mod check;
 mod clean;
+mod decide;
+mod doctor;
+mod enforce;
 mod fixtures;
+mod hook_guard;
+mod hook_stop;
+mod inbox;
 mod loop_file;
 mod outputs;
+mod plugins;
 mod preview;
 mod run;
 mod run_forbidden;
@@ -25,6 +32,13 @@ mod run_weakening;
 mod sandbox;
 mod scan;
 mod selection;
+mod workflow_catalog;
+mod workflow_file;
+mod workflow_limits;
+mod workflow_pull_request;
+mod workflow_recovery;
+mod workflow_run;
+mod workflow_shop;
 
 #[test]
 fn every_test_file_is_a_module() {

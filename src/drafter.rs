@@ -19,7 +19,7 @@ const EXAMPLE: &str = "build-review";
 /// How often the agent may answer before its mistakes become the user's error.
 const ATTEMPTS: usize = 3;
 /// For each attempt.
-const TIME: Duration = Duration::from_secs(600);
+const TIME: Duration = Duration::from_mins(10);
 /// For all attempts together.
 const USD: f64 = 5.0;
 

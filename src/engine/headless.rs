@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::process::{End, Job, Stream};
 
 /// How long a CLI may take to say which level it would use.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+const PROBE_TIMEOUT: Duration = Duration::from_mins(1);
 /// Enough of stderr to explain a failure.
 const KEPT_BYTES: usize = 16 << 10;
 

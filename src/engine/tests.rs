@@ -36,10 +36,10 @@ fn show(id: EngineId, stream: &str, code: i32) -> String {
 }
 
 fn claude_result(input: u64, usd: f64, basis: &str) -> String {
-    let used = serde_json::json!({ "inputTokens": input, "outputTokens": input / 10, "costBasis": basis });
+    let tokens = serde_json::json!({ "inputTokens": input, "outputTokens": input / 10, "costBasis": basis });
     let result = serde_json::json!({
         "type": "result", "subtype": "success", "session_id": "s1", "result": "ok",
-        "total_cost_usd": usd, "modelUsage": { "opus": used },
+        "total_cost_usd": usd, "modelUsage": { "opus": tokens },
     });
     result.to_string()
 }

@@ -50,6 +50,7 @@ const MISTAKES: &[(&str, &str)] = &[
 const DEEPER_MISTAKES: &[(&str, &str)] = &[
     ("next: test", "next: tset"),
     ("[test]", "[tests]"),
+    ("check: all", "check: all, reads: [build]"),
     ("rounds: 2", "exhausted: give-up"),
     ("pass: ask", "passed: ask"),
     ("pass: ask", "pass: ask, pass: fix"),

@@ -76,6 +76,13 @@ impl Resolver<'_, '_> {
         if !matches!(action, Action::Agent(_)) {
             self.refuse_agent_keys();
         }
+        if matches!(action, Action::Check(_)) && !self.spec.reads.is_empty() {
+            self.findings.error_at_key(
+                &self.path.key("reads"),
+                "a check reads nothing but the files",
+                "remove `reads`",
+            );
+        }
         Some(Step { next: self.edges(&action), action, reads: self.spec.reads.clone() })
     }
 

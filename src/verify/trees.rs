@@ -50,6 +50,17 @@ impl Change {
         verb(self.old.is_some(), self.new.is_some())
     }
 
+    /// Tells apart, in a few bytes, the things that the path could hold after the change.
+    pub(crate) fn version(&self) -> String {
+        let Some(Object { mode, id }) = &self.new else { return "deleted".to_owned() };
+        let mark = match mode {
+            Mode::File | Mode::Repository => "",
+            Mode::Executable => "*",
+            Mode::Link => "@",
+        };
+        format!("{}{mark}", super::short(id))
+    }
+
     pub(super) fn involves(&self, mode: Mode) -> bool {
         self.old.iter().chain(&self.new).any(|object| object.mode == mode)
     }

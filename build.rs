@@ -3,4 +3,6 @@
 fn main() {
     println!("cargo::rerun-if-changed=templates");
     println!("cargo::rerun-if-changed=examples/demo-webapp");
+    println!("cargo::rerun-if-changed=src/web/assets");
+    println!("cargo::rerun-if-changed=src/web/templates");
 }

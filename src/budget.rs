@@ -122,6 +122,12 @@ pub(crate) fn limits(budget: &Budget) -> Limits {
     Limits { usd: Some(budget.usd), minutes: Some(budget.minutes), turns: Some(budget.turns), tokens: budget.tokens }
 }
 
+/// Dollars or minutes as a person types them. Fails with the rule.
+pub(crate) fn parse_amount(text: &str) -> Result<f64, String> {
+    let number = text.trim_start_matches('$').parse().ok().filter(|number: &f64| *number > 0.0 && *number <= 1e6);
+    number.ok_or_else(|| "give a number above 0, up to a million".to_owned())
+}
+
 /// To the cent, or finer where that would show something as nothing.
 pub(crate) fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.01 { format!("${:.4}", usd.max(0.0001)) } else { format!("${usd:.2}") }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use loopgen_ir::workflow::{self, Access, Agent, EngineId, Workflow};
 use loopgen_ir::yaml::Document;
-use loopgen_ir::{Policy, Project, check_id, paths, schema};
+use loopgen_ir::{Policy, Project, check_id, schema};
 
+use crate::builder;
 use crate::catalog::{Item, Origin, WORKFLOWS};
 use crate::engine::{self, Ending, Event, Request, Usage};
 use crate::error::{Error, Result};
@@ -90,7 +91,7 @@ pub(crate) fn draft(root: &Root, project: Option<&Project>, order: &Order<'_>, t
         (conversation, usage) = (reply.conversation, usage.plus(reply.usage));
         let mistakes = match read(&reply.message, order, &shelf, project) {
             Ok((workflow, text)) => {
-                return Ok(Draft { change: change(root, &shelf, &workflow.name, text)?, workflow, usage });
+                return Ok(Draft { change: builder::saving(root, &workflow.name, &text)?, workflow, usage });
             }
             Err(mistakes) => mistakes,
         };
@@ -152,7 +153,7 @@ fn read(
 }
 
 /// A run would refuse these too, but only after the file was saved.
-fn fits(workflow: &Workflow, project: &Project) -> Result<(), String> {
+pub(crate) fn fits(workflow: &Workflow, project: &Project) -> Result<(), String> {
     for (name, checks) in workflow.checks() {
         checks
             .look_up(&project.commands)
@@ -175,11 +176,4 @@ fn yaml_block(answer: &str) -> Option<String> {
     let mut lines = answer.lines();
     lines.find(|line| opens(line))?;
     Some(lines.take_while(|line| !line.starts_with("```")).flat_map(|line| [line, "\n"]).collect())
-}
-
-fn change(root: &Root, shelf: &[Item], name: &str, text: String) -> Result<Change> {
-    let own = shelf.iter().find(|item| item.id == name && item.origin == Origin::Project);
-    let path =
-        root.confine(&own.map_or_else(|| format!("{}/{name}.yaml", paths::WORKFLOWS), |item| item.file.clone()))?;
-    Ok(Change::new(&path, root.read(&path)?, Some(text.into_bytes())))
 }

@@ -33,10 +33,12 @@ mod verify;
 mod audit;
 mod doctor;
 
+mod builder;
 mod drafter;
 mod hook;
 mod workflow;
 
 mod cli;
+mod web;
 
 pub use cli::main;

@@ -18,6 +18,8 @@ use crate::journal::{Hash, Journal};
 use crate::ledger::Entry;
 use crate::page::{self, Timeline};
 
+pub(crate) const DASHBOARD: &str = include_str!("dashboard.html");
+
 /// Large folders that hold other people's projects, if any.
 const SKIPPED_FOLDERS: &[&str] = &[".git", ".venv", "node_modules"];
 
@@ -75,8 +77,12 @@ pub(crate) fn aggregate(places: &[PathBuf], since: Option<Timestamp>) -> Result<
 impl Aggregate {
     /// One self-contained page.
     pub(crate) fn html(&self, now: Timestamp) -> Result<String> {
-        let context = json!({ "report": self, "timeline": Timeline::new(&self.summary.by_day), "now": now });
-        page::render("dashboard.html", include_str!("dashboard.html"), &context)
+        page::render("dashboard.html", DASHBOARD, &self.dashboard_context(now))
+    }
+
+    /// What [`DASHBOARD`] is rendered with.
+    pub(crate) fn dashboard_context(&self, now: Timestamp) -> serde_json::Value {
+        json!({ "report": self, "timeline": Timeline::new(&self.summary.by_day), "now": now })
     }
 
     pub(crate) fn markdown(&self) -> Result<String> {

@@ -6,7 +6,7 @@ mod gate;
 mod integrity;
 mod summary;
 
-pub(crate) use aggregate::aggregate;
+pub(crate) use aggregate::{DASHBOARD, aggregate};
 pub(crate) use gate::{Finding, Requirements, check};
 pub(crate) use integrity::{Integrity, verify};
 pub(crate) use summary::{Tally, summarize};

@@ -10,7 +10,7 @@ use include_dir::include_dir;
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Template, paths};
 pub(crate) use shelf::{Item, Origin, Shelf};
-pub(crate) use workflows::{WORKFLOWS, suggest_workflows, workflow};
+pub(crate) use workflows::{FALLBACK_WORKFLOW, WORKFLOWS, suggest_workflows, workflow};
 
 use crate::error::Result;
 use crate::fs::Root;

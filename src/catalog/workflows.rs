@@ -15,7 +15,7 @@ pub(crate) static WORKFLOWS: Shelf = Shelf {
 };
 
 /// For a task that gives no hint: it is the one that asks a person before it changes anything.
-const FALLBACK: &str = "plan-build-review";
+pub(crate) const FALLBACK_WORKFLOW: &str = "plan-build-review";
 
 /// Parses an item of [`WORKFLOWS`].
 pub(crate) fn workflow(item: &Item) -> Result<Workflow> {
@@ -43,7 +43,7 @@ pub(crate) fn suggest_workflows<'a>(task: &str, all: &'a [(Item, Workflow)]) -> 
         ranked.push(((score, item.origin != Origin::BuiltIn), Suggestion { workflow, matched }));
     }
     let has_hint = ranked.iter().any(|((score, _), _)| *score > 0);
-    ranked.retain(|((score, _), one)| if has_hint { *score > 0 } else { one.workflow.name == FALLBACK });
+    ranked.retain(|((score, _), one)| if has_hint { *score > 0 } else { one.workflow.name == FALLBACK_WORKFLOW });
     ranked.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
     ranked.into_iter().map(|(_, suggestion)| suggestion).collect()
 }

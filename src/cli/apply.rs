@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use loopgen_ir::paths;
 
 use super::console::{Console, count};
-use super::selection::{self, SelectionArgs};
+use super::selection::SelectionArgs;
 use super::{Answer, changes, first_use, prompt};
 use crate::error::{Error, Result};
 use crate::plan::{Change, Plan};
@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let root = project::find(args.dir.as_deref())?;
     let interactive = !args.yes && console.can_ask();
     let mut is_first = false;
-    let mut plan = selection::plan(&root, args.selection.parse()?, |adapters, selection, seed| {
+    let mut plan = Plan::select(&root, args.selection.parse()?, |adapters, selection, seed| {
         is_first = true;
         if interactive { first_use::interview(console, &root, adapters, selection, seed) } else { Ok(()) }
     })?;

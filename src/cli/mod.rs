@@ -22,6 +22,7 @@ mod scan;
 mod schema;
 mod selection;
 mod templates;
+mod ui;
 mod workflow;
 mod workflow_catalog;
 mod workflow_follow;
@@ -52,6 +53,10 @@ const EXIT_CODES: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    /// Set a project up in your browser
+    Init(ui::Args),
+    /// Follow runs, decide gates and build workflows in your browser
+    Ui(ui::Args),
     /// Infer the project's test, lint and build commands, and say why
     Scan(scan::Args),
     /// Show what `apply` would write, as a diff
@@ -129,6 +134,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, console: &Console) -> Result<Answer> {
     match command {
+        Command::Init(args) => ui::init(&args, console),
+        Command::Ui(args) => ui::run(&args, console),
         Command::Preview(args) => preview::run(&args, console),
         Command::Apply(args) => apply::run(&args, console),
         Command::Check(args) => check::run(&args, console),

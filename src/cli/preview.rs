@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::console::Console;
-use super::selection::{self, SelectionArgs};
+use super::selection::SelectionArgs;
 use super::{Answer, changes};
 use crate::demo::Demo;
 use crate::error::Result;
+use crate::plan::Plan;
 use crate::project;
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         Some(demo) => demo.root.clone(),
         None => project::find(args.dir.as_deref())?,
     };
-    let plan = selection::plan(&root, args.selection.parse()?, |_, _, _| Ok(()))?;
+    let plan = Plan::select(&root, args.selection.parse()?, |_, _, _| Ok(()))?;
     if console.is_json() {
         console.json(&changes::plan_json(&plan, !args.stat));
         return Ok(Answer::Yes);

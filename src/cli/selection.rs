@@ -1,14 +1,7 @@
-//! The flags that choose templates, adapters and models, and the plan that they lead to.
+//! The flags that choose templates, adapters and models.
 
-use loopgen_ir::{check_base_url, check_key_variable};
-
-use crate::catalog::Adapters;
 use crate::error::{Error, Result};
-use crate::fs::Root;
-use crate::plan::Plan;
-use crate::project::seed::Seed;
-use crate::project::selection::{Selection, Source};
-use crate::scan;
+use crate::project::selection::{Selection, check_setting};
 
 #[derive(clap::Args)]
 pub(super) struct SelectionArgs {
@@ -29,6 +22,7 @@ impl SelectionArgs {
             templates: self.templates.as_ref().map(trimmed),
             adapters: self.adapters.as_ref().map(trimmed),
             settings: self.models.settings()?,
+            is_whole: false,
         })
     }
 }
@@ -58,37 +52,20 @@ impl ModelArgs {
     ///
     /// They are checked here, not by clap, which would repeat a refused value: it may be a key.
     pub(super) fn settings(&self) -> Result<Vec<(&'static str, &'static str, String)>> {
-        type Check = fn(&str) -> Result<(), String>;
-        let check_model: Check = |name| if name.trim().is_empty() { Err("name a model".into()) } else { Ok(()) };
-        let flags: [(_, _, _, _, Check); 5] = [
-            ("ollama", "model", "model", &self.ollama_model, check_model),
-            ("ollama", "baseUrl", "base-url", &self.ollama_base_url, check_base_url),
-            ("openai-compatible", "model", "model", &self.openai_compatible_model, check_model),
-            ("openai-compatible", "baseUrl", "base-url", &self.openai_compatible_base_url, check_base_url),
-            ("openai-compatible", "apiKeyEnv", "api-key-env", &self.openai_compatible_api_key_env, check_key_variable),
+        let flags = [
+            ("ollama", "model", "model", &self.ollama_model),
+            ("ollama", "baseUrl", "base-url", &self.ollama_base_url),
+            ("openai-compatible", "model", "model", &self.openai_compatible_model),
+            ("openai-compatible", "baseUrl", "base-url", &self.openai_compatible_base_url),
+            ("openai-compatible", "apiKeyEnv", "api-key-env", &self.openai_compatible_api_key_env),
         ];
         let mut settings = Vec::new();
-        for (server, key, flag, value, check) in flags {
+        for (server, key, flag, value) in flags {
             let Some(value) = value else { continue };
-            check(value).map_err(|rule| Error::new(format!("the value of --{server}-{flag} is refused")).help(rule))?;
+            check_setting(key, value)
+                .map_err(|rule| Error::new(format!("the value of --{server}-{flag} is refused")).help(rule))?;
             settings.push((server, key, value.clone()));
         }
         Ok(settings)
     }
-}
-
-/// The plan for `selection`. If the project has no loop file yet, `adjust` may first change what goes into it.
-pub(super) fn plan(
-    root: &Root,
-    mut selection: Selection,
-    adjust: impl FnOnce(&Adapters, &mut Selection, &mut Seed) -> Result<()>,
-) -> Result<Plan> {
-    let adapters = Adapters::of(root)?;
-    if let Some(source) = Source::existing(root, &adapters, &selection)? {
-        return Plan::compile(root, &adapters, &source);
-    }
-    let scan = scan::scan(root)?;
-    let mut seed = Seed::new(root, &scan);
-    adjust(&adapters, &mut selection, &mut seed)?;
-    Plan::compile(root, &adapters, &Source::first(root, &adapters, &selection, &scan, seed)?)
 }

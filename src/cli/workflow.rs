@@ -11,7 +11,6 @@ use super::workflow_follow::{conclude, follow, show_progress};
 use super::{Answer, workflow_catalog, workflow_log, workflow_status};
 use crate::error::{Error, Result};
 use crate::fs::Root;
-use crate::git::Git;
 use crate::verify::short;
 use crate::workflow::event::Origin;
 use crate::workflow::state::Run;
@@ -93,10 +92,10 @@ struct RunArgs {
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// The budget in US dollars, in place of the workflow's
-    #[arg(long, value_name = "N", value_parser = amount, help_heading = "Budget")]
+    #[arg(long, value_name = "N", value_parser = budget::parse_amount, help_heading = "Budget")]
     usd: Option<f64>,
     /// The minutes of work
-    #[arg(long, value_name = "N", value_parser = amount, help_heading = "Budget")]
+    #[arg(long, value_name = "N", value_parser = budget::parse_amount, help_heading = "Budget")]
     minutes: Option<f64>,
     /// The messages sent to agents
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Budget")]
@@ -128,11 +127,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 
 impl Project {
     pub(super) fn root(&self) -> Result<Root> {
-        let root = project::find(self.dir.as_deref())?;
-        if self.dir.is_some() || root.path().join(loopgen_ir::paths::HOME).is_dir() {
-            return Ok(root);
-        }
-        Git::find(root.path())?.map_or(Ok(root), |git| Root::open(git.folder()))
+        project::find_for_runs(self.dir.as_deref())
     }
 }
 
@@ -244,9 +239,4 @@ fn clean(run: Option<&str>, runs: &Runs, console: &Console) -> Result<Answer> {
 /// Warns of runs that were passed over, and returns the same for `--json`.
 pub(super) fn warn_of(problems: &[Error], console: &Console) -> Vec<String> {
     problems.iter().inspect(|problem| console.warn(problem)).map(Error::cause).collect()
-}
-
-fn amount(text: &str) -> Result<f64, String> {
-    let number = text.trim_start_matches('$').parse().ok().filter(|number: &f64| *number > 0.0 && *number <= 1e6);
-    number.ok_or_else(|| "give a number above 0, up to a million".to_owned())
 }

@@ -1,7 +1,6 @@
 //! `loopgen workflow list|show|suggest|draft`: the workflows that there are, and new ones.
 
 use console::style;
-use loopgen_ir::paths;
 use loopgen_ir::workflow::{EngineId, Workflow};
 use serde_json::{Value, json};
 
@@ -157,7 +156,7 @@ fn suggest(console: &Console, root: &Root, task: &str) -> Result<Answer> {
 fn draft(console: &Console, root: &Root, args: &DraftArgs) -> Result<Answer> {
     // Before the agent is paid, not after.
     prompt::require_person(console, args.yes, "saving the workflow")?;
-    let loaded = root.read_text(paths::LOOP_FILE)?.map(|text| project::parse(paths::LOOP_FILE, &text)).transpose()?;
+    let loaded = project::load_if_any(root)?;
     let (name, model) = (args.name.as_deref(), args.model.as_deref());
     let order = Order { description: &args.description, name, engine: args.engine, model };
     let project = loaded.as_ref().map(|loaded| &loaded.project);

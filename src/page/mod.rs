@@ -22,7 +22,8 @@ pub(crate) fn render(name: &str, source: &str, context: &impl Serialize) -> Resu
     render().map_err(|error| Error::new(format!("cannot render {name}: {error}")))
 }
 
-fn environment() -> Result<Environment<'static>, minijinja::Error> {
+/// The filters, the layout and the parts that every page has.
+pub(crate) fn environment() -> Result<Environment<'static>, minijinja::Error> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     let mut syntax = SyntaxConfig::builder();

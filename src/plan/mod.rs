@@ -24,7 +24,9 @@ use crate::error::{Error, Result};
 use crate::fs::{Root, Transaction};
 use crate::process::Shield;
 use crate::project::records;
-use crate::project::selection::Source;
+use crate::project::seed::Seed;
+use crate::project::selection::{Selection, Source};
+use crate::scan;
 
 pub(crate) struct Plan {
     root: Root,
@@ -84,6 +86,22 @@ impl Change {
 }
 
 impl Plan {
+    /// The plan for `selection`. If the project has no loop file yet, `adjust` may first change what goes into it.
+    pub(crate) fn select(
+        root: &Root,
+        mut selection: Selection,
+        adjust: impl FnOnce(&Adapters, &mut Selection, &mut Seed) -> Result<()>,
+    ) -> Result<Self> {
+        let adapters = Adapters::of(root)?;
+        if let Some(source) = Source::existing(root, &adapters, &selection)? {
+            return Self::compile(root, &adapters, &source);
+        }
+        let scan = scan::scan(root)?;
+        let mut seed = Seed::new(root, &scan);
+        adjust(&adapters, &mut selection, &mut seed)?;
+        Self::compile(root, &adapters, &Source::first(root, &adapters, &selection, &scan, seed)?)
+    }
+
     /// The changes that bring the project in line with `source`.
     pub(crate) fn compile(root: &Root, adapters: &Adapters, source: &Source) -> Result<Self> {
         let project = &source.loaded.project;

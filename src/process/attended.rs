@@ -1,6 +1,9 @@
-//! The one kind of program that gets the terminal: the user's editor.
+//! Programs that are the user's own, and that loopgen never ends: their editor and their browser.
 
 use std::path::Path;
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use super::{Job, Shield, exit_code};
 use crate::error::{Error, Result};
@@ -17,4 +20,20 @@ pub(crate) fn edit(editor: &str, file: &Path) -> Result<()> {
             Err(Error::new(format!("the editor `{editor}` exited with {code}")).help("set EDITOR to one that works"))
         }
     }
+}
+
+/// Opens `url` in the user's browser. Returns whether that seems to have worked.
+pub(crate) fn browse(url: &str) -> bool {
+    open::commands(url).into_iter().any(|mut launcher| {
+        // In a group of its own, the browser does not get the Ctrl-C that is meant for loopgen.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut launcher, 0);
+        let Ok(mut child) = launcher.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() else {
+            return false;
+        };
+        let (sender, exit) = mpsc::channel();
+        std::thread::spawn(move || sender.send(child.wait().is_ok_and(|status| status.success())));
+        // Some launchers stay for as long as the browser does.
+        exit.recv_timeout(Duration::from_secs(3)).unwrap_or(true)
+    })
 }

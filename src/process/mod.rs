@@ -14,7 +14,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
-pub(crate) use attended::edit;
+pub(crate) use attended::{browse, edit};
 pub(crate) use detach::Detached;
 pub(crate) use interrupt::{Shield, interrupted};
 pub(crate) use scope::{Scope, undisturbed};

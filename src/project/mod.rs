@@ -14,6 +14,7 @@ use loopgen_ir::{Loaded, paths};
 
 use crate::error::{Error, Result};
 use crate::fs::Root;
+use crate::git::Git;
 
 /// The project at `folder`. With none: the nearest folder that holds `.loopgen/`, up to the git root, or else here.
 pub(crate) fn find(folder: Option<&Path>) -> Result<Root> {
@@ -21,6 +22,15 @@ pub(crate) fn find(folder: Option<&Path>) -> Result<Root> {
         Some(folder) => Root::open(folder),
         None => find_from(Path::new(".")),
     }
+}
+
+/// Like [`find`], but with no `folder` and no `.loopgen/` it is the whole repository, as a run needs.
+pub(crate) fn find_for_runs(folder: Option<&Path>) -> Result<Root> {
+    let root = find(folder)?;
+    if folder.is_some() || root.path().join(paths::HOME).is_dir() {
+        return Ok(root);
+    }
+    Git::find(root.path())?.map_or(Ok(root), |git| Root::open(git.folder()))
 }
 
 /// The nearest folder at or above `start` that holds `.loopgen/`, up to the git root, or else `start`.
@@ -39,7 +49,12 @@ pub(crate) fn find_from(start: &Path) -> Result<Root> {
 
 /// Loads the project's loop file, for a command that follows its rules and compiles nothing.
 pub(crate) fn load(root: &Root) -> Result<Loaded> {
-    parse(paths::LOOP_FILE, &root.read_text(paths::LOOP_FILE)?.ok_or_else(|| no_loop_file(root))?)
+    load_if_any(root)?.ok_or_else(|| no_loop_file(root))
+}
+
+/// Like [`load`], for work that can do without a loop file.
+pub(crate) fn load_if_any(root: &Root) -> Result<Option<Loaded>> {
+    root.read_text(paths::LOOP_FILE)?.map(|text| parse(paths::LOOP_FILE, &text)).transpose()
 }
 
 /// Loads the text of a loop file from anywhere, such as a commit. Messages call it `name`.

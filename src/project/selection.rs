@@ -1,7 +1,7 @@
 //! From what a person chose to the text of the loop file: seeded if there is none, else added to.
 
 use loopgen_ir::yaml::Document;
-use loopgen_ir::{Loaded, Template, paths, spec, suggest};
+use loopgen_ir::{Loaded, Template, check_base_url, check_key_variable, paths, spec, suggest};
 
 use super::edit::{self, Additions};
 use super::seed::Seed;
@@ -20,6 +20,18 @@ pub(crate) struct Selection {
     pub(crate) adapters: Option<Vec<String>>,
     /// Server, key and value, as under `models` in the loop file.
     pub(crate) settings: Vec<(&'static str, &'static str, String)>,
+    /// Whether the choices only add to the loop file, and do not also narrow which outputs are written.
+    pub(crate) is_whole: bool,
+}
+
+/// Fails with the rule that `value` breaks as the model setting `key`. The rule never repeats it: it may be a secret.
+pub(crate) fn check_setting(key: &str, value: &str) -> Result<(), String> {
+    match key {
+        "baseUrl" => check_base_url(value),
+        "apiKeyEnv" => check_key_variable(value),
+        _ if value.trim().is_empty() => Err("name a model".into()),
+        _ => Ok(()),
+    }
 }
 
 /// A loop file as it is on disk and as it should be.
@@ -55,7 +67,7 @@ impl Source {
         if edited != file {
             loaded = load(&edited.content, adapters)?;
         }
-        let is_all = |ids: &Option<Vec<String>>| ids.iter().flatten().any(|id| id == ALL);
+        let is_all = |ids: &Option<Vec<String>>| selection.is_whole || ids.iter().flatten().any(|id| id == ALL);
         Ok(Some(Self {
             before: Some(before),
             after: edited.encode(),

@@ -30,6 +30,6 @@ pub(crate) use decide::{Edit, decide, edit, find_gate};
 pub(crate) use report::{Report, Status, inbox, waiting};
 pub(crate) use runner::{Progress, detach, drive};
 pub(crate) use start::{Request, start};
-pub(crate) use stop::{cancel, take_over};
-pub(crate) use store::{Handle, Runs};
+pub(crate) use stop::{cancel, conversation_line, take_over};
+pub(crate) use store::{Handle, Runs, Stored};
 pub(crate) use text::{quote, title};

@@ -23,6 +23,12 @@ pub(crate) fn cancel(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
 /// Ends the run so that a person can carry on in its worktree. Returns the line that opens its last conversation.
 pub(crate) fn take_over(handle: &Handle, watch: Watch<'_>) -> Result<(Run, Option<String>)> {
     let run = stop(handle, Outcome::Stopped, "took it over", watch)?;
+    let line = conversation_line(handle, &run);
+    Ok((run, line))
+}
+
+/// The shell line that opens the run's last conversation, from its worktree.
+pub(crate) fn conversation_line(handle: &Handle, run: &Run) -> Option<String> {
     // The journal learns of a conversation only when its turn ends. The transcript knows from the start.
     let mut conversations = run.attempts.iter().enumerate().rev().filter_map(|(index, attempt)| {
         let engine = engine::open(run.agent(&attempt.step)?.engine?).ok()?;
@@ -33,8 +39,7 @@ pub(crate) fn take_over(handle: &Handle, watch: Watch<'_>) -> Result<(Run, Optio
             _ => None,
         })
     });
-    let line = conversations.next();
-    Ok((run, line))
+    conversations.next()
 }
 
 fn stop(handle: &Handle, outcome: Outcome, deed: &str, watch: Watch<'_>) -> Result<Run> {

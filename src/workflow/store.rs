@@ -102,6 +102,19 @@ impl Runs {
         }
     }
 
+    /// Text that changes whenever any run does. It reads no journal, so it can be asked for every second.
+    pub(crate) fn pulse(&self) -> Result<String> {
+        let length = |path: PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
+        let beat = |handle: &Handle| {
+            let transcripts = handle.is_running().then(|| {
+                let files = std::fs::read_dir(handle.path("transcripts")).into_iter().flatten().flatten();
+                files.map(|file| length(file.path())).sum::<u64>()
+            });
+            format!("{} {} {transcripts:?}\n", handle.id, length(handle.path("journal.jsonl")))
+        };
+        Ok(self.handles()?.iter().map(beat).collect())
+    }
+
     /// Takes an id that no other run has. It names no run until [`Handle::start`].
     pub(crate) fn reserve(&self) -> Result<Handle> {
         project::local_folder(&self.home, "runs")?;

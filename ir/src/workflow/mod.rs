@@ -35,3 +35,10 @@ pub fn load(name: &str, document: &Document<'_>) -> Result<Workflow, Diagnostics
     Diagnostics::check(graph::check(&workflow, document))?;
     Ok(workflow)
 }
+
+/// As much of a workflow as parses, to draw it while it is being edited.
+///
+/// None of what [`load`] promises holds: it may have no steps, or edges that lead nowhere. It must never be run.
+pub fn sketch(name: &str, document: &Document<'_>) -> Option<Workflow> {
+    Some(resolve::workflow(name, &document.parse().ok()?, &mut Findings::new(document)))
+}

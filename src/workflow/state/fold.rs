@@ -31,6 +31,7 @@ impl Run {
             outputs: Vec::new(),
             questions: Vec::new(),
             attempts: Vec::new(),
+            trail: Vec::new(),
             halt: None,
             shipment: None,
             ledger_entry: None,
@@ -256,6 +257,7 @@ impl Run {
             None => format!("`{step}` ended in `{outcome}`"),
         };
         self.detour_from = None;
+        self.trail.push((step.to_owned(), Some(outcome.to_owned())));
         // A workflow that loads has no cycle of `exhausted` edges, so this ends within its number of steps.
         for _ in 0..=self.setup.workflow.steps.len() {
             let Some(Target::Step(next)) = target.clone() else { break };
@@ -269,6 +271,7 @@ impl Run {
                 return;
             };
             (target, reason) = (Some(detour), format!("{reason}, and `{next}` has used all its rounds"));
+            self.trail.push((next.clone(), None));
             self.detour_from = Some(next);
         }
         let outcome = match target {

@@ -37,6 +37,8 @@ pub(crate) struct Run {
     pub(crate) questions: Vec<Question>,
     /// Every start of a step, oldest first.
     pub(crate) attempts: Vec<Attempt>,
+    /// The edges taken so far, each as its step and outcome. No outcome is the step's `exhausted` edge.
+    pub(crate) trail: Vec<(String, Option<String>)>,
     /// Why the work broke off, until it goes on.
     pub(crate) halt: Option<Halt>,
     pub(crate) shipment: Option<Shipment>,

@@ -1,0 +1,89 @@
+// A new task's attachments, and the choice of its workflow.
+
+import { all, on, one } from "./dom.js";
+import { ask, attempt, base, Refusal } from "./server.js";
+
+const MAX_BYTES = 15 << 20;
+
+const form = one("#task", HTMLFormElement);
+const picker = one("#attach", HTMLInputElement);
+
+/**
+ * Each file becomes a button that removes it, and two fields of the form.
+ * @param {FileList | null | undefined} files
+ */
+function attach(files) {
+  const chosen = [...(files ?? [])];
+  return attempt(form, async () => {
+    for (const file of chosen) {
+      const sizes = all("#attachments li", HTMLElement).map((item) => Number(item.dataset.size));
+      if (sizes.reduce((sum, size) => sum + size, file.size) > MAX_BYTES) {
+        throw new Refusal(`${file.name} was not attached: together, attachments may have ${MAX_BYTES >> 20} MiB.`);
+      }
+      const item = document.createElement("li");
+      const remove = Object.assign(document.createElement("button"), { type: "button", textContent: `${file.name} ×` });
+      remove.ariaLabel = `Remove ${file.name}`;
+      remove.addEventListener("click", () => item.remove());
+      item.dataset.size = String(file.size);
+      item.append(remove, hidden("file.name", file.name), hidden("file.content", await base64(file)));
+      one("#attachments", HTMLElement).append(item);
+    }
+  });
+}
+
+/**
+ * @param {string} name
+ * @param {string} value
+ */
+function hidden(name, value) {
+  return Object.assign(document.createElement("input"), { type: "hidden", name, value });
+}
+
+/**
+ * @param {File} file
+ * @returns {Promise<string>}
+ */
+function base64(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.addEventListener("load", () => resolve(String(reader.result).split(";base64,")[1] ?? ""));
+    reader.addEventListener("error", () => reject(new Refusal(`${file.name} cannot be read. Is it a folder?`)));
+    reader.readAsDataURL(file);
+  });
+}
+
+function showWorkflow() {
+  const chosen = new FormData(form).get("workflow");
+  for (const track of all("[data-workflow]", HTMLElement)) track.hidden = track.dataset.workflow !== chosen;
+}
+
+picker.addEventListener("change", () => {
+  attach(picker.files);
+  picker.value = "";
+});
+form.addEventListener("paste", (event) => {
+  // Text that was copied from a document often comes with a picture of itself.
+  if (!event.clipboardData?.types.includes("text/plain")) attach(event.clipboardData?.files);
+});
+form.addEventListener("dragover", (event) => event.preventDefault());
+form.addEventListener("drop", (event) => {
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  attach(event.dataTransfer.files);
+});
+
+on("change", "[name=workflow]", () => {
+  one("#suggestion", HTMLElement).replaceChildren();
+  showWorkflow();
+});
+on("click", "#suggest", () =>
+  attempt(form, async () => {
+    const task = one("[name=task]", HTMLTextAreaElement).value;
+    const { page } = await ask(`${base}/task/suggest`, new URLSearchParams({ task }));
+    const suggestion = one("[data-name]", HTMLElement, page);
+    one(`[name=workflow][value="${suggestion.dataset.name}"]`, HTMLInputElement).checked = true;
+    one("#suggestion", HTMLElement).replaceChildren(suggestion);
+    showWorkflow();
+  }),
+);
+showWorkflow();

@@ -1,0 +1,109 @@
+//! A run's journal as a list of what happened, with the conversation of the entry that is being read.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::budget::{Spend, span};
+use crate::error::Result;
+use crate::workflow::Handle;
+use crate::workflow::event::{Event, Record};
+use crate::workflow::state::Run;
+
+/// A start of a step, a gate or an edit, with what came of it.
+#[derive(Serialize)]
+struct Entry {
+    step: String,
+    at: Timestamp,
+    /// Such as "Codex, round 1 of 2", or the gate's question.
+    about: String,
+    /// `None` while it is under way.
+    result: Option<String>,
+    tone: &'static str,
+    cost: Option<String>,
+    /// The number of the transcript that goes with it.
+    #[serde(skip)]
+    attempt: Option<usize>,
+    /// What it produced, in Markdown, if no transcript says it.
+    text: String,
+}
+
+/// Shows entry number `at`, or else the latest of `step`, or else the latest work.
+pub(super) fn of(handle: &Handle, at: Option<usize>, step: Option<&str>) -> Result<Value> {
+    let (mut run, mut entries) = (None, Vec::new());
+    for record in handle.records()? {
+        Run::fold(&mut run, record.clone());
+        if let Some(run) = &run {
+            take(&mut entries, run, record);
+        }
+    }
+    let latest = || entries.iter().rposition(|entry| entry.attempt.is_some() || !entry.text.is_empty());
+    let of_step = || entries.iter().rposition(|entry| Some(entry.step.as_str()) == step);
+    let chosen = at.filter(|at| *at < entries.len()).or_else(of_step);
+    let shown = chosen.or_else(latest);
+    let attempt = shown.and_then(|index| entries[index].attempt);
+    let transcript = attempt.map(|attempt| handle.transcript(attempt)).transpose()?.unwrap_or_default();
+    Ok(json!({ "entries": entries, "shown": shown, "pinned": chosen.is_some(), "transcript": transcript }))
+}
+
+/// `run` already has the record in it.
+fn take(entries: &mut Vec<Entry>, run: &Run, Record { at, event }: Record) {
+    let begin = |step: &str, about: String| Entry {
+        step: step.to_owned(),
+        at,
+        about,
+        result: None,
+        tone: "",
+        cost: None,
+        attempt: None,
+        text: String::new(),
+    };
+    let (result, tone, text, spend): (String, _, String, Option<Spend>) = match event {
+        Event::Began { step, .. } => {
+            let agent = run.agent(&step).zip(run.rounds(&step)).map(|(agent, rounds)| {
+                let engine = agent.engine.map_or("An agent", |engine| engine.title());
+                format!("{engine}, round {} of {}", rounds.used, rounds.allowed)
+            });
+            let attempt = agent.is_some().then_some(run.attempts.len());
+            return entries.push(Entry { attempt, ..begin(&step, agent.unwrap_or_default()) });
+        }
+        Event::Asked { gate, .. } => return entries.push(begin(run.current_step().unwrap_or_default(), gate.question)),
+        Event::Edited { step, text, by } => {
+            let version = run.versions(&step).count();
+            let edit =
+                Entry { result: Some("edited".into()), text, ..begin(&step, format!("{by}, version {version}")) };
+            // The gate that it was made at is still open, and stays last.
+            return entries.insert(entries.len().saturating_sub(1), edit);
+        }
+        Event::Answered { answer } => {
+            (answer.verdict.unwrap_or_else(|| "answered".into()), "", String::new(), Some(answer.spend))
+        }
+        Event::Checked { entry, report, spend, .. } if entry.passed => ("pass".into(), "good", report, Some(spend)),
+        Event::Checked { report, spend, .. } => ("fail".into(), "bad", report, Some(spend)),
+        Event::Shipped { shipment, spend, .. } => match shipment.url {
+            Some(url) => ("opened".into(), "good", format!("<{url}>"), Some(spend)),
+            None => ("not opened".into(), "warn", shipment.advice.unwrap_or_default(), Some(spend)),
+        },
+        Event::CutShort { limit, spend, .. } => {
+            ("cut short".into(), "warn", format!("Stopped at the limit of {}.", limit.of(&run.budget())), Some(spend))
+        }
+        Event::Halted { halt, spend, .. } => ("broke off".into(), "bad", halt.message, Some(spend)),
+        Event::Decided { decision } => {
+            let text =
+                format!("{} chose `{}`.\n\n{}", decision.by, decision.choice, decision.message.unwrap_or_default());
+            (decision.choice, "accent", text, None)
+        }
+        _ => return,
+    };
+    if let Some(entry) = entries.last_mut().filter(|entry| entry.result.is_none()) {
+        let cost = |spend: Spend| match entry.attempt {
+            Some(_) => format!(
+                "{} · {}",
+                span(spend.time()),
+                spend.usd.map_or_else(|| "cost unknown".into(), |_| spend.cost())
+            ),
+            None => span(spend.time()),
+        };
+        (entry.result, entry.tone, entry.text, entry.cost) = (Some(result), tone, text, spend.map(cost));
+    }
+}

@@ -1,0 +1,11 @@
+//! A file for each part of the app. Each function reads a [`Visit`](super::visit::Visit), calls the library and renders.
+
+mod activity;
+pub(super) mod builder;
+pub(super) mod evidence;
+pub(super) mod folders;
+pub(super) mod gates;
+pub(super) mod runs;
+pub(super) mod tasks;
+pub(super) mod wizard;
+pub(super) mod workflows;

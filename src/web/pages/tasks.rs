@@ -1,0 +1,76 @@
+//! Writing a task, and starting a run on it.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use loopgen_ir::workflow::spec::Limits;
+use serde_json::json;
+
+use super::workflows;
+use crate::catalog::{self, WORKFLOWS};
+use crate::error::{Error, Result};
+use crate::web::view;
+use crate::web::visit::{Reply, Visit};
+use crate::workflow::{self, Request};
+use crate::{budget, fs};
+
+pub(in crate::web) fn compose(visit: &Visit) -> Result<Reply> {
+    let chosen = visit.given("workflow").unwrap_or(catalog::FALLBACK_WORKFLOW);
+    let context = json!({ "workflows": workflows::cards(visit)?, "chosen": chosen, "engines": workflows::engines() });
+    view::page(visit, "task.html", context)
+}
+
+pub(in crate::web) fn suggest(visit: &Visit) -> Result<Reply> {
+    let task = visit.given("task").ok_or_else(|| Error::new("the task is empty").help("say what you want done"))?;
+    let items = WORKFLOWS.list(visit.root())?.into_iter();
+    let all: Vec<_> = items.filter_map(|item| catalog::workflow(&item).ok().map(|workflow| (item, workflow))).collect();
+    let suggestions = catalog::suggest_workflows(task, &all);
+    let best =
+        suggestions.first().ok_or_else(|| Error::new("no workflow suits this task").help("choose one yourself"))?;
+    view::page(visit, "suggestion.html", json!({ "name": best.workflow.name, "matched": best.matched }))
+}
+
+pub(in crate::web) fn start(visit: &Visit) -> Result<Reply> {
+    let uploads = tempfile::tempdir().map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
+    let attachments = unpack(visit, uploads.path())?;
+    let request = Request {
+        workflow: catalog::workflow(&WORKFLOWS.find(visit.root(), visit.field("workflow"))?)?,
+        task: &visit.text("task"),
+        attachments: &attachments,
+        engine: visit.parsed("engine")?,
+        model: visit.given("model"),
+        budget: Limits {
+            usd: visit.checked("usd", budget::parse_amount)?,
+            minutes: visit.checked("minutes", budget::parse_amount)?,
+            turns: visit.parsed("turns")?.map(NonZeroU32::get),
+            tokens: visit.parsed::<NonZeroU32>("tokens")?.map(|tokens| NonZeroU64::from(tokens).get()),
+        },
+        base: visit.given("base"),
+    };
+    let started = workflow::start(visit.root(), &request).map_err(|error| without_folders(error, &attachments))?;
+    workflow::detach(&started.handle)?;
+    Ok(visit.redirect(&format!("runs/{}", started.handle.id)))
+}
+
+/// Writes each upload into a folder of its own, since two may have one name.
+fn unpack(visit: &Visit, folder: &Path) -> Result<Vec<PathBuf>> {
+    let write = |(index, (name, content)): (usize, (&str, &str))| {
+        let unreadable = || Error::new(format!("the attachment `{name}` did not arrive whole")).help("attach it again");
+        let path = folder.join(index.to_string()).join(Path::new(name).file_name().ok_or_else(unreadable)?);
+        fs::write_atomic(&path, &BASE64_STANDARD.decode(content).map_err(|_| unreadable())?)?;
+        Ok(path)
+    };
+    visit.all("file.name").zip(visit.all("file.content")).enumerate().map(write).collect()
+}
+
+/// The person knows an attachment by its name, and not by where it was unpacked.
+fn without_folders(mut error: Error, attachments: &[PathBuf]) -> Error {
+    if let Error::Message { message, .. } = &mut error {
+        for path in attachments {
+            *message =
+                message.replace(&*path.to_string_lossy(), &path.file_name().unwrap_or_default().to_string_lossy());
+        }
+    }
+    error
+}

@@ -1,0 +1,175 @@
+//! The wizard: one form of choices, the plan that it leads to, and the write.
+//!
+//! The review carries a fingerprint of each change that it shows. Apply works the plan out again from the same form,
+//! and writes it only if it is the same plan.
+
+use std::collections::BTreeSet;
+
+use loopgen_ir::{Category, CommandKind, Role, paths};
+use serde_json::{Value, json};
+
+use crate::catalog::{self, Adapters};
+use crate::error::{Error, Result};
+use crate::plan::{Change, Plan};
+use crate::project::seed::Seed;
+use crate::project::selection::{self, Selection};
+use crate::verify::listing;
+use crate::web::visit::{Reply, Visit};
+use crate::web::{diff, view};
+use crate::{budget, hash, project, scan};
+
+/// The form's model settings, as server and key. Each field is named `server.key`.
+const SETTINGS: [(&str, &str); 5] = [
+    ("ollama", "model"),
+    ("ollama", "baseUrl"),
+    ("openai-compatible", "model"),
+    ("openai-compatible", "baseUrl"),
+    ("openai-compatible", "apiKeyEnv"),
+];
+
+pub(in crate::web) fn choices(visit: &Visit) -> Result<Reply> {
+    let root = visit.root();
+    let (scan, adapters) = (scan::scan(root)?, Adapters::of(root)?);
+    let mut seed = Seed::new(root, &scan);
+    correct_commands(visit, &mut seed);
+    let existing = project::load_if_any(root)?.map(|loaded| loaded.project);
+    let commands = existing.as_ref().map_or(&seed.commands, |project| &project.commands);
+    let (loops, agents) = match &existing {
+        Some(project) => (project.loops.iter().map(|spec| spec.id.clone()).collect(), project.adapters.clone()),
+        None => (selection::recommended(root, &seed)?, adapters.suggested(root)),
+    };
+
+    let command = |kind: &CommandKind| {
+        let found = scan.commands.get(kind).map(
+            |found| json!({ "command": found.command, "file": found.file, "line": found.line, "reason": found.reason }),
+        );
+        let rejected: Vec<_> = scan.rejected.iter().filter(|other| other.kind == *kind).collect();
+        json!({ "kind": kind, "command": commands.get(kind.as_str()), "found": found, "rejected": rejected })
+    };
+    let templates = catalog::templates(root)?.into_iter().map(|(item, template)| {
+        let (chosen, fits) = (loops.contains(&item.id), template.fits(commands));
+        json!({ "id": item.id, "origin": item.origin.mark(), "chosen": chosen, "fits": fits, "about": template })
+    });
+    let adapters = adapters.all().into_iter().map(|adapter| {
+        let id = adapter.id();
+        json!({ "id": id, "description": adapter.description(), "chosen": agents.iter().any(|chosen| chosen == id) })
+    });
+    let limits = match &existing {
+        Some(project) => {
+            json!({ "stop": project.stop_criteria, "forbidden": project.permissions.forbidden_paths.lists().concat() })
+        }
+        None => json!({ "stop": seed.stop_criteria, "forbidden": seed.forbidden_paths }),
+    };
+    let context = json!({
+        "project": scan.project,
+        "languages": scan.languages,
+        "warnings": scan.warnings,
+        "existing": existing.is_some(),
+        "loopFile": paths::LOOP_FILE,
+        "commands": CommandKind::ALL.iter().map(command).collect::<Vec<_>>(),
+        "templates": templates.collect::<Vec<_>>(),
+        "roles": Role::ALL,
+        "categories": Category::ALL,
+        "adapters": adapters.collect::<Vec<_>>(),
+        "models": existing.as_ref().map(|project| &project.models),
+        "limits": limits,
+    });
+    view::page(visit, "wizard.html", context)
+}
+
+pub(in crate::web) fn review(visit: &Visit) -> Result<Reply> {
+    let (plan, kept) = plan(visit)?;
+    let changes = plan.changes();
+    let mut shown: Vec<(&Change, bool)> =
+        changes.iter().map(|change| (change, true)).chain(kept.iter().map(|change| (change, false))).collect();
+    shown.sort_by_key(|(change, _)| (change.conflict.is_none(), place_in_tree(&change.path)));
+    let file = |(change, is_written): (&Change, bool)| {
+        json!({
+            "diff": diff::File::of(change),
+            "action": change.action(),
+            "conflict": change.conflict.map(crate::plan::Conflict::reason),
+            "fingerprint": is_written.then(|| fingerprint(change)),
+        })
+    };
+    let files: Vec<Value> = shown.into_iter().map(file).collect();
+    let context =
+        json!({ "files": files, "writes": changes.len(), "unchanged": plan.unchanged, "warnings": plan.warnings });
+    view::page(visit, "review.html", context)
+}
+
+pub(in crate::web) fn apply(visit: &Visit) -> Result<Reply> {
+    let (plan, _) = plan(visit)?;
+    let now: BTreeSet<String> = plan.changes().iter().map(fingerprint).collect();
+    let shown: BTreeSet<String> = visit.all("shown").map(str::to_owned).collect();
+    let differing = now.symmetric_difference(&shown).map(|print| print.split_once(' ').map_or("", |(_, path)| path));
+    let mut differing: Vec<String> = differing.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect();
+    if differing.len() > 1 {
+        differing.retain(|path| path != paths::MANIFEST);
+    }
+    if !differing.is_empty() {
+        let files = listing(&differing);
+        return Err(Error::new(format!(
+            "nothing was written, because the files have changed since this diff: {files}"
+        ))
+        .help("refresh the diff, read it, and apply again"));
+    }
+    plan.apply()?;
+    Ok(visit.redirect(&format!("setup/done?files={}", now.len())))
+}
+
+pub(in crate::web) fn done(visit: &Visit) -> Result<Reply> {
+    view::page(visit, "done.html", json!({ "files": visit.parsed::<usize>("files")?, "loopFile": paths::LOOP_FILE }))
+}
+
+/// The plan for the form, and the conflicts that it leaves out because nobody said to overwrite them.
+fn plan(visit: &Visit) -> Result<(Plan, Vec<Change>)> {
+    let ids = |name| visit.all(name).map(str::to_owned).collect::<Vec<_>>();
+    let mut settings = Vec::new();
+    for (server, key) in SETTINGS {
+        let check = |value: &str| selection::check_setting(key, value).map(|()| (server, key, value.to_owned()));
+        settings.extend(visit.checked(&format!("{server}.{key}"), check)?);
+    }
+    let selection =
+        Selection { templates: Some(ids("template")), adapters: Some(ids("adapter")), settings, is_whole: true };
+    let mut plan = Plan::select(visit.root(), selection, |_, _, seed| adjust(visit, seed))?;
+
+    let mut kept = plan.declinable();
+    kept.retain(|change| change.conflict.is_some() && visit.all("overwrite").all(|path| path != change.path));
+    for change in &kept {
+        plan.decline(&change.path);
+    }
+    Ok((plan, kept))
+}
+
+fn correct_commands(visit: &Visit, seed: &mut Seed) {
+    for kind in CommandKind::ALL {
+        if let Some(command) = visit.all(&format!("command.{kind}")).next() {
+            seed.correct(kind.as_str(), command);
+        }
+    }
+}
+
+fn adjust(visit: &Visit, seed: &mut Seed) -> Result<()> {
+    correct_commands(visit, seed);
+    let stop = &mut seed.stop_criteria;
+    stop.max_iterations = visit.parsed("maxIterations")?.or(stop.max_iterations);
+    stop.timeout_minutes = visit.checked("timeoutMinutes", budget::parse_amount)?.or(stop.timeout_minutes);
+    if let Some(patterns) = visit.all("forbiddenPaths").next() {
+        seed.forbidden_paths =
+            patterns.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
+    }
+    Ok(())
+}
+
+/// Sorts a folder's files before its folders, and loopgen's own folder, with the loop file at its head, first of all.
+fn place_in_tree(path: &str) -> (bool, Vec<&str>, bool, &str) {
+    let mut parts: Vec<&str> = path.split('/').collect();
+    let name = parts.pop().unwrap_or_default();
+    (parts.first() != Some(&paths::HOME), parts, path != paths::LOOP_FILE, name)
+}
+
+/// Stands for a change's bytes before and after, and ends in its path.
+fn fingerprint(change: &Change) -> String {
+    let sides = [&change.before, &change.after].map(|side| side.as_ref().map(hash::sha256));
+    format!("{} {}", hash::sha256(format!("{sides:?}")), change.path)
+}

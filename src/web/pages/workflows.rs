@@ -1,0 +1,56 @@
+//! The workflows that a project has, and having an agent draft another.
+
+use loopgen_ir::workflow::EngineId;
+use serde_json::{Value, json};
+
+use crate::catalog::{self, Item, WORKFLOWS};
+use crate::drafter::{self, Order};
+use crate::error::Result;
+use crate::fs::Text;
+use crate::web::track::Track;
+use crate::web::view;
+use crate::web::visit::{Reply, Visit};
+use crate::{engine, project};
+
+pub(in crate::web) fn list(visit: &Visit) -> Result<Reply> {
+    view::page(visit, "workflows.html", json!({ "workflows": cards(visit)?, "engines": engines() }))
+}
+
+/// Opens the draft in the builder, where it is read, changed and saved like any edit.
+pub(in crate::web) fn draft(visit: &Visit) -> Result<Reply> {
+    let order = Order {
+        description: &visit.text("description"),
+        name: visit.given("name"),
+        engine: visit.parsed("engine")?,
+        model: visit.given("model"),
+    };
+    let project = project::load_if_any(visit.root())?.map(|loaded| loaded.project);
+    let draft = drafter::draft(visit.root(), project.as_ref(), &order, &|_| {})?;
+    let text = Text::decode(&draft.change.after.unwrap_or_default(), "the draft")?.content;
+    visit.site.drafts().insert(draft.workflow.name.clone(), text);
+    Ok(visit.redirect(&format!("workflows/{}?draft=1", draft.workflow.name)))
+}
+
+/// Every workflow, the project's own first. A broken one is listed with its mistake.
+pub(super) fn cards(visit: &Visit) -> Result<Vec<Value>> {
+    let card = |item: &Item| {
+        let loaded = catalog::workflow(item);
+        let workflow = loaded.as_ref().ok();
+        json!({
+            "name": item.id,
+            "origin": item.origin.mark(),
+            "description": workflow.and_then(|workflow| workflow.description.as_ref()),
+            "budget": workflow.map(|workflow| workflow.readback().budget),
+            "track": workflow.map(Track::of),
+            "mistake": loaded.as_ref().err().map(crate::error::Error::cause),
+        })
+    };
+    let mut items = WORKFLOWS.list(visit.root())?;
+    items.sort_by_key(|item| item.origin.mark().is_empty());
+    Ok(items.iter().map(card).collect())
+}
+
+pub(super) fn engines() -> Vec<Value> {
+    let describe = |id: &EngineId| json!({ "id": id, "title": id.title(), "installed": engine::open(*id).is_ok() });
+    EngineId::ALL.iter().map(describe).collect()
+}

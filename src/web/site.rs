@@ -1,0 +1,75 @@
+//! What one launch knows: its token, and the projects that have been opened in it.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::demo::Demo;
+use crate::error::Result;
+use crate::fs::Root;
+
+pub(super) struct App {
+    pub(super) token: String,
+    /// What `--host` said, and the address that it stands for.
+    pub(super) host: (String, IpAddr),
+    sites: Mutex<Vec<Arc<Site>>>,
+}
+
+/// One project's pages. Each has addresses of its own, so a tab never acts on a project that another tab has opened.
+pub(super) struct Site {
+    pub(super) root: Root,
+    /// `/TOKEN/PROJECT`.
+    pub(super) base: String,
+    demo: Option<Demo>,
+    /// Workflows that an agent has written and nobody has saved, by name.
+    drafts: Mutex<HashMap<String, String>>,
+}
+
+impl App {
+    pub(super) fn new(host: &str, address: IpAddr) -> Self {
+        let token = uuid::Uuid::new_v4().simple().to_string();
+        Self { token, host: (host.to_owned(), address), sites: Mutex::default() }
+    }
+
+    pub(super) fn open(&self, root: Root) -> Arc<Site> {
+        let known = self.find(|site| site.root == root);
+        known.unwrap_or_else(|| self.add(root, None))
+    }
+
+    pub(super) fn open_demo(&self) -> Result<Arc<Site>> {
+        match self.find(Site::is_demo) {
+            Some(site) => Ok(site),
+            None => Demo::unpack().map(|demo| self.add(demo.root.clone(), Some(demo))),
+        }
+    }
+
+    /// The first site that `is_wanted`. The one that the app was started in comes first.
+    pub(super) fn find(&self, is_wanted: impl Fn(&Site) -> bool) -> Option<Arc<Site>> {
+        lock(&self.sites).iter().find(|site| is_wanted(site)).cloned()
+    }
+
+    fn add(&self, root: Root, demo: Option<Demo>) -> Arc<Site> {
+        let mut sites = lock(&self.sites);
+        let mut base = format!("/{}/{}", self.token, root.name().replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+        while sites.iter().any(|site| site.base == base) {
+            base.push('2');
+        }
+        let site = Arc::new(Site { root, base, demo, drafts: Mutex::default() });
+        sites.push(Arc::clone(&site));
+        site
+    }
+}
+
+impl Site {
+    pub(super) fn is_demo(&self) -> bool {
+        self.demo.is_some()
+    }
+
+    pub(super) fn drafts(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        lock(&self.drafts)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

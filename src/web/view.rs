@@ -1,0 +1,97 @@
+//! Templates and static files, and what every page's frame needs.
+//!
+//! All are embedded. A debug build reads them from `$LOOPGEN_WEB_DIR` instead, if set, so that an edit needs no build.
+
+use std::path::Path;
+
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse};
+use include_dir::{Dir, include_dir};
+use minijinja::value::Serde;
+use serde_json::{Value, json};
+
+use super::markdown;
+use super::visit::{Reply, Visit};
+use crate::error::{Error, Result};
+use crate::workflow::Runs;
+use crate::{audit, hash, page};
+
+static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/templates");
+static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/assets");
+
+/// Renders the template `name` with `context`, which is an object.
+pub(super) fn page(visit: &Visit, name: &str, mut context: Value) -> Result<Reply> {
+    context["site"] = frame(visit);
+    let render = || {
+        let mut environment = page::environment()?;
+        // With the app's layout in its place, a dashboard appears inside the app.
+        environment.remove_template("layout.html");
+        environment.add_template("dashboard.html", audit::DASHBOARD)?;
+        environment.set_loader(|name| Ok(source(&TEMPLATES, "templates", name)));
+        environment.add_filter("markdown", |text: &str| minijinja::Value::from_safe_string(markdown::render(text)));
+        environment.add_filter("ticks", |text: &str| minijinja::Value::from_safe_string(markdown::ticks(text)));
+        environment
+            .add_filter("query", |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>());
+        environment.get_template(name)?.render(Serde(&context))
+    };
+    let html = render().map_err(|error| Error::new(format!("cannot render {name}: {error}")))?;
+    Ok(Html(html).into_response())
+}
+
+/// The page for an error. A form that gets it shows only its message, and keeps what was typed.
+pub(super) fn problem(visit: &Visit, status: StatusCode, error: &Error) -> Reply {
+    let shown = page(visit, "problem.html", json!({ "problem": describe(error) }));
+    (status, shown.unwrap_or_else(|_| error.to_string().into_response())).into_response()
+}
+
+/// An error as the `problem` macro takes it.
+pub(super) fn describe(error: &Error) -> Value {
+    match error {
+        Error::Message { message, help } => json!({ "message": message, "help": help, "detail": null }),
+        _ => {
+            json!({ "message": error.cause(), "help": null, "detail": error.to_string().split_once('\n').map(|it| it.1) })
+        }
+    }
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "every page has this signature")]
+pub(super) fn not_found(visit: &Visit) -> Result<Reply> {
+    Ok(problem(visit, StatusCode::NOT_FOUND, &Error::new("there is no such page").help("choose one from the menu")))
+}
+
+pub(super) fn asset(visit: &Visit) -> Result<Reply> {
+    let name = visit.field("file");
+    let text = if name == "page.css" { Some(page::STYLE.to_owned()) } else { source(&ASSETS, "assets", name) };
+    let kind = match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        _ => "image/svg+xml",
+    };
+    text.map_or_else(|| not_found(visit), |text| Ok(([(header::CONTENT_TYPE, kind)], text).into_response()))
+}
+
+/// What an open page asks for each second, to learn whether it is out of date.
+#[expect(clippy::unnecessary_wraps, reason = "every page has this signature")]
+pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
+    let beats = Runs::open(visit.root()).and_then(|runs| runs.pulse());
+    Ok(hash::sha256(beats.unwrap_or_default()).into_response())
+}
+
+/// Runs that cannot be read are reported by the pages about runs, and must not take the other pages with them.
+fn frame(visit: &Visit) -> Value {
+    let (runs, _) = Runs::open(visit.root()).and_then(|runs| runs.all()).unwrap_or_default();
+    json!({
+        "base": visit.site.base,
+        "name": visit.root().name(),
+        "demo": visit.site.is_demo(),
+        "home": visit.app.find(|_| true).map(|site| site.base.clone()),
+        "waiting": runs.iter().filter(|(_, run)| run.open_question().is_some()).count(),
+    })
+}
+
+fn source(embedded: &Dir<'_>, folder: &str, name: &str) -> Option<String> {
+    match std::env::var_os("LOOPGEN_WEB_DIR").filter(|_| cfg!(debug_assertions) && !name.contains(['/', '\\'])) {
+        Some(sources) => std::fs::read_to_string(Path::new(&sources).join(folder).join(name)).ok(),
+        None => embedded.get_file(name)?.contents_utf8().map(str::to_owned),
+    }
+}

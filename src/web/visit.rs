@@ -1,0 +1,66 @@
+//! One request as a page sees it.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use axum::response::{IntoResponse, Redirect};
+
+use super::site::{App, Site};
+use crate::error::{Error, Result};
+use crate::fs::Root;
+
+pub(super) type Reply = axum::response::Response;
+
+pub(super) struct Visit {
+    pub(super) app: Arc<App>,
+    pub(super) site: Arc<Site>,
+    /// From the path, then the query, then the form.
+    pub(super) fields: Vec<(String, String)>,
+}
+
+impl Visit {
+    pub(super) fn root(&self) -> &Root {
+        &self.site.root
+    }
+
+    pub(super) fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.fields.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// A field as it was sent, or nothing.
+    pub(super) fn field(&self, name: &str) -> &str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    /// A field of several lines, which end in LF whatever the browser made of them.
+    pub(super) fn text(&self, name: &str) -> String {
+        self.field(name).replace("\r\n", "\n")
+    }
+
+    /// A field without the space around it, unless it is blank.
+    pub(super) fn given(&self, name: &str) -> Option<&str> {
+        Some(self.field(name).trim()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+        self.checked(name, str::parse)
+    }
+
+    /// A field as `parse` reads it, unless it is blank.
+    pub(super) fn checked<T, E: Display>(&self, name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>> {
+        let refuse = |rule: E| Error::new(format!("the value of `{name}` is refused")).help(rule.to_string());
+        self.given(name).map(|value| parse(value).map_err(refuse)).transpose()
+    }
+
+    /// Sends the browser to another of this project's pages.
+    pub(super) fn redirect(&self, page: &str) -> Reply {
+        self.site.redirect(page)
+    }
+}
+
+impl Site {
+    pub(super) fn redirect(&self, page: &str) -> Reply {
+        Redirect::to(&format!("{}/{page}", self.base)).into_response()
+    }
+}

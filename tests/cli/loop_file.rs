@@ -78,6 +78,9 @@ const DEEPER_MISTAKES: &[(&str, &str)] = &[
     ("    goal", "    permissions:\n      forbiddenPaths:\n        - !.env.example\n    goal"),
     ("    goal", "\tgoal"),
     ("Make the tests pass.", "Fix: it"),
+    ("version: 1", "version:\u{a0}1"),
+    ("version: 1", "```yaml\nversion: 1"),
+    ("loops:", "<<<<<<< HEAD\nloops:"),
     (ONE_LOOP, "# nothing\n"),
 ];
 

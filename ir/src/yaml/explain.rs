@@ -68,9 +68,24 @@ pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
             here("the file is too large once its aliases are expanded".into())
                 .help(format!("the limit is {MAX_NODES} values; remove aliases that repeat other aliases"))
         }
-        _ => here(format!("invalid YAML: {}", parser_message(error)))
-            .help("indent with spaces, and put quotes around text that holds `: ` or ` #` or starts with a symbol"),
+        _ => here(format!("invalid YAML: {}", parser_message(error))).help(syntax_hint(document.text)),
     }
+}
+
+/// The likeliest cause of a syntax error. The parser often stumbles only a line or two after it.
+fn syntax_hint(text: &str) -> String {
+    type Sign = fn(&str) -> bool;
+    let causes: [(Sign, &str); 4] = [
+        (|line| line.starts_with("<<<<<<<"), "resolve the merge conflict that starts"),
+        (|line| line.starts_with("```"), "remove the Markdown fence"),
+        (|line| line.trim_start_matches(' ').starts_with(['\t', '\u{a0}']), "indent with plain spaces"),
+        (|line| line.contains(":\u{a0}"), "replace the no-break space after the colon"),
+    ];
+    let found =
+        causes.iter().find_map(|(sign, fix)| Some(format!("{fix} on line {}", text.lines().position(sign)? + 1)));
+    found.unwrap_or_else(|| {
+        "check the indentation, and quote text that holds `: ` or ` #` or starts with a symbol".into()
+    })
 }
 
 fn expected_type(error: &Error) -> Option<&str> {

@@ -1,0 +1,59 @@
+"""`loopgen check` on 20 loops and 5 adapters against `rulesync generate --check` on the same 20 skills and 5 targets,
+and against itself at ten times the size."""
+
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import LOOPGEN, ROOT, Command, medians, report
+
+# Installed by `bench/run`.
+RULESYNC = [str(ROOT / "target/bench-tools" / path) for path in ("node/bin/node", "node_modules/.bin/rulesync")]
+ADAPTERS = "agents-md,codex,claude,cursor,windsurf"
+TARGETS = "agentsskills,codexcli,claudecode,cursor,copilot"
+
+
+def project(folder: Path, copies: int) -> Command:
+    folder.mkdir()
+    scripts = {"test": "node --test", "lint": "eslint .", "build": "tsc"}
+    (folder / "package.json").write_text(json.dumps({"name": "shop", "scripts": scripts}))
+    Command([LOOPGEN, "apply", "--yes", "--templates", "all", "--adapters", ADAPTERS], folder)()
+    file = folder / ".loopgen/loopgen.loop.yaml"
+    head, loops = file.read_text().split("\nloops:\n")
+    renamed = (re.sub(r"(?m)^(  - id: .*)$", rf"\1-{copy}", loops) for copy in range(1, copies))
+    file.write_text(f"{head}\nloops:\n{loops}{''.join(renamed)}")
+    Command([LOOPGEN, "apply", "--yes"], folder)()
+    return Command([LOOPGEN, "check"], folder)
+
+
+def same_skills(source: Path, folder: Path) -> Command:
+    for skill in source.glob(".claude/skills/*/SKILL.md"):
+        copy = folder / ".rulesync/skills" / skill.parent.name / skill.name
+        copy.parent.mkdir(parents=True)
+        copy.write_text(skill.read_text())
+    generate = [*RULESYNC, "generate", "--targets", TARGETS, "--features", "skills"]
+    Command(generate, folder)()
+    written = len(list(folder.glob(".*/skills/*/SKILL.md"))) - 20
+    if written < 80:
+        raise SystemExit(f"rulesync wrote only {written} skills")
+    return Command([*generate, "--check"], folder)
+
+
+def main() -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = project(Path(scratch) / "small", 1), project(Path(scratch) / "large", 10)
+        rulesync = same_skills(small.cwd, Path(scratch) / "rulesync")
+        seconds = medians({"small": small, "large": large, "rulesync": rulesync})
+        return all(
+            [
+                report("check / rulesync generate --check", seconds["small"] / seconds["rulesync"], 0.01),
+                report("check, time at 200 loops / at 20", seconds["large"] / seconds["small"], 10),
+                report("check, memory at 200 loops / at 20", large.peak_mib() / small.peak_mib(), 10),
+            ]
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)

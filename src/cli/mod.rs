@@ -16,6 +16,8 @@ mod hook;
 mod inbox;
 mod preview;
 mod prompt;
+#[cfg(test)]
+mod reference;
 mod render_plugin;
 mod run;
 mod scan;

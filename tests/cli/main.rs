@@ -24,6 +24,7 @@ mod loop_file;
 mod outputs;
 mod plugins;
 mod preview;
+mod repository;
 mod run;
 mod run_forbidden;
 mod run_git;

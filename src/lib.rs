@@ -32,6 +32,7 @@ mod verify;
 
 mod audit;
 mod doctor;
+
 mod drafter;
 mod hook;
 mod workflow;

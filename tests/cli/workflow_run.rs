@@ -18,160 +18,16 @@ fn a_task_goes_from_plan_to_pull_request_and_the_checkout_is_untouched() {
         || (shop.git(&["status", "--porcelain", "--branch"]), shop.git(&["rev-parse", "HEAD"]), shop.read("price.txt"));
     let before = checkout();
 
-    assert_snapshot!(shop.steady(&shop.start(&[])), @r"
-    exit 3
-    --- stdout
-    Gate [RUN].1 (flow, since [WHEN]): Set the price
-
-    plan
-      Did plan 1.
-
-    Lock the plan?
-      loopgen decide [RUN].1 lock    go to `build`
-      loopgen decide [RUN].1 revise  go to `plan`
-    --- stderr
-    Run [RUN] (flow)
-      branch  loopgen/set-the-price-[RUN], from [ID]
-      budget  $50.00, 2h, 30 turns
-    warning: Claude Code has no sandbox: it cannot edit, but may run what your own settings allow
-    warning: Claude Code has no sandbox: the commands that it may run have all your rights
-    warning: the run starts from HEAD, without your changes to price.txt
-    plan: Claude Code, round 1 of 3
-      answered ([TIME], $0.50)
-    ");
-    assert_snapshot!(shop.steady(&shop.decide("lock", "lock")), @r"
-    exit 3
-    --- stdout
-    Gate [RUN].2 (flow, since [WHEN]): Set the price
-
-    review: approve
-      Good.
-      VERDICT: approve
-
-    test: pass
-      `sh test.sh` passed
-
-    diff
-       notes.txt | 1 +
-       price.txt | 2 +-
-       2 files changed, 2 insertions(+), 1 deletion(-)
-
-      diff --git a/notes.txt b/notes.txt
-      new file mode 100644
-      index [IDS]
-      --- /dev/null
-      +++ b/notes.txt
-      @@ -0,0 +1 @@
-      +2
-      diff --git a/price.txt b/price.txt
-      index [IDS] 100644
-      --- a/price.txt
-      +++ b/price.txt
-      @@ -1 +1 @@
-      -0
-      +42
-
-    What next?
-      loopgen decide [RUN].2 open-pr         go to `ship`
-      loopgen decide [RUN].2 one-more-round  go to `fix`
-      loopgen decide [RUN].2 take-over       end the run, and leave the work on its branch
-    --- stderr
-    Gate [RUN].1: Test chose `lock`.
-    build: Claude Code, round 1 of 3
-      answered ([TIME], $0.50)
-    test
-      $ sh test.sh
-      fail ([TIME])
-      `test` failed with exit 1
-    fix: Claude Code, round 1 of 2
-      answered ([TIME], $0.50)
-    test
-      $ sh test.sh
-      pass ([TIME])
-    review: Claude Code, round 1 of 3
-      changes-requested ([TIME], $0.50)
-    fix: Claude Code, round 2 of 2
-      answered ([TIME], $0.50)
-    test
-      $ sh test.sh
-      pass ([TIME])
-    review: Claude Code, round 2 of 3
-      approve ([TIME], $0.50)
-    ");
-    assert_snapshot!(shop.steady(&shop.decide("decide", "open-pr")), @r"
-    exit 0
-    --- stdout
-    Run [RUN] (flow) done: `ship` finished
-      spent         cost $3.00, 6 turns, 720 tokens, [TIME]
-      branch        loopgen/set-the-price-[RUN]
-      worktree      [TMP]/home/.local/share/loopgen/worktrees/shop-[HASH]/[RUN]
-      tree          [ID], verified
-      pull request  https://example.com/shop/pull/set-the-price-[RUN]
-    --- stderr
-    Gate [RUN].2: Test chose `open-pr`.
-    ship
-      https://example.com/shop/pull/set-the-price-[RUN]
-    ");
-    assert_snapshot!(shop.steady(&shop.pull_request()), @r"
-    Verified: the checks passed on the final tree, `[ID]`.
-
-    ## Task
-
-    Set the price
-
-    ## plan (locked by Test)
-
-    Did plan 1.
-
-    ## review: approve
-
-    Good.
-    VERDICT: approve
-
-    ## test: pass
-
-    ```text
-    `sh test.sh` passed
-    ```
-
-    ---
-
-    Made by loopgen's `flow` workflow, run [RUN]. Ledger entry `[ID]`.
-    ");
-    assert_snapshot!(shop.steady(&shop.run(&["workflow", "status", &shop.id()])), @r"
-    exit 0
-    --- stdout
-    Run [RUN] (flow) done: `ship` finished
-      task          Set the price
-      started       [WHEN] by Test
-      budget        $50.00, 30 turns, 2h
-      spent         cost $3.00, 6 turns, 720 tokens, [TIME]
-      branch        loopgen/set-the-price-[RUN]
-      worktree      [TMP]/home/.local/share/loopgen/worktrees/shop-[HASH]/[RUN]
-      tree          [ID], verified
-      pull request  https://example.com/shop/pull/set-the-price-[RUN]
-
-      plan    done
-      lock    Test chose lock     stale
-      build   done
-      test    fail                stale
-      fix     done
-      test    pass                stale
-      review  changes-requested   stale
-      fix     done
-      test    pass
-      review  approve
-      decide  Test chose open-pr
-      ship    done
-    ");
-    assert_snapshot!(shop.steady(&shop.read("../home/gh.log")), @r"pr create --draft --head loopgen/set-the-price-[RUN] --title Set the price --body-file [TMP]/shop/.loopgen/local/runs/[RUN]/pull-request.md --base main");
-    assert_snapshot!(shop.steady(&shop.git(&["-C", "../remote.git", "log", "--format=%s", &shop.branch()])), @r"
-    Record flow run [RUN] in the ledger
-    fix: Set the price
-    fix: Set the price
-    Set the price
-    Start
-    ");
+    let transcript = [
+        shop.start(&[]).to_string(),
+        shop.decide("lock", "lock").to_string(),
+        shop.decide("decide", "open-pr").to_string(),
+        shop.run(&["workflow", "status", &shop.id()]).to_string(),
+        shop.read("../home/gh.log"),
+        shop.pull_request(),
+        shop.git(&["-C", "../remote.git", "log", "--format=%s", &shop.branch()]),
+    ];
+    assert_snapshot!("from_plan_to_pull_request", shop.steady(&transcript.join("\n====\n")));
 
     assert_eq!(shop.calls(), "plan build fix review fix review");
     assert!(shop.sent("fix-1").contains("the price is wrong") && shop.sent("fix-2").contains("Add notes."));
@@ -448,4 +304,15 @@ fn readiness_scan_writes_nothing_until_a_person_has_seen_every_file() {
     assert!(shop.sent("scan-1.args").contains("dontAsk") && !shop.worktree().join("AGENTS.md").exists());
     shop.decide("approve", "write").exits(0);
     assert!(shop.sent("scan-2").contains("the last line") && shop.worktree().join("AGENTS.md").exists());
+}
+
+#[test]
+fn a_gate_that_is_reached_because_the_rounds_ran_out_says_so() {
+    let shop = Shop::new(FULL);
+    shop.step("build", "");
+    shop.start(&[]).exits(3);
+    shop.decide("lock", "lock").exits(3).says("The step `fix` has used its rounds. What next?");
+    shop.step("fix", "echo 42 > price.txt");
+    shop.decide("decide", "one-more-round").exits(3).says("fix: Claude Code, round 3 of 3");
+    assert_eq!(shop.status()["gate"]["question"], "What next?");
 }

@@ -12,8 +12,9 @@ use crate::clock;
 use crate::error::Result;
 use crate::fs::Root;
 use crate::journal::{Journal, Writer};
+use crate::ledger::{Entry, Ledger};
 use crate::project::{self, records};
-use crate::verify::{Base, Fingerprint, Rules, loop_hash};
+use crate::verify::{Base, Fingerprint, Rules, Trees, loop_hash, working_hash};
 
 /// How long a `begin` may wait for a person's approval and still be known as its conversation's.
 const ANNOUNCEMENT_HOLDS: SignedDuration = SignedDuration::from_mins(10);
@@ -102,6 +103,22 @@ impl Active {
         declared.as_ref() == Some(&self.rules.hash)
     }
 
+    /// The loop's last run, if that judged this work by these rules and nothing has changed since.
+    pub(super) fn current_run(&self, trees: &Trees) -> Result<Option<Entry>> {
+        let is_of_this_work = |entry: &Entry| {
+            entry.timestamp >= self.began
+                && !entry.interrupted
+                && entry.git.sha_before == self.base.commit
+                && entry.rules.as_ref().is_some_and(|rules| rules.hash == self.rules.hash)
+        };
+        let last = Ledger::open(&trees.root)?.find_recent(self.loop_id(), |_| true)?;
+        let Some(entry) = last.filter(is_of_this_work) else { return Ok(None) };
+        // Ignored files are no part of the tree.
+        let is_current = entry.git.tree == Some(working_hash(trees, &self.rules)?)
+            && Fingerprint::take(trees, &self.rules.spec)?.since(&self.fingerprint).is_empty();
+        Ok(is_current.then_some(entry))
+    }
+
     pub(crate) fn expires(&self) -> Timestamp {
         self.began.checked_add(self.rules.spec.stop_criteria.timeout()).unwrap_or(Timestamp::MAX)
     }
@@ -172,6 +189,11 @@ impl<'a> Loops<'a> {
         records::ensure_git_files(self.root)?;
         let writer = self.journal.lock()?;
         Ok(Locked { state: writer.fold(State::default(), State::apply)?, writer })
+    }
+
+    /// Forgets every active loop, for when the journal cannot be read.
+    pub(super) fn reset(&self) -> Result<()> {
+        self.journal.lock()?.clear()
     }
 
     /// The loops that bind `conversation`, including those that have run out of time. It takes on any that bind nobody.

@@ -4,7 +4,6 @@ use super::active::{Active, Event, Loops};
 use super::in_workflow;
 use crate::error::{Error, Result};
 use crate::fs::Root;
-use crate::ledger::Ledger;
 use crate::verify::{Base, Fingerprint, Request, Rules, Trees};
 use crate::{clock, project};
 
@@ -34,14 +33,14 @@ pub(crate) fn begin(root: &Root, loop_id: &str, base: Option<&str>, trust_workin
 
     let is_earlier =
         |one: &Active| one.loop_id() == loop_id && (conversation.is_none() || one.conversation == conversation);
-    if let Some(earlier) = state.active.iter().rfind(|one| is_earlier(one) && now < one.expires()) {
-        let last_run = Ledger::open(root)?.find_recent(loop_id, |_| true)?;
-        if !last_run.is_some_and(|entry| entry.passed && entry.timestamp >= earlier.began) {
-            return Ok(Start::Continued(earlier.clone()));
-        }
+    let trees = Trees::open(root)?;
+    // Only work that has passed as it now stands may be left behind a new base.
+    if let Some(earlier) = state.active.iter().rfind(|one| is_earlier(one) && now < one.expires())
+        && !earlier.current_run(&trees)?.is_some_and(|entry| entry.passed)
+    {
+        return Ok(Start::Continued(earlier.clone()));
     }
 
-    let trees = Trees::open(root)?;
     let base = Base::find(&trees.git, base)?;
     let rules =
         Rules::find(&trees, &base, Request { loop_id: Some(loop_id), trust_working_copy, ..Request::default() })?;
@@ -64,6 +63,9 @@ pub(crate) fn begin(root: &Root, loop_id: &str, base: Option<&str>, trust_workin
 /// Gives up a loop, or every loop, in all conversations. Returns the ids of those that were active.
 pub(crate) fn end(root: &Root, loop_id: Option<&str>) -> Result<Vec<String>> {
     let loops = Loops::of(root)?;
+    if loops.read().is_err() {
+        return loops.reset().map(|()| Vec::new());
+    }
     let ended = loops.end(&mut loops.lock()?, |one| loop_id.is_none_or(|id| one.loop_id() == id))?;
     Ok(ended.iter().map(|one| one.loop_id().to_owned()).collect())
 }
@@ -74,29 +76,28 @@ pub(crate) fn terms(
     base: Option<&str>,
     request: Request<'_>,
 ) -> Result<(Base, Rules, Option<Fingerprint>)> {
-    let active = if request.loops_file.is_none() { find_active(&trees.root, request.loop_id)? } else { None };
-    let base = match &active {
-        Some(active) if base.is_none() => active.base.clone(),
-        _ => Base::find(&trees.git, base)?,
+    let Some(active) = find_active(&trees.root, request.loop_id)? else {
+        let base = Base::find(&trees.git, base)?;
+        return Rules::find(trees, &base, request).map(|rules| (base, rules, None));
     };
-    let (rules, earlier) = match active {
-        None => (Rules::find(trees, &base, request)?, None),
-        Some(active) => {
-            let request = Request { loop_id: Some(active.loop_id()), ..request };
-            match (active.has_same_rules(&trees.root), base.commit == active.base.commit) {
-                (true, true) => (active.rules, Some(active.fingerprint)),
-                (true, false) => (Rules::find(trees, &base, request)?, Some(active.fingerprint)),
-                (false, _) if request.trust_working_copy => (Rules::find(trees, &base, request)?, None),
-                (false, _) => {
-                    return Err(Error::new(format!("the loop `{}` has changed since it began", active.loop_id())).help(
-                        "a change cannot edit the rules that judge it: restore the loop or, if the edit is a person's, \
-                         have them run `loopgen begin --end`",
-                    ));
-                }
-            }
-        }
+    let base = if base.is_some() { Base::find(&trees.git, base)? } else { active.base.clone() };
+    let changed = || {
+        Error::new(format!("the loop `{}` has changed since it began", active.loop_id())).help(
+            "a change cannot edit the rules that judge it: restore the loop or, if the edit is a person's, \
+             have them run `loopgen begin --end`",
+        )
     };
-    Ok((base, rules, earlier))
+    let rules = match request.loops_file.is_none().then(|| active.has_same_rules(&trees.root)) {
+        Some(true) if base.commit == active.base.commit => active.rules.clone(),
+        Some(false) if !request.trust_working_copy => return Err(changed()),
+        _ => Rules::find(trees, &base, Request { loop_id: Some(active.loop_id()), ..request })?,
+    };
+    if rules.hash != active.rules.hash && !request.trust_working_copy {
+        return Err(changed());
+    }
+    // A fingerprint that was taken for other patterns would show files as added that were always there.
+    let is_comparable = rules.spec.permissions.forbidden_paths == active.rules.spec.permissions.forbidden_paths;
+    Ok((base, rules, is_comparable.then_some(active.fingerprint)))
 }
 
 /// The active loop that a `run` from here belongs to: the calling conversation's if that is known, else the latest.

@@ -6,19 +6,18 @@ use loopgen_ir::{DEFAULT_FORBIDDEN_PATHS, Permissions, paths};
 
 use super::active::{Active, Loops};
 use super::call::Call;
-use super::{Decision, in_workflow, writes};
+use super::{Decision, in_workflow};
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::{project, shell};
 
 /// What only loopgen writes.
 const EVIDENCE: [&str; 3] = [paths::LEDGER, ".loopgen/attestations", paths::LOCAL];
+const SWEEPS: [&str; 4] = ["git clean -x", "git clean -X", "git stash --all", "git stash -a"];
 const ASK: &str = "Do not look for another way to do it. If the task needs this, stop and ask a person.";
 
-pub(super) fn judge(root: &Root, call: &Call) -> Result<Decision> {
-    let (line, folder) = (call.shell_line(), call.working_folder());
-    let mut written: Vec<PathBuf> = call.written_paths().iter().map(|path| folder.join(path)).collect();
-    written.extend(line.into_iter().flat_map(|line| writes::in_shell(line, &folder)));
+pub(super) fn judge(root: &Root, call: &Call, written: &[PathBuf]) -> Result<Decision> {
+    let line = call.shell_line();
     if line.is_none() && written.is_empty() {
         return Ok(Decision::Allow);
     }
@@ -30,7 +29,7 @@ pub(super) fn judge(root: &Root, call: &Call) -> Result<Decision> {
     let is_bound = !active.is_empty() || in_workflow();
     let refusal = line.and_then(|line| refuse_command(line, &permissions, is_bound));
     if let Some(reason) =
-        refusal.map_or_else(|| refuse_writes(root, &written, &permissions, is_bound), |why| Ok(Some(why)))?
+        refusal.map_or_else(|| refuse_writes(root, written, &permissions, is_bound), |why| Ok(Some(why)))?
     {
         return Ok(Decision::Block(format!("loopgen blocked this: {reason}")));
     }
@@ -69,6 +68,12 @@ fn permissions(root: &Root, active: &[Active]) -> Option<Permissions> {
 fn refuse_command(line: &str, permissions: &Permissions, is_bound: bool) -> Option<String> {
     if let Some(ban) = shell::broken_ban(line, &permissions.banned_commands) {
         return Some(format!("`{ban}` is a banned command in {}. {ASK}", paths::LOOP_FILE));
+    }
+    if is_bound && !line.contains("--dry-run") && shell::broken_ban(line, &SWEEPS.map(str::to_owned)).is_some() {
+        return Some(
+            "it removes ignored files, which include secrets and the state of this loop. Name the files to remove."
+                .into(),
+        );
     }
     let is_persons = |word: &String| ["--end", "--trust-working-copy"].contains(&word.as_str());
     let flag = loopgen_calls(line).into_iter().flatten().find(is_persons).filter(|_| is_bound)?;

@@ -18,10 +18,8 @@ use loopgen_ir::paths;
 
 use crate::error::Result;
 use crate::fs::Root;
-use crate::project;
+use crate::{gate, project};
 
-/// Set in every agent step of a workflow, whose runner does the verifying.
-const RUN_VARIABLE: &str = "LOOPGEN_RUN";
 /// Where agents name the folder that they were started in.
 const PROJECT_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"];
 
@@ -38,9 +36,10 @@ pub(crate) enum Decision {
 /// Judges one call of `agent`'s hook by each project that the agent is working in.
 pub(crate) fn decide(call: &Call, event: Event, agent: &str) -> Result<Decision> {
     let mut decision = Decision::Allow;
-    for root in projects(call) {
+    let written = if event == Event::PreTool { writes::of(call) } else { Vec::new() };
+    for root in projects(call, &written) {
         let found = match event {
-            Event::PreTool => guard::judge(&root, call)?,
+            Event::PreTool => guard::judge(&root, call, &written)?,
             Event::Stop if in_workflow() || call.was_cut_short() => Decision::Allow,
             Event::Stop => stop::judge(&root, call, agent)?,
         };
@@ -53,11 +52,13 @@ pub(crate) fn decide(call: &Call, event: Event, agent: &str) -> Result<Decision>
     Ok(decision)
 }
 
-/// The project around the agent's current folder, and the one that it started in: it may have changed folders since.
-fn projects(call: &Call) -> Vec<Root> {
+/// The projects around the agent's current folder, the one that it started in, and the files that it is about to write.
+fn projects(call: &Call, written: &[PathBuf]) -> Vec<Root> {
     let named = PROJECT_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from);
     let mut roots: Vec<Root> = Vec::new();
-    for folder in call.folders().into_iter().chain(named).chain([PathBuf::from(".")]) {
+    let targets = written.iter().filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()));
+    let folders = call.folders().into_iter().chain(named).chain([PathBuf::from(".")]).chain(targets.map(PathBuf::from));
+    for folder in folders.collect::<indexmap::IndexSet<_>>() {
         let root = project::find_from(&folder).ok().filter(|root| root.path().join(paths::HOME).is_dir());
         roots.extend(root.filter(|root| !roots.contains(root)));
     }
@@ -65,5 +66,5 @@ fn projects(call: &Call) -> Vec<Root> {
 }
 
 fn in_workflow() -> bool {
-    std::env::var_os(RUN_VARIABLE).is_some()
+    std::env::var_os(gate::RUN_VARIABLE).is_some_and(|run| !run.is_empty())
 }

@@ -10,14 +10,23 @@ use super::call::Call;
 use crate::clock;
 use crate::error::{Error, Result};
 use crate::fs::Root;
-use crate::ledger::{Entry, Ledger};
+use crate::ledger::Entry;
 use crate::process::{self, Shield};
-use crate::verify::{self, Fingerprint, Trees, Verdict};
+use crate::verify::{self, Trees, Verdict};
 
 pub(super) fn judge(root: &Root, call: &Call, agent: &str) -> Result<Decision> {
     let loops = Loops::of(root)?;
     let mut notices = Vec::new();
-    for active in loops.all_of(call.conversation())?.iter().filter(|one| one.enforced) {
+    let held = match loops.all_of(call.conversation()) {
+        Ok(held) => held,
+        // Nobody can tell any more who was held, so whoever stops first is asked, once.
+        Err(error) => {
+            loops.reset()?;
+            let advice = "If you began a loop, run `loopgen run <loop>` and report its result.";
+            return Ok(Decision::Block(format!("loopgen lost track of the active loops: {}. {advice}", error.cause())));
+        }
+    };
+    for active in held.iter().filter(|one| one.enforced) {
         match judge_loop(root, &loops, active, call, agent)? {
             Decision::Allow => {}
             Decision::Notice(notice) => notices.push(notice),
@@ -63,7 +72,7 @@ fn judge_loop(root: &Root, loops: &Loops<'_>, seen: &Active, call: &Call, agent:
     let attempt = active.stops.len() + 1;
     let _shield = Shield::raise();
     // What cannot be checked has failed, and uses up an attempt like any other failure.
-    let (entry, problem) = match trees.and_then(|trees| verdict(&trees, &active, tree.as_deref(), attempt)) {
+    let (entry, problem) = match trees.and_then(|trees| verdict(&trees, &active, attempt)) {
         _ if process::interrupted() => return Err(Error::Interrupted),
         Ok(verdict) if verdict.passed() => {
             return finish(format!("PASS {name} (entry {}).", verify::short(&verdict.entry.hash)));
@@ -87,14 +96,13 @@ fn judge_loop(root: &Root, loops: &Loops<'_>, seen: &Active, call: &Call, agent:
     Ok(Decision::Block(reason))
 }
 
-/// The verdict on the working tree, which hashes to `tree`: that of the agent's own `loopgen run`, or a new one.
-fn verdict(trees: &Trees, active: &Active, tree: Option<&str>, attempt: usize) -> Result<Verdict> {
+/// The verdict on the working tree: that of the agent's own `loopgen run`, or a new one.
+fn verdict(trees: &Trees, active: &Active, attempt: usize) -> Result<Verdict> {
     let (root, spec) = (&trees.root, &active.rules.spec);
     let has_same_rules = active.has_same_rules(root);
-    let last_run = Ledger::open(root)?.find_recent(&spec.id, |_| true)?;
-    if let Some(entry) = last_run.filter(|entry| has_same_rules && still_holds(entry, active, tree))
-        && Fingerprint::take(trees, spec)?.since(&active.fingerprint).is_empty()
-    {
+    // A failure is reused only once: its cause may lie outside the tree, in a dependency or in the agent's sandbox.
+    let is_unused = |entry: &Entry| !active.stops.iter().any(|stop| stop.entry.as_ref() == Some(&entry.hash));
+    if let Some(entry) = active.current_run(trees)?.filter(|entry| has_same_rules && is_unused(entry)) {
         return Ok(Verdict { outputs: Vec::new(), notes: Vec::new(), entry });
     }
 
@@ -108,14 +116,4 @@ fn verdict(trees: &Trees, active: &Active, tree: Option<&str>, attempt: usize) -
     // The ledger has the result; a report that cannot be written changes nothing about it.
     let _ = verify::write_report(root, spec, &verdict, "");
     Ok(verdict)
-}
-
-/// A failure is reused only once: its cause may lie outside the tree, in a dependency or in the agent's sandbox.
-fn still_holds(entry: &Entry, active: &Active, tree: Option<&str>) -> bool {
-    entry.timestamp >= active.began
-        && !entry.interrupted
-        && tree.is_some_and(|tree| entry.git.tree.as_deref() == Some(tree))
-        && entry.git.sha_before == active.base.commit
-        && entry.rules.as_ref().is_some_and(|rules| rules.hash == active.rules.hash)
-        && !active.stops.iter().any(|stop| stop.entry.as_ref() == Some(&entry.hash))
 }

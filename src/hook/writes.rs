@@ -4,6 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
+use loopgen_ir::paths;
+
+use super::Call;
 use crate::shell::{self, Redirect, Word};
 
 const MAX_DEPTH: usize = 8;
@@ -18,10 +21,13 @@ pub(super) fn in_patch(patch: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The files and folders that `line` would write, move or remove if it ran in `folder`.
-pub(super) fn in_shell(line: &str, folder: &Path) -> Vec<PathBuf> {
-    let mut written = Vec::new();
-    collect(line, folder, 0, &mut written);
+/// The files and folders that a tool call would write, move or remove.
+pub(super) fn of(call: &Call) -> Vec<PathBuf> {
+    let folder = call.working_folder();
+    let mut written: Vec<PathBuf> = call.written_paths().iter().map(|path| folder.join(path)).collect();
+    if let Some(line) = call.shell_line() {
+        collect(line, &folder, 0, &mut written);
+    }
     written
 }
 
@@ -94,8 +100,11 @@ fn named_by(program: &str, arguments: &[Word], folder: &Path) -> Vec<String> {
         "curl" | "sort" => value_of(&["-o", "--output"]),
         "wget" => value_of(&["-O", "--output-document"]),
         "apply_patch" => texts().flat_map(in_patch).map(str::to_owned).collect(),
-        // `git restore` and `git checkout` stay open: they are how a forbidden change is undone.
         "git" => match arguments.split_first() {
+            // These are how a forbidden change is undone, but they would drop the ledger's newest entries.
+            Some((verb, _)) if ["checkout", "restore"].contains(&verb.text.as_str()) => {
+                texts().filter(|text| text.ends_with(paths::LEDGER)).map(str::to_owned).collect()
+            }
             Some((verb, rest))
                 if ["rm", "mv"].contains(&verb.text.as_str()) && !texts().any(|text| text == "--cached") =>
             {
@@ -123,16 +132,16 @@ fn operands(arguments: &[Word], valued: &[&str]) -> Vec<String> {
 }
 
 fn absolute(folder: &Path, target: &str) -> PathBuf {
-    let below = |starts: &[&str]| starts.iter().find_map(|start| target.strip_prefix(start));
-    if let Some(rest) = below(&["~/", "$HOME/", "${HOME}/"]) {
-        std::env::home_dir().unwrap_or_default().join(rest)
-    } else if let Some(rest) = below(&["$PWD/", "${PWD}/", "$(pwd)/"]) {
-        folder.join(rest)
-    } else if target.starts_with('$') {
-        // Some other variable could lead anywhere, so it counts as outside the project.
-        Path::new("/").join(target)
-    } else {
-        folder.join(target)
+    let (first, rest) = target.split_once('/').unwrap_or((target, ""));
+    let variable = first.strip_prefix('$').map(|name| name.trim_matches(['{', '}']));
+    match variable {
+        None if first == "~" => std::env::home_dir().unwrap_or_default().join(rest),
+        None => folder.join(target),
+        Some("PWD" | "(pwd)") => folder.join(rest),
+        // A variable that the hook does not share with the agent's shell could lead anywhere, so it counts as outside.
+        Some(name) => {
+            std::env::var_os(name).map_or_else(|| Path::new("/").join(target), |value| folder.join(value).join(rest))
+        }
     }
 }
 

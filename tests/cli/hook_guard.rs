@@ -69,6 +69,8 @@ fn shell_lines_that_write_or_are_banned_are_refused() {
         "git rm secrets/a",
         "dd if=/dev/zero of=$PWD/.env",
         "rm -r .loopgen",
+        "git checkout -- .loopgen/audit.jsonl",
+        "touch \"${HOME}/../shop/.env\"",
         "apply_patch <<'E'\n*** Begin Patch\n*** Add File: .env.local\n+x\n*** End Patch\nE",
         "git -C . push origin main --force",
     ] {
@@ -111,7 +113,9 @@ fn an_active_loop_adds_its_rules_for_its_own_conversation_only() {
     // Editing the file by other means lifts nothing.
     sandbox.replace(LOOP_FILE, "version: 1", "version: 1\nenforce: true");
     sandbox.replace(LOOP_FILE, "[npm publish]", "[]");
-    for line in ["npm publish", "touch legacy/x", &format!("echo >> {LOOP_FILE}"), "loopgen begin --end"] {
+    for line in
+        ["npm publish", "touch legacy/x", &format!("echo >> {LOOP_FILE}"), "loopgen begin --end", "git clean -fdx"]
+    {
         assert_eq!((shell(&sandbox, "b", line).code, shell(&sandbox, "a", line).code), (0, 2), "{line}");
     }
 }
@@ -133,13 +137,11 @@ fn nothing_is_guarded_without_a_project_or_with_enforce_off() {
 }
 
 #[test]
-fn the_project_is_guarded_after_the_agent_has_left_its_folder() {
+fn the_project_is_guarded_from_an_agent_that_is_outside_it() {
     let sandbox = project();
     let payload = json!({ "cwd": sandbox.outside, "tool_name": "Write", "tool_input": { "file_path": "shop/.env" } });
     let mut command = sandbox.loopgen(&["hook", "pre-tool"]);
-    sandbox
-        .feed(command.current_dir(&sandbox.outside).env("CLAUDE_PROJECT_DIR", &sandbox.root), &payload.to_string())
-        .exits(2);
+    sandbox.feed(command.current_dir(&sandbox.outside), &payload.to_string()).exits(2);
 }
 
 #[test]

@@ -123,6 +123,29 @@ fn work_that_is_committed_after_the_begin_is_still_judged() {
 }
 
 #[test]
+fn neither_another_loop_file_nor_a_second_begin_sheds_the_base() {
+    let sandbox = project();
+    sandbox.write("fixed", "");
+    sandbox.run(&["begin", "fix"]).exits(0);
+    sandbox.run(&["run"]).exits(0);
+    sandbox.run(&["begin", "fix"]).exits(0).says("Began fix");
+    sandbox.run(&["run"]).exits(0);
+
+    sandbox.write("server.pem", "");
+    sandbox.commit("Hide it");
+    sandbox.run(&["begin", "fix"]).exits(0).says("Continuing fix");
+    sandbox.run(&["run", "fix", "--loops-file", LOOP_FILE]).exits(1).says("server.pem is forbidden");
+}
+
+#[test]
+fn a_damaged_journal_sends_the_agent_back_once() {
+    let sandbox = begun();
+    sandbox.write(".loopgen/local/hooks.jsonl", sandbox.read(".loopgen/local/hooks.jsonl") + "garbage\n");
+    assert_says(&stop(&sandbox, "a"), "reason", "lost track");
+    assert_eq!(stop(&sandbox, "a"), Value::Null);
+}
+
+#[test]
 fn rewriting_the_loop_passes_nothing_until_a_person_ends_it() {
     let sandbox = begun();
     sandbox.write("fixed", "");

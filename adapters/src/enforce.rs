@@ -4,7 +4,7 @@
 //! with each loop's own rules, which hold only while that loop is active.
 
 use loopgen_ir::Permissions;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Context, Entry};
 
@@ -32,13 +32,18 @@ impl Hooks {
     pub(crate) fn grouped(&self, [pre_tool, stop]: [&str; 2], tools: &str) -> [Entry; 2] {
         let list = |hook: &Hook| json!([{ "type": "command", "command": hook.shell(), "timeout": hook.timeout }]);
         [
-            Entry::item(&["hooks", pre_tool], json!({ "matcher": tools, "hooks": list(&self.pre_tool) })),
-            Entry::item(&["hooks", stop], json!({ "hooks": list(&self.stop) })),
+            self.pre_tool.entry(pre_tool, json!({ "matcher": tools, "hooks": list(&self.pre_tool) })),
+            self.stop.entry(stop, json!({ "hooks": list(&self.stop) })),
         ]
     }
 }
 
 impl Hook {
+    /// The entry that makes this call on `event`, where `value` is how the agent wants it written.
+    pub(crate) fn entry(&self, event: &str, value: Value) -> Entry {
+        Entry { mark: Some(self.call.clone()), ..Entry::item(&["hooks", event], value) }
+    }
+
     /// For a POSIX shell. It does nothing for a teammate who has not installed loopgen.
     pub(crate) fn shell(&self) -> String {
         format!("command -v loopgen >/dev/null 2>&1 || exit 0; exec {}", self.call)

@@ -57,11 +57,15 @@ pub enum Content {
 
 /// One value in a settings file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Entry {
     /// The keys that lead to it from the top of the file.
     pub key: Vec<String>,
     pub placement: Placement,
     pub value: Value,
+    /// Text that only loopgen puts in an item, by which an edited or older form of this one is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<String>,
 }
 
 /// How an [`Entry`] relates to its key.
@@ -76,7 +80,12 @@ pub enum Placement {
 
 impl Entry {
     pub fn item(key: &[&str], value: impl Into<Value>) -> Self {
-        Self { key: key.iter().map(ToString::to_string).collect(), placement: Placement::Item, value: value.into() }
+        Self {
+            key: key.iter().map(ToString::to_string).collect(),
+            placement: Placement::Item,
+            value: value.into(),
+            mark: None,
+        }
     }
 
     pub fn default(key: &[&str], value: impl Into<Value>) -> Self {

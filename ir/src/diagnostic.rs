@@ -118,7 +118,7 @@ impl std::error::Error for Diagnostics {}
 
 /// A hint for a name that is not among `known`: the nearest match, or else the whole list.
 pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
-    let known: Vec<String> = known.into_iter().map(|candidate| candidate.as_ref().to_owned()).collect();
+    let known: indexmap::IndexSet<String> = known.into_iter().map(|candidate| candidate.as_ref().to_owned()).collect();
     let fold = |text: &str| text.chars().take(80).filter(|c| !"-_".contains(*c)).collect::<String>().to_lowercase();
     let typed = fold(name);
     let distance = |candidate: &String| {
@@ -130,6 +130,6 @@ pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
     match known.iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min_by_key(|found| found.0) {
         Some((_, nearest)) => format!("did you mean `{nearest}`?"),
         None if known.is_empty() => "there are none to choose from".to_owned(),
-        None => format!("expected one of: {}", known.join(", ")),
+        None => format!("expected one of: {}", Vec::from_iter(known).join(", ")),
     }
 }

@@ -44,6 +44,15 @@ pub(crate) fn loop_file(
         }
         findings.one_loop(&path, spec, file);
         findings.adapters(&path, spec.adapters.as_deref(), adapters);
+        if let Some((own, all)) = spec.adapters.as_ref().zip(file.adapters.as_ref())
+            && !own.is_empty()
+            && !own.iter().any(|id| all.contains(id))
+        {
+            let warning = document.at(&path.key("adapters"), format!("no agent gets the loop `{}`", spec.id));
+            findings
+                .warnings
+                .push(warning.help("a loop only narrows the top-level `adapters`, so add these there too"));
+        }
     }
     findings.finish()
 }

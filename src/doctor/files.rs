@@ -1,10 +1,13 @@
 //! Files that an agent would cut short, drop, or pass over for another.
 
 use loopgen_adapters::{Limit, SETTINGS_FILES, settings_problem};
-use loopgen_ir::Project;
+use loopgen_ir::{Project, paths};
 
 use super::Finding;
 use crate::fs::Root;
+use crate::git::{self, Git};
+use crate::plan::Plan;
+use crate::verify;
 
 const TOPIC: &str = "Files";
 
@@ -42,6 +45,17 @@ pub(super) fn settings(root: &Root) -> Vec<Finding> {
         })
     };
     SETTINGS_FILES.iter().filter_map(examine).collect()
+}
+
+pub(super) fn ignored(root: &Root, plan: &Plan) -> Option<Finding> {
+    let paths: String = plan.owned_paths().chain([paths::LOOP_FILE]).flat_map(|path| [path, "\0"]).collect();
+    let answer = Git::at(root.path()).job(["check-ignore", "-z", "--stdin"]).input(paths).run().ok()?;
+    let ignored: Vec<String> =
+        git::fields(&answer.stdout).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+    let message =
+        format!("git ignores {}, so a clone lacks them and `loopgen check` fails there", verify::listing(&ignored));
+    (!ignored.is_empty())
+        .then(|| Finding::warning(TOPIC, message, "narrow the rule in .gitignore, or `git add --force` them"))
 }
 
 pub(super) fn shadowed(root: &Root, project: &Project) -> Vec<Finding> {

@@ -53,13 +53,15 @@ impl Finding {
 pub(crate) fn examine(root: &Root) -> Vec<Finding> {
     let project = crate::project::load(root).ok().map(|loaded| loaded.project);
     let mut findings = agents::installed(project.as_ref());
-    findings.push(match Plan::drift(root).map(|plan| plan.changes().len()) {
+    let plan = Plan::drift(root);
+    findings.push(match plan.as_ref().map(|plan| plan.changes().len()) {
         Ok(0) => Finding::ok("Files", "the generated files match the loop file"),
         Ok(changes) => {
             Finding::problem("Files", format!("generated files out of date: {changes}"), "run `loopgen apply`")
         }
-        Err(error) => Finding::failed("Files", &error),
+        Err(error) => Finding::failed("Files", error),
     });
+    findings.extend(plan.ok().and_then(|plan| files::ignored(root, &plan)));
     findings.extend(files::sizes(root));
     findings.extend(files::settings(root));
     if let Some(project) = &project {

@@ -18,6 +18,8 @@ pub(super) struct Document<'a> {
     block: Option<Block>,
     /// The lines that are the user's own prose: outside the block and outside code fences.
     prose: Vec<&'a str>,
+    /// The line of a code fence that is never closed, and so would take in the block.
+    pub(super) open_fence: Option<usize>,
 }
 
 struct Block {
@@ -44,7 +46,7 @@ impl<'a> Document<'a> {
             Error::from(Diagnostic::new(path, message).at(content, position, BEGIN_PREFIX.len()).help(help))
         };
 
-        let mut document = Self { path, text, block: None, prose: Vec::new() };
+        let mut document = Self { path, text, block: None, prose: Vec::new(), open_fence: None };
         let mut unclosed = Vec::new();
         let mut index = 0;
         while let Some((range, line)) = lines.get(index) {
@@ -65,9 +67,11 @@ impl<'a> Document<'a> {
                 // Markers in a code example are only an example. A fence that never closes hides nothing.
                 let closes =
                     |line: &str| self::fence(line).is_some_and(|end| end.starts_with(fence) && end == line.trim());
-                match later().find(|(_, (_, line))| closes(line)) {
-                    Some((last, _)) => index = last,
-                    None => unclosed.push(fence),
+                if let Some((last, _)) = later().find(|(_, (_, line))| closes(line)) {
+                    index = last;
+                } else {
+                    unclosed.push(fence);
+                    document.open_fence = document.open_fence.or(document.block.is_none().then_some(index + 1));
                 }
             } else {
                 document.prose.push(line);

@@ -159,6 +159,11 @@ impl Plan {
         self.changes.iter().cloned().chain(self.manifest.change_to(&self.owned)).collect()
     }
 
+    /// The files that loopgen will own all or part of.
+    pub(crate) fn owned_paths(&self) -> impl Iterator<Item = &str> {
+        self.owned.keys().map(String::as_str)
+    }
+
     /// The changes that a person may decline one by one. The others follow from those or are their source.
     pub(crate) fn declinable(&self) -> Vec<Change> {
         let loop_file = self.root.confine(paths::LOOP_FILE).ok();

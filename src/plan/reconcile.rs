@@ -56,6 +56,10 @@ impl Outcome {
         let path = self.change.path.clone();
         let document = Document::parse(&path, &text)?;
         let wanted = wanted(&document);
+        if let Some(line) = document.open_fence.filter(|_| wanted.is_some()) {
+            self.warnings
+                .push(format!("close the code fence at {path}:{line}, or agents take loopgen's block for an example"));
+        }
         let (recorded, was_created) = match owned {
             Some(Owned::Block { hash, created }) => (Some(hash.as_str()), *created),
             _ => (None, false),

@@ -160,6 +160,14 @@ fn a_block_without_its_end_marker_stops_even_a_forced_apply() {
 }
 
 #[test]
+fn a_fence_that_would_take_in_the_block_gets_a_warning() {
+    let sandbox = project(ONE_LOOP);
+    sandbox.write("CLAUDE.md", "Notes\n```sh\nmake\n");
+    sandbox.run(&["apply", "--yes"]).exits(0).says("close the code fence at CLAUDE.md:2");
+    sandbox.run(&["check"]).exits(0).says("close the code fence");
+}
+
+#[test]
 fn a_long_agents_md_gets_a_warning() {
     let sandbox = project(ONE_LOOP);
     sandbox.write("AGENTS.md", "A line of notes.\n".repeat(1920));

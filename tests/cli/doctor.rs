@@ -10,6 +10,14 @@ fn a_sound_project_has_no_problems() {
 }
 
 #[test]
+fn outputs_that_git_ignores_get_a_warning() {
+    let sandbox = applied(ONE_LOOP);
+    sandbox.git(&["init", "-q"]);
+    sandbox.write(".gitignore", "settings.json\n");
+    sandbox.run(&["doctor"]).says("! git ignores .claude/settings.json, so a clone lacks");
+}
+
+#[test]
 fn each_problem_comes_with_its_fix() {
     let sandbox = applied(ONE_LOOP);
     sandbox.install("codex", "echo 'codex-cli 0.1.2'");

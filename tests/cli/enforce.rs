@@ -53,6 +53,32 @@ fn an_entry_that_the_user_removed_is_a_conflict() {
 }
 
 #[test]
+fn a_hook_that_the_user_adds_to_loopgens_group_stays_and_nothing_is_doubled() {
+    let sandbox = applied(ONE_LOOP);
+    let (mut edited, mine) = (settings(&sandbox), json!({ "type": "command", "command": "say done" }));
+    edited["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(mine.clone());
+    sandbox.write(SETTINGS, edited.to_string());
+    sandbox.run(&["check"]).exits(0);
+    sandbox.replace(LOOP_FILE, "    goal", "    stopCriteria: { timeoutMinutes: 5 }\n    goal");
+    sandbox.run(&["apply", "--yes"]).exits(0);
+    assert_eq!(sandbox.read(SETTINGS).matches("hook stop").count(), 1);
+    sandbox.run(&["clean", "--yes"]).exits(0);
+    assert_eq!(settings(&sandbox), json!({ "hooks": { "Stop": [{ "hooks": [mine] }] } }));
+}
+
+#[test]
+fn loopgen_knows_its_own_hooks_without_a_manifest() {
+    let sandbox = applied(ONE_LOOP);
+    std::fs::remove_file(sandbox.root.join(".loopgen/manifest.json")).unwrap();
+    sandbox.replace(SETTINGS, "2760", "60");
+    sandbox.run(&["apply", "--yes"]).exits(2).says("settings.json: edited");
+    sandbox.run(&["apply", "--yes", "--force"]).exits(0);
+    assert_eq!(sandbox.read(SETTINGS).matches("loopgen hook").count(), 2);
+    sandbox.run(&["clean", "--yes"]).exits(0);
+    assert!(!sandbox.read(SETTINGS).contains("loopgen hook"));
+}
+
+#[test]
 fn settings_that_cannot_be_merged_are_named_and_left_alone() {
     for (text, message) in
         [("{ \"a\": ", "settings.json:1:"), ("[]", "not a JSON object"), (r#"{"hooks":[]}"#, "`hooks` must be a map")]

@@ -164,6 +164,12 @@ fn the_file_loads_however_it_was_saved() {
 }
 
 #[test]
+fn a_loop_that_no_agent_gets_is_a_warning() {
+    let sandbox = project(&ONE_LOOP.replace("    goal", "    adapters: [cursor]\n    goal"));
+    sandbox.run(&["preview", "--stat"]).exits(0).says("no agent gets the loop `fix`");
+}
+
+#[test]
 fn an_exception_with_nothing_to_narrow_is_a_warning() {
     let sandbox = project(&ONE_LOOP.replace("    goal", "    permissions: { forbiddenPaths: ['!.env'] }\n    goal"));
     sandbox.run(&["preview", "--stat"]).exits(0).says("the exception `!.env` has no effect");

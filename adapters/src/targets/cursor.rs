@@ -44,12 +44,11 @@ fn hooks(context: &mut Context<'_>) {
     let limit = context.project().loops.iter().map(|this| this.stop_criteria.max_iterations).max().unwrap_or(1);
     let entries = vec![
         Entry::default(&["version"], 1),
-        Entry::item(
-            &["hooks", "preToolUse"],
-            json!({ "command": hooks.pre_tool.shell(), "timeout": hooks.pre_tool.timeout }),
-        ),
-        Entry::item(
-            &["hooks", "stop"],
+        hooks
+            .pre_tool
+            .entry("preToolUse", json!({ "command": hooks.pre_tool.shell(), "timeout": hooks.pre_tool.timeout })),
+        hooks.stop.entry(
+            "stop",
             json!({ "command": hooks.stop.shell(), "timeout": hooks.stop.timeout, "loop_limit": limit }),
         ),
     ];

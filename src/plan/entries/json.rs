@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions};
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions};
 use loopgen_ir::{Diagnostic, Position};
 use serde::Serialize;
 use serde_json::Value;
@@ -53,12 +54,9 @@ impl<'a> File<'a> {
     fn container(&self, key: &[String]) -> Result<Container> {
         let root = self.parse()?;
         // As in JavaScript, the last of two equal keys counts.
-        let node = key.iter().try_fold(&root, |node, key| {
-            node.as_object()?
-                .properties
-                .iter()
-                .rfind(|property| property.name.as_str() == key)
-                .map(|property| &property.value)
+        let node = key.iter().try_fold(&root, |node, key| match node {
+            Node::Array(list) => list.elements.get(key.parse::<usize>().ok()?),
+            _ => Some(&node.as_object()?.properties.iter().rfind(|property| property.name.as_str() == key)?.value),
         });
         let span = |range: jsonc_parser::common::Range| range.start..range.end;
         match node {
@@ -150,9 +148,15 @@ impl Format for File<'_> {
             let closing = self.text.in_own_endings(&format!("\n{}", self.indent_at(container.whole.start)));
             cuts[0].end += if trail.starts_with(&closing) && blanks == lead.len() { closing.len() } else { 0 };
         }
+        let indent = self.indent_at(member.start);
+        let kept: String =
+            comments(&content[member.clone()]).into_iter().flat_map(|comment| ["\n", indent, comment]).collect();
+        let kept = if kept.is_empty() { kept } else { self.text.in_own_endings(&format!("{kept}\n")) };
+        let member_start = cuts[0].start;
         cuts.sort_by_key(|cut| std::cmp::Reverse(cut.start));
         for cut in cuts {
-            self.text.content.replace_range(cut, "");
+            let replacement = if cut.start == member_start { kept.as_str() } else { "" };
+            self.text.content.replace_range(cut, replacement);
         }
         Ok(())
     }
@@ -160,6 +164,17 @@ impl Format for File<'_> {
     fn text(&self) -> String {
         self.text.content.clone()
     }
+}
+
+fn comments(text: &str) -> Vec<&str> {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut found = Vec::new();
+    while let Ok(Some(token)) = scanner.scan() {
+        if matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)) {
+            found.push(text[scanner.token_start()..scanner.token_end()].trim_end());
+        }
+    }
+    found
 }
 
 /// The comma in the blanks and comments between two members.

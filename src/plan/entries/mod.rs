@@ -36,7 +36,7 @@ trait Format {
     fn insert(&mut self, key: &[String], value: &Value) -> Result<()>;
     /// Adds an item to the list at `key`.
     fn push(&mut self, key: &[String], value: &Value) -> Result<()>;
-    /// Removes `key`, or one item of the list there.
+    /// Removes `key`, or one item of the list there. Comments in it are the user's, and stay.
     fn remove(&mut self, key: &[String], index: Option<usize>) -> Result<()>;
     fn text(&self) -> String;
 }
@@ -55,8 +55,8 @@ pub(super) fn merge(
     owned.created.extend(found.is_none().then(String::new));
 
     for stale in recorded.entries.iter().filter(|entry| !wanted.contains(entry)) {
-        if let Some(index) = find(&file.value()?, stale) {
-            file.remove(&stale.key, (stale.placement == Placement::Item).then_some(index))?;
+        if let Some((key, index)) = find(&file.value()?, stale) {
+            file.remove(&key, index)?;
         }
     }
     let mut merged = Merged { content: None, owned: None, restores_edited: false };
@@ -64,9 +64,13 @@ pub(super) fn merge(
     for entry in wanted {
         let was_owned = recorded.entries.contains(entry);
         if find(&value, entry).is_some() {
-            owned.entries.extend(was_owned.then(|| entry.clone()));
+            owned.entries.extend((was_owned || entry.mark.is_some()).then(|| entry.clone()));
         } else if entry.placement == Placement::Item || at(&value, &entry.key).is_none() {
-            merged.restores_edited |= was_owned;
+            let other_form = find_marked(&value, entry);
+            merged.restores_edited |= was_owned || other_form.is_some();
+            if other_form.is_some() {
+                file.remove(&entry.key, other_form)?;
+            }
             add(path, file.as_mut(), &value, entry, &mut owned.created)?;
             owned.entries.push(entry.clone());
             value = file.value()?;
@@ -124,13 +128,34 @@ fn at<'a>(value: &'a Value, key: &[String]) -> Option<&'a Value> {
     key.iter().try_fold(value, |value, key| value.get(key))
 }
 
-/// Whether the file holds `entry`, and if it is an item, at which index.
-fn find(value: &Value, entry: &Entry) -> Option<usize> {
+/// Where the file holds `entry`: the keys that lead there and, in a list, the index.
+fn find(value: &Value, entry: &Entry) -> Option<(Vec<String>, Option<usize>)> {
     let found = at(value, &entry.key)?;
-    match entry.placement {
-        Placement::Item => found.as_array()?.iter().rposition(|item| *item == entry.value),
-        Placement::Default => (*found == entry.value).then_some(0),
+    if entry.placement == Placement::Default {
+        return (*found == entry.value).then(|| (entry.key.clone(), None));
     }
+    let items = found.as_array()?;
+    if let Some(index) = items.iter().rposition(|item| *item == entry.value) {
+        return Some((entry.key.clone(), Some(index)));
+    }
+    // An agent's own editor adds a user's hook to the group that is there. Then only loopgen's member is loopgen's.
+    let (field, member) =
+        entry.value.as_object()?.iter().find_map(|(field, inner)| match inner.as_array()?.as_slice() {
+            [only] => Some((field, only)),
+            _ => None,
+        })?;
+    items.iter().enumerate().find_map(|(index, item)| {
+        let inner = item.get(field)?.as_array()?.iter().position(|found| found == member)?;
+        let is_same_group =
+            entry.value.as_object()?.iter().all(|(key, value)| key == field || item.get(key) == Some(value));
+        is_same_group.then(|| ([entry.key.as_slice(), &[index.to_string(), field.clone()]].concat(), Some(inner)))
+    })
+}
+
+/// The index of an item that bears `entry`'s mark.
+fn find_marked(value: &Value, entry: &Entry) -> Option<usize> {
+    let mark = entry.mark.as_ref()?;
+    at(value, &entry.key)?.as_array()?.iter().position(|item| item.to_string().contains(mark))
 }
 
 #[cfg(test)]
@@ -170,6 +195,28 @@ mod tests {
         ] {
             let content = round_trip("settings.json", original, &wanted);
             assert_eq!(content.matches("Edit(.env)").count(), 1, "{content}");
+        }
+    }
+
+    #[test]
+    fn comments_outlive_the_entries_that_they_were_written_on() {
+        let wanted = [Entry::default(&["top"], "a # b"), Entry::default(&["a", "b"], json!({ "c": 1 }))];
+        let cases = [
+            ("c.toml", vec![("top =", "# one\ntop ="), ("c = 1", "c = 1 # two")], "# one\n# two\n"),
+            ("c.json", vec![("\"c\": 1", "\"c\": 1 // one"), ("\"top\":", "\"top\": /* two */")], ""),
+        ];
+        for (path, edits, expected) in cases {
+            let added = merge(path, None, &wanted, None).unwrap();
+            let content = edits.iter().fold(added.content.unwrap(), |text, (old, new)| text.replace(old, new));
+            let left = merge(path, Some(&Text { content, ..Text::default() }), &[], added.owned.as_ref())
+                .unwrap()
+                .content
+                .unwrap();
+            assert!(
+                left.contains(" one\n") && left.contains(" two") && !left.contains("top") && left.ends_with(expected),
+                "{left}"
+            );
+            assert!(merge(path, Some(&Text { content: left, ..Text::default() }), &wanted, None).is_ok());
         }
     }
 

@@ -2,6 +2,7 @@
 
 use loopgen_ir::{Diagnostic, Position};
 use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::Format;
@@ -63,12 +64,15 @@ impl Format for File<'_> {
     }
 
     fn remove(&mut self, key: &[String], index: Option<usize>) -> Result<()> {
+        let before = self.document.to_string();
         if let Some(index) = index {
             self.list(key)?.remove(index);
         } else {
             let (table, name) = self.parent(key)?;
             table.remove(name);
         }
+        let kept = with_comments_of(&before, &self.document.to_string());
+        self.document = kept.parse().map_err(|_| unsupported(self.path, key))?;
         Ok(())
     }
 
@@ -82,6 +86,34 @@ impl Format for File<'_> {
         let ends_bare = self.original.content.chars().last().is_some_and(|last| last != '\n');
         self.original.in_own_endings(printed.strip_suffix('\n').filter(|_| ends_bare).unwrap_or(&printed))
     }
+}
+
+/// `after`, with the comments of the lines that it has lost put back where they were. A key takes its comments along.
+fn with_comments_of(before: &str, after: &str) -> String {
+    let keep = |(tag, line): (ChangeTag, &str)| match tag {
+        ChangeTag::Delete => comment(line).map(str::to_owned),
+        ChangeTag::Equal | ChangeTag::Insert => Some(line.to_owned()),
+    };
+    TextDiff::from_lines(before, after)
+        .iter_all_changes()
+        .map(|change| (change.tag(), change.value()))
+        .filter_map(keep)
+        .collect()
+}
+
+/// The rest of a line from its first `#` outside a string.
+fn comment(line: &str) -> Option<&str> {
+    let (mut quote, mut characters) = (None, line.char_indices());
+    while let Some((index, c)) = characters.next() {
+        match (quote, c) {
+            (None, '#') => return Some(&line[index..]),
+            (None, '"' | '\'') => quote = Some(c),
+            (Some('"'), '\\') => drop(characters.next()),
+            (Some(open), _) if open == c => quote = None,
+            _ => {}
+        }
+    }
+    None
 }
 
 fn item(value: &Value) -> Item {

@@ -8,7 +8,7 @@ use super::candidates::{Candidate, Origin};
 use super::ecosystems::{Family, Project};
 use super::projects::Projects;
 use super::score::{self, Score};
-use super::{Inferred, Rejected};
+use super::{Inferred, Rejected, paths};
 use crate::shell;
 
 struct Ranked<'a> {
@@ -20,10 +20,11 @@ pub(super) fn choose(kind: CommandKind, all: &[Candidate], projects: &Projects) 
     let mut ranked = Vec::new();
     let mut losers = Vec::new();
     for candidate in all {
-        match score::score(candidate, kind, all)
-            .map(|score| score.and_then(|score| whole_workspace(candidate, kind, projects, score)))
-        {
-            Some(Ok(score)) => ranked.push(Ranked { candidate, score }),
+        match score::score(candidate, kind, all) {
+            Some(Ok(score)) => match conflict(candidate, kind, &projects.main) {
+                Some(why) => losers.push((candidate, why.to_owned())),
+                None => ranked.push(Ranked { candidate, score }),
+            },
             Some(Err(why)) => losers.push((candidate, why)),
             None => {}
         }
@@ -55,33 +56,26 @@ pub(super) fn choose(kind: CommandKind, all: &[Candidate], projects: &Projects) 
             rejected.push(Rejected { kind, command, file: candidate.file.clone(), line: candidate.line, reason });
         }
     }
-    (join(&winners), rejected)
+    let is_left_out = |project: &&Project| !winners.iter().any(|winner| serves(winner, kind, project, projects));
+    let left_out: Vec<_> = projects.main.iter().filter(|it| projects.main.len() > 1 && is_left_out(it)).collect();
+    (join(&winners, &left_out), rejected)
 }
 
-/// Marks down a direct Cargo call that leaves out the members which the project's own default takes in.
-fn whole_workspace(
-    candidate: &Candidate,
-    kind: CommandKind,
-    projects: &Projects,
-    mut score: Score,
-) -> Result<Score, String> {
-    let has_flag = |command: &str| command.split(' ').any(|word| matches!(word, "--workspace" | "--all"));
-    let conventions = projects
-        .main
-        .iter()
-        .filter(|it| it.family == Family::Rust && it.dir == candidate.dir)
-        .flat_map(|it| &it.conventions);
-    let is_needed = matches!(kind, CommandKind::Test | CommandKind::Build)
-        && conventions.filter(|it| it.kind == kind).any(|it| has_flag(&it.command));
-    if is_needed
-        && candidate.name.is_empty()
-        && candidate.command.starts_with("cargo ")
-        && !has_flag(&candidate.command)
-    {
-        return Err("leaves out the other members of the workspace".to_owned());
+/// Why a direct call of a tool goes against what is known of the project's own toolchain.
+fn conflict(candidate: &Candidate, kind: CommandKind, projects: &[Project]) -> Option<&'static str> {
+    let tool = candidate.trace.steps_for(kind).next().filter(|_| candidate.name.is_empty())?.tool;
+    let project = projects.iter().find(|it| Some(it.family) == tool.family && it.dir == candidate.dir)?;
+    let usual = &project.conventions.iter().find(|it| it.kind == CommandKind::Build)?.command;
+    let takes_all = |command: &str| command.split(' ').any(|word| matches!(word, "--workspace" | "--all"));
+    match project.family {
+        Family::Rust if matches!(kind, CommandKind::Test | CommandKind::Build) && takes_all(usual) => {
+            (!takes_all(&candidate.command)).then_some("leaves out the other members of the workspace")
+        }
+        Family::Jvm if usual.split(' ').next() != candidate.command.split(' ').next() => {
+            Some("uses another build tool than the project's own, or goes round its wrapper")
+        }
+        _ => None,
     }
-    score.points -= i32::from(candidate.command.len() > 100);
-    Ok(score)
 }
 
 fn winners<'a>(kind: CommandKind, ranked: &'a [Ranked<'a>], projects: &Projects) -> Vec<&'a Ranked<'a>> {
@@ -107,7 +101,7 @@ fn winners<'a>(kind: CommandKind, ranked: &'a [Ranked<'a>], projects: &Projects)
         let has_no_root = projects.main.iter().all(|project| !project.dir.is_empty());
         let is_all_there_is = |it: &&Ranked| {
             it.candidate.dir.is_empty()
-                && (projects.main.is_empty() || has_no_root && it.score.points >= score::ENTRY_POINT - 10)
+                && (projects.main.is_empty() || has_no_root && score::is_entry_point(it.candidate, kind))
         };
         winners.extend(ranked.iter().find(fills_in).or_else(|| ranked.iter().find(is_all_there_is)));
     }
@@ -117,12 +111,12 @@ fn winners<'a>(kind: CommandKind, ranked: &'a [Ranked<'a>], projects: &Projects)
 /// Whether the candidate checks `project`.
 fn serves(it: &Ranked, kind: CommandKind, project: &Project, projects: &Projects) -> bool {
     let candidate = it.candidate;
-    let is_task = matches!(candidate.origin, Origin::Task(_));
+    let is_task = matches!(candidate.origin, Origin::Task(_) | Origin::TaskOnce(_));
     if candidate.dir != project.dir && !candidate.dir.is_empty() {
         return false;
     } else if let Origin::Convention { .. } = candidate.origin {
         return candidate.family == Some(project.family) && candidate.dir == project.dir;
-    } else if is_task && candidate.family.is_none() && it.score.points >= score::ENTRY_POINT - 10 {
+    } else if candidate.family.is_none() && score::is_entry_point(candidate, kind) {
         // `make test` is the project's word on what testing means, whatever it runs.
         return true;
     }
@@ -134,13 +128,13 @@ fn serves(it: &Ranked, kind: CommandKind, project: &Project, projects: &Projects
     let is_own_task = is_task && candidate.family == Some(project.family) && candidate.dir == project.dir;
     is_own_task
         || steps.any(|step| {
-            let is_inside = super::paths::is_within(&step.dir, &project.dir)
-                && (!super::paths::is_aside(&step.dir) || step.dir == candidate.dir);
+            let is_inside =
+                paths::is_within(&step.dir, &project.dir) && (!paths::is_aside(&step.dir) || step.dir == candidate.dir);
             step.tool.family == Some(project.family) && (is_inside || step.dir.is_empty() && is_only_one)
         })
 }
 
-fn join(winners: &[&Ranked]) -> Option<Inferred> {
+fn join(winners: &[&Ranked], left_out: &[&Project]) -> Option<Inferred> {
     let (first, rest) = winners.split_first()?;
     let part = |it: &&Ranked| match from_root(it.candidate) {
         command if rest.is_empty() || it.candidate.dir.is_empty() => command,
@@ -148,11 +142,12 @@ fn join(winners: &[&Ranked]) -> Option<Inferred> {
     };
     let more =
         rest.iter().map(|it| format!("; and at {}:{}, {}", it.candidate.file, it.candidate.line, it.score.reason));
+    let gaps = left_out.iter().map(|project| format!("; none was found for {}", project.manifest));
     Some(Inferred {
         command: winners.iter().map(part).collect::<Vec<_>>().join(" && "),
         file: first.candidate.file.clone(),
         line: first.candidate.line,
-        reason: std::iter::once(first.score.reason.clone()).chain(more).collect(),
+        reason: std::iter::once(first.score.reason.clone()).chain(more).chain(gaps).collect(),
     })
 }
 

@@ -28,7 +28,6 @@ const ASIDE: &[&str] = &[
     "browser",
     "changed",
     "clean",
-    "commit",
     "cypress",
     "debug",
     "demo",

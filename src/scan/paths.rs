@@ -21,6 +21,7 @@ const ASIDE: &[&str] = &[
     "fixtures",
     "fuzz",
     "hack",
+    "integration",
     "playground",
     "playgrounds",
     "sample",

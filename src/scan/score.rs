@@ -5,12 +5,10 @@ use loopgen_ir::CommandKind::{self, Build, Format, Install, Lint, Test, Typechec
 use super::candidates::{Candidate, Origin};
 use super::ecosystems::Strength;
 use super::names::{self, Fit};
-use super::trace::Step;
+use super::trace::{Doubt, Fault, Step};
 
 /// Below this, no command is better than the best one.
 const ENOUGH: i32 = 40;
-/// A task with the kind's own name starts here, and nothing else comes near.
-pub(super) const ENTRY_POINT: i32 = 100;
 
 pub(super) struct Score {
     pub(super) points: i32,
@@ -31,6 +29,11 @@ pub(super) fn score(candidate: &Candidate, kind: CommandKind, all: &[Candidate])
         _ => kind != Install && (runs_such_a_tool || fit >= Fit::Close),
     };
     is_relevant.then(|| judge(candidate, kind, fit, all))
+}
+
+/// Whether it is the project's own task for `kind`, under the kind's own name.
+pub(super) fn is_entry_point(candidate: &Candidate, kind: CommandKind) -> bool {
+    matches!(candidate.origin, Origin::Task(_) | Origin::TaskOnce(_)) && fit(candidate, kind) == Fit::Exact
 }
 
 fn fit(candidate: &Candidate, kind: CommandKind) -> Fit {
@@ -69,15 +72,15 @@ fn judge(candidate: &Candidate, kind: CommandKind, fit: Fit, all: &[Candidate]) 
         }
         Origin::Task(noun) => named(candidate, kind, fit, noun)?,
         Origin::TaskOnce(noun) => named(candidate, kind, fit, noun)?.less(16, "would watch if called bare"),
-        Origin::Script => named(candidate, kind, fit, "script")?.at_most(56),
+        Origin::Script => named(candidate, kind, fit, "script")?.at_most(if kind == Build { 44 } else { 52 }),
         Origin::Ci { is_variant } => {
-            let mut score = if candidate.name.is_empty() {
-                direct(candidate, kind, 72, "CI runs")?
-            } else {
-                named(candidate, kind, fit, "CI step")?.at_most(66)
+            let calls_task = trace.definitions.first().is_some_and(|called| called.name != called.file);
+            let score = match (candidate.name.is_empty(), calls_task) {
+                (true, _) => direct(candidate, kind, 72, "CI runs")?,
+                (false, true) => named(candidate, kind, fit, "CI step")?.at_most(66),
+                (false, false) => named(candidate, kind, fit, "CI script")?.at_most(58),
             };
-            score.points -= if *is_variant { 6 } else { 0 };
-            score
+            Score { points: score.points - if *is_variant { 6 } else { 0 }, ..score }
         }
         Origin::Guide if candidate.name.is_empty() => direct(candidate, kind, 50, "the guide for contributors runs")?,
         Origin::Guide => named(candidate, kind, fit, "guide's command")?.at_most(50),
@@ -90,9 +93,11 @@ fn judge(candidate: &Candidate, kind: CommandKind, fit: Fit, all: &[Candidate]) 
         score.points += points;
         score.reason += &format!("; CI runs it too ({}:{})", step.file, step.line);
     }
-    if let Some(doubt) = trace.doubts.first() {
-        // A script's branches are mostly options that a bare call does not take.
-        score = score.less(if doubt.starts_with("on one branch") { 10 } else { 45 }, doubt);
+    // Scripts upload or install with sudo on a branch that only CI takes.
+    let cost =
+        |doubt: &Doubt| if matches!(doubt, Doubt::OnOneBranch(Fault::Sudo | Fault::Publishes(_))) { 10 } else { 46 };
+    if let Some(doubt) = trace.doubts.iter().max_by_key(|doubt| cost(doubt)) {
+        score = score.less(cost(doubt), &doubt.to_string());
     }
     if score.points < ENOUGH { Err(format!("too little speaks for it: {}", score.reason)) } else { Ok(score) }
 }
@@ -101,29 +106,21 @@ fn judge(candidate: &Candidate, kind: CommandKind, fit: Fit, all: &[Candidate]) 
 fn named(candidate: &Candidate, kind: CommandKind, fit: Fit, noun: &str) -> Result<Score, String> {
     let (trace, name) = (&candidate.trace, &candidate.name);
     let others = others(candidate, kind);
-    let is_broad = matches!(kind, Test | Build);
-    let points = match fit {
-        Fit::Exact => ENTRY_POINT,
-        Fit::Close => 86,
-        Fit::Partial if kind == Build => 46,
-        Fit::Partial => {
-            if is_broad {
-                54
-            } else {
-                59
-            }
-        }
-        Fit::Silent if kind == Build => 34,
-        Fit::Silent => {
-            if is_broad {
-                48
-            } else {
-                57
-            }
-        }
-        Fit::Other(_) if others.is_empty() && trace.unknown.is_empty() && !is_broad => 56,
-        Fit::Other(other) => return Err(format!("its name says {other}")),
-        Fit::Aside(word) => return Err(format!("`{word}` in its name marks a side job")),
+    let is_pure = trace.unknown.is_empty() && trace.steps.iter().all(|step| step.kinds.contains(&kind));
+    // Projects have many tasks that test or build a part, so there the name has to vouch for the whole.
+    let points = match (fit, kind) {
+        (Fit::Exact, _) => 100,
+        (Fit::Close, _) => 86,
+        (Fit::Partial, Build) => 46,
+        (Fit::Partial, Test) => 54,
+        (Fit::Partial, _) => 59,
+        (Fit::Silent, Build) => 34,
+        (Fit::Silent, Test) => 48,
+        (Fit::Silent, _) => 57,
+        (Fit::Other(Lint | Format), Lint | Format | Typecheck) if is_pure => 56,
+        (Fit::Other(Test), Lint | Format | Typecheck) if is_pure && matches!(candidate.origin, Origin::Task(_)) => 56,
+        (Fit::Other(other), _) => return Err(format!("its name says {other}")),
+        (Fit::Aside(word), _) => return Err(format!("`{word}` in its name marks a side job")),
     };
     let bundled = i32::try_from(others.len()).unwrap_or(0) * if fit == Fit::Exact { 1 } else { 14 };
     let runs = |step: &Step, less: i32| {
@@ -133,7 +130,7 @@ fn named(candidate: &Candidate, kind: CommandKind, fit: Fit, noun: &str) -> Resu
     if let Some(step) = main_step(candidate, kind) {
         runs(step, 0)
     } else if let Some(step) = trace.steps_for(kind).next() {
-        runs(step, if fit == Fit::Exact { 8 } else { 35 })
+        runs(step, if fit == Fit::Exact { 16 } else { 35 })
     } else if let Some(step) =
         trace.steps.iter().find(could_do).filter(|_| fit >= Fit::Close && (kind == Typecheck || fit == Fit::Exact))
     {
@@ -172,8 +169,9 @@ fn direct(candidate: &Candidate, kind: CommandKind, points: i32, source: &str) -
     if step.tool.does.first() != Some(&kind) && step.tool.does.len() > 1 {
         score.points -= 3;
     }
-    if candidate.command.split(' ').next().is_some_and(|first| first.contains('=')) {
-        score.points -= 5;
+    let mut lead = candidate.command.split(' ').take_while(|word| !word.ends_with(step.tool.program()));
+    if lead.any(|word| word.contains('=') || matches!(word, "coverage" | "nyc" | "c8" | "xvfb-run")) {
+        score = score.less(8, "in a setting made for CI");
     }
     Ok(match step.tool.unusual(&step.args(), kind) {
         Some(argument) => score.less(if kind == Build { 30 } else { 16 }, &format!("`{argument}` may narrow it")),

@@ -24,7 +24,7 @@ pub(super) struct Tool {
     /// Covers a side of the project, such as its spelling, or needs a browser.
     #[serde(default)]
     pub(super) minor: bool,
-    /// Arguments that make it rewrite files.
+    /// Arguments, besides `--fix` and its variants, that make it rewrite files.
     #[serde(default)]
     fixes: Vec<String>,
     /// It is no check without one of these arguments.
@@ -154,7 +154,7 @@ impl Tool {
 
     pub(super) fn rewrites(&self, args: &[&str]) -> bool {
         self.never == Some(Never::Checks)
-            || args.iter().any(|arg| is_among(&self.fixes, arg))
+            || args.iter().any(|arg| self.is_fix_flag(arg))
             || !self.checks.is_empty() && !args.iter().any(|arg| is_among(&self.checks, arg))
     }
 
@@ -170,13 +170,17 @@ impl Tool {
         Some(if self.ci_ends_watch { Watch::UnlessCi } else { Watch::UnlessGiven(flag) })
     }
 
+    fn is_fix_flag(&self, arg: &str) -> bool {
+        is_fix_flag(arg) || is_among(&self.fixes, arg)
+    }
+
     fn is_watch_flag(&self, arg: &str) -> bool {
         WATCH_FLAGS.contains(&arg) || is_among(&self.watches, arg)
     }
 
     /// The arguments of the call that checks once where `args` fix or watch.
     pub(super) fn checking_form<'a>(&'a self, args: &[&'a str]) -> Vec<&'a str> {
-        let kept = |arg: &&str| !is_among(&self.fixes, arg) && !self.is_watch_flag(arg);
+        let kept = |arg: &&str| !self.is_fix_flag(arg) && !self.is_watch_flag(arg);
         let mut args: Vec<&str> = args.iter().copied().filter(kept).collect();
         for needed in [&self.once, &self.checks] {
             if let Some(flag) = needed.first().filter(|_| !args.iter().any(|arg| is_among(needed, arg))) {
@@ -200,6 +204,12 @@ impl Tool {
                 && (is_for_ci || !takes_any && !is_among(plain, arg) && *arg != "+nightly")
         })
     }
+}
+
+/// `--fix` and its variants, which mean the same to every program.
+pub(super) fn is_fix_flag(arg: &str) -> bool {
+    let variant = arg.strip_prefix("--fix").filter(|rest| rest.is_empty() || rest.starts_with(['-', '=']));
+    variant.is_some_and(|rest| !matches!(rest, "=false" | "-dry-run") && !rest.starts_with("-type"))
 }
 
 fn is_among(patterns: &[String], arg: &str) -> bool {

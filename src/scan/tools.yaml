@@ -29,31 +29,31 @@ node:
   - { run: vue-cli-service test:unit, does: [test] }
   - { run: cypress run, does: [test], minor: true }
   - { run: playwright test, does: [test], minor: true, watches: [--ui] }
-  - { run: biome check, does: [lint, format], fixes: [--write, --fix, --apply, --apply-unsafe, --unsafe] }
+  - { run: biome check, does: [lint, format], fixes: [--write, --apply, --apply-unsafe, --unsafe] }
   - { run: biome ci, does: [lint, format] }
-  - { run: biome lint, does: [lint], fixes: [--write, --fix, --apply, --apply-unsafe, --unsafe] }
-  - { run: deno lint, does: [lint], fixes: [--fix] }
-  - { run: eslint, does: [lint], fixes: [--fix] }
-  - { run: expo lint, does: [lint], fixes: [--fix] }
+  - { run: biome lint, does: [lint], fixes: [--write, --apply, --apply-unsafe, --unsafe] }
+  - { run: deno lint, does: [lint] }
+  - { run: eslint, does: [lint] }
+  - { run: expo lint, does: [lint] }
   - { run: gts lint, does: [lint] }
   - { run: jshint, does: [lint] }
-  - { run: next lint, does: [lint], fixes: [--fix] }
-  - { run: ng lint, does: [lint], fixes: [--fix] }
-  - { run: oxlint, does: [lint], fixes: [--fix, --fix-suggestions, --fix-dangerously] }
-  - { run: semistandard, does: [lint], fixes: [--fix] }
-  - { run: standard, does: [lint], fixes: [--fix] }
-  - { run: ts-standard, does: [lint], fixes: [--fix] }
-  - { run: tsdx lint, does: [lint], fixes: [--fix] }
-  - { run: tslint, does: [lint], fixes: [--fix] }
-  - { run: vp lint, does: [lint], fixes: [--fix] }
-  - { run: vp check, does: [lint, format], fixes: [--fix] }
+  - { run: next lint, does: [lint] }
+  - { run: ng lint, does: [lint] }
+  - { run: oxlint, does: [lint] }
+  - { run: semistandard, does: [lint] }
+  - { run: standard, does: [lint] }
+  - { run: ts-standard, does: [lint] }
+  - { run: tsdx lint, does: [lint] }
+  - { run: tslint, does: [lint] }
+  - { run: vp lint, does: [lint] }
+  - { run: vp check, does: [lint, format] }
   - { run: vue-cli-service lint, does: [lint], checks: [--no-fix] }
-  - { run: xo, does: [lint], fixes: [--fix] }
+  - { run: xo, does: [lint] }
   - { run: attw, does: [lint], minor: true }
-  - { run: knip, does: [lint], minor: true, fixes: [--fix] }
+  - { run: knip, does: [lint], minor: true }
   - { run: publint, does: [lint], minor: true }
-  - { run: stylelint, does: [lint], minor: true, fixes: [--fix] }
-  - { run: biome format, does: [format], fixes: [--write, --fix] }
+  - { run: stylelint, does: [lint], minor: true }
+  - { run: biome format, does: [format], fixes: [--write] }
   - { run: deno fmt, does: [format], checks: [--check] }
   - { run: oxfmt, does: [format], checks: [--check, --list-different], fixes: [--write] }
   - { run: prettier, does: [format], checks: [--check, -c, --list-different, -l], fixes: [--write, -w] }
@@ -121,15 +121,15 @@ rust:
   - { run: cargo check, does: [typecheck], plain: [--workspace, --all, --locked, --all-features, --all-targets] }
   - run: cargo clippy
     does: [lint]
-    fixes: [--fix, --allow-dirty, --allow-staged]
+    fixes: [--allow-dirty, --allow-staged]
     plain: [--workspace, --all, --locked, --all-features, --all-targets, --tests, --benches, --examples, --bins,
             --no-deps, --, -D*, -W*, -A*, --deny*, warnings, "clippy::*"]
   - { run: cargo fmt, does: [format], checks: [--check], plain: [--all, --, --check] }
   - { run: cargo-fmt, does: [format], checks: [--check], alone: false }
   - { run: rustfmt, does: [format], checks: [--check] }
   - { run: cargo deny, does: [lint], minor: true }
-  - { run: cargo machete, does: [lint], minor: true, fixes: [--fix] }
-  - { run: cargo shear, does: [lint], minor: true, fixes: [--fix] }
+  - { run: cargo machete, does: [lint], minor: true }
+  - { run: cargo shear, does: [lint], minor: true }
   - { run: cargo fix, never: checks }
   - { run: bacon, never: ends }
   - { run: cargo watch, never: ends }
@@ -145,7 +145,7 @@ go:
   - { run: go build, does: [build], plain: [./...] }
   - { run: goreleaser build, does: [build], minor: true }
   - { run: go vet, does: [lint], plain: [./...] }
-  - { run: golangci-lint run, does: [lint], fixes: [--fix], plain: [./...] }
+  - { run: golangci-lint run, does: [lint], plain: [./...] }
   - { run: golint, does: [lint] }
   - { run: revive, does: [lint] }
   - { run: staticcheck, does: [lint] }
@@ -175,8 +175,8 @@ python:
   - { run: pycodestyle, does: [lint] }
   - { run: pyflakes, does: [lint] }
   - { run: pylint, does: [lint] }
-  - { run: ruff, does: [lint], fixes: [--fix, --fix-only, --unsafe-fixes, --exit-non-zero-on-fix] }
-  - { run: ruff check, does: [lint], fixes: [--fix, --fix-only, --unsafe-fixes, --exit-non-zero-on-fix], plain: [., src*, test*, --no-fix] }
+  - { run: ruff, does: [lint], fixes: [--unsafe-fixes, --exit-non-zero-on-fix] }
+  - { run: ruff check, does: [lint], fixes: [--unsafe-fixes, --exit-non-zero-on-fix], plain: [., src*, test*, --no-fix] }
   - { run: hatch fmt, does: [lint, format], checks: [--check] }
   - { run: bandit, does: [lint], minor: true }
   - { run: pydocstyle, does: [lint], minor: true }
@@ -199,7 +199,7 @@ python:
   - { run: maturin build, does: [build] }
   - { run: pdm build, does: [build] }
   - { run: poetry build, does: [build] }
-  - { run: setup.py sdist, does: [build], alone: false }
+  - { run: setup.py sdist, does: [build], minor: true }
   - { run: uv build, does: [build] }
   - { run: manage.py runserver, never: ends }
   - { run: mkdocs serve, never: ends }
@@ -242,8 +242,8 @@ ruby:
   - { run: minitest, does: [test], alone: false }
   - { run: rails test, does: [test] }
   - { run: cucumber, does: [test], minor: true }
-  - { run: rubocop, does: [lint], fixes: [-a, -A, -x, --autocorrect*, --auto-correct*], plain: [] }
-  - { run: standardrb, does: [lint], fixes: [--fix], plain: [] }
+  - { run: rubocop, does: [lint], fixes: [-a, -A, -x, --autocorrect*, --auto-correct*], plain: [--parallel] }
+  - { run: standardrb, does: [lint], plain: [] }
   - { run: brakeman, does: [lint], minor: true }
   - { run: srb tc, does: [typecheck] }
   - { run: steep check, does: [typecheck] }
@@ -265,7 +265,7 @@ php:
   - { run: phpcs, does: [lint], plain: [] }
   - { run: parallel-lint, does: [lint], minor: true }
   - { run: rector, does: [lint], minor: true, checks: [--dry-run, -n] }
-  - { run: ecs, does: [format, lint], fixes: [--fix] }
+  - { run: ecs, does: [format, lint] }
   - { run: php-cs-fixer check, does: [format, lint], plain: [--diff] }
   - { run: php-cs-fixer fix, does: [format, lint], checks: [--dry-run], plain: [--dry-run, --diff] }
   - { run: pint, does: [format, lint], checks: [--test], plain: [--test] }
@@ -286,7 +286,7 @@ native:
   - { run: ninja test, does: [test], needsSetup: true }
   - { run: ctest, does: [test], needsSetup: true }
   - { run: meson test, does: [test], needsSetup: true }
-  - { run: clang-tidy, does: [lint], fixes: [--fix, -fix], needsSetup: true }
+  - { run: clang-tidy, does: [lint], fixes: [-fix], needsSetup: true }
   - { run: cppcheck, does: [lint] }
   - { run: cpplint, does: [lint] }
   - { run: clang-format, does: [format], checks: [--dry-run, -n], fixes: [-i], alone: false }
@@ -312,7 +312,7 @@ elixir:
 swift:
   - { run: swift test, does: [test] }
   - { run: swift build, does: [build] }
-  - { run: swiftlint, does: [lint], fixes: [--fix] }
+  - { run: swiftlint, does: [lint] }
   - { run: swiftformat, does: [format], checks: [--lint] }
 
 dart:
@@ -329,6 +329,14 @@ zig:
 
 any:
   - { run: bats, does: [test] }
+  - { run: bazel test, does: [test], plain: [//..., ...] }
+  - { run: bazel build, does: [build], plain: [//..., ...] }
+  - { run: cabal test, does: [test], plain: [all] }
+  - { run: cabal build, does: [build], plain: [all] }
+  - { run: stack test, does: [test] }
+  - { run: stack build, does: [build] }
+  - { run: dune runtest, does: [test] }
+  - { run: dune build, does: [build] }
   - { run: busted, does: [test] }
   - { run: luacheck, does: [lint] }
   - { run: stylua, does: [format], checks: [--check, -c] }
@@ -336,8 +344,8 @@ any:
   - { run: actionlint, does: [lint], minor: true }
   - { run: codespell, does: [lint], minor: true, fixes: [-w, --write-changes] }
   - { run: hadolint, does: [lint], minor: true }
-  - { run: markdownlint, does: [lint], minor: true, fixes: [--fix] }
-  - { run: markdownlint-cli2, does: [lint], minor: true, fixes: [--fix] }
+  - { run: markdownlint, does: [lint], minor: true }
+  - { run: markdownlint-cli2, does: [lint], minor: true }
   - { run: shellcheck, does: [lint], minor: true }
   - { run: typos, does: [lint], minor: true, fixes: [-w, --write-changes] }
   - { run: yamllint, does: [lint], minor: true }

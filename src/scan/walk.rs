@@ -29,6 +29,9 @@ const SKIPPED: &[&str] = &[
     "Pods",
 ];
 
+/// They weigh as source, but name no language: C, C++ and Objective-C share them.
+const HEADERS: &str = "";
+
 const LANGUAGES: &[(&str, Option<Family>, &[&str])] = &[
     ("TypeScript", Some(Family::Node), &["ts", "tsx", "mts", "cts"]),
     ("JavaScript", Some(Family::Node), &["js", "jsx", "mjs", "cjs"]),
@@ -41,6 +44,7 @@ const LANGUAGES: &[(&str, Option<Family>, &[&str])] = &[
     ("Groovy", Some(Family::Jvm), &["groovy"]),
     ("C", Some(Family::Native), &["c"]),
     ("C++", Some(Family::Native), &["cc", "cpp", "cxx", "hpp"]),
+    (HEADERS, Some(Family::Native), &["h"]),
     ("C#", Some(Family::Dotnet), &["cs"]),
     ("F#", Some(Family::Dotnet), &["fs"]),
     ("Ruby", Some(Family::Ruby), &["rb"]),
@@ -106,7 +110,7 @@ impl Inventory {
         let total = self.count(None, "", |_| true);
         let mut used: Vec<(u32, &str)> = (LANGUAGES.iter().enumerate())
             .map(|(index, language)| (self.sources.values().map(|counts| counts[index]).sum(), language.0))
-            .filter(|(count, _)| *count > 0 && *count >= total.div_ceil(20))
+            .filter(|(count, name)| *name != HEADERS && *count > 0 && *count >= total.div_ceil(20))
             .collect();
         used.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
         used.into_iter().map(|(_, name)| name.to_owned()).collect()

@@ -83,8 +83,27 @@ fn detect_gradle(repo: &Repo, script: &str) -> Project {
 
 fn offer_plugins(repo: &Repo, project: &mut Project, program: &str, plugins: Plugins, files: &[String]) {
     for (mark, kind, goals) in plugins {
-        if let Some((file, line)) = files.iter().find_map(|file| Some((file, repo.line_with(file, mark)?))) {
+        if let Some((file, line)) = files.iter().find_map(|file| Some((file, applied_at(&repo.text(file)?, mark)?))) {
             project.offer(*kind, format!("{program} {goals}"), "the build applies this plugin").at(file, line);
         }
     }
+}
+
+/// The line on which a build file applies a plugin so that its goal works when called by name.
+fn applied_at(text: &str, mark: &str) -> Option<usize> {
+    let is_idle = |line: &str| {
+        ["//", "<!--", "import "].iter().any(|start| line.starts_with(start))
+            || line.replace('(', " ").contains("apply false")
+    };
+    let line = text.lines().position(|line| line.contains(mark) && !is_idle(line.trim_start()))?;
+    // Maven gives the settings of an execution to its phase alone.
+    let plugin = text.split_once(mark)?.1.split("</plugin>").next()?;
+    let is_for_phase = plugin.split_once("<executions>").zip(plugin.split_once("</executions>")).is_some_and(
+        |((before, _), (_, after))| {
+            plugin.contains("<configuration>")
+                && !before.contains("<configuration>")
+                && !after.contains("<configuration>")
+        },
+    );
+    (!is_for_phase).then_some(line + 1)
 }

@@ -1,16 +1,19 @@
-//! C and C++ with CMake, Meson or Autotools. Each command starts with its configure step.
+//! C and C++ with CMake, Meson, Autotools or plain Make. A command starts with the configure step that it needs.
 
 use loopgen_ir::CommandKind::{Build, Test};
 
 use super::{Family, Project};
 use crate::scan::paths;
 use crate::scan::repo::Repo;
+use crate::scan::runners::Make;
 
 pub(super) fn detect(repo: &Repo, dir: &str) -> Option<Project> {
     let declares_project =
         |path: &String| ["project(", "project (", "PROJECT"].iter().any(|call| repo.line_with(path, call).is_some());
     let mut manifests = ["CMakeLists.txt", "meson.build"].into_iter().map(|name| paths::join(dir, name));
-    let Some(manifest) = manifests.find(declares_project) else { return autotools(repo, dir) };
+    let Some(manifest) = manifests.find(declares_project) else {
+        return autotools(repo, dir).or_else(|| plain_make(repo, dir));
+    };
     let mut project = Project::new(Family::Native, &manifest);
     // A tracked `build` folder holds the project's own scripts.
     let is_taken = repo.find(dir, &["build"]).is_some()
@@ -64,5 +67,17 @@ fn autotools(repo: &Repo, dir: &str) -> Option<Project> {
         if repo.find(dir, &["configure"]).is_some() { "./configure" } else { "autoreconf -i && ./configure" };
     project.offer(Build, format!("{configure} && make"), "configures, then builds").likely();
     project.offer(Test, format!("{configure} && make check"), "configures, then runs Automake's tests").likely();
+    Some(project)
+}
+
+fn plain_make(repo: &Repo, dir: &str) -> Option<Project> {
+    let compiles =
+        |path: &String| ["CFLAGS", "CXXFLAGS", "$(CC)"].iter().any(|mark| repo.line_with(path, mark).is_some());
+    let makefile = repo.find(dir, &["GNUmakefile", "Makefile"]).filter(compiles)?;
+    let mut project = Project::new(Family::Native, &makefile);
+    let goal = repo.tasks(&Make, dir)?.default.first().cloned()?;
+    if !goal.contains("help") && !goal.contains("usage") {
+        project.offer(Build, "make", "the Makefile compiles the project").likely();
+    }
     Some(project)
 }

@@ -184,7 +184,8 @@ fn offer_tools(repo: &Repo, project: &mut Project, manager: Manager) {
         .is_some_and(|range| range.trim_start_matches(['^', '~']).starts_with(['5', '6', '7', '8']));
     let eslint_configs: &[&str] = if is_old_eslint { &["eslint.config.*", ".eslintrc*"] } else { &["eslint.config.*"] };
     let tsconfig = repo.doc_in(&dir, "tsconfig.json");
-    let is_plain_typescript = !project.is_workspace
+    let is_plain_typescript = repo.inventory.languages().iter().take(2).any(|language| language == "TypeScript")
+        && !project.is_workspace
         && !tsconfig["references"].exists()
         && !["vue", "svelte", "astro", "nuxt"].into_iter().any(has);
     let tools: [(_, _, &[&str], _, _); 7] = [

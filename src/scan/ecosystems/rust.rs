@@ -7,6 +7,7 @@ use loopgen_ir::CommandKind::{Build, Format, Install, Lint, Test, Typecheck};
 
 use super::{Family, Project};
 use crate::process::{self, Job};
+use crate::scan::ci;
 use crate::scan::repo::Repo;
 
 pub(super) fn detect(repo: &Repo, dir: &str) -> Option<Project> {
@@ -23,7 +24,8 @@ pub(super) fn detect(repo: &Repo, dir: &str) -> Option<Project> {
     project.offer(Install, format!("cargo fetch{locked}"), "Cargo's own command");
     project.offer(Test, format!("cargo test{all}"), reason);
     project.offer(Build, format!("cargo build{all}"), reason);
-    project.offer(Lint, format!("cargo clippy{all} --all-targets"), reason);
+    let strict = if ci_denies_warnings(repo) { " -- -D warnings" } else { "" };
+    project.offer(Lint, format!("cargo clippy{all} --all-targets{strict}"), reason);
     project.offer(Typecheck, format!("cargo check{all}"), reason);
     project.offer(Format, "cargo fmt --all --check", "Cargo's own command");
     if let Some(config) = repo.find(dir, &[".config/nextest.toml"]) {
@@ -31,6 +33,13 @@ pub(super) fn detect(repo: &Repo, dir: &str) -> Option<Project> {
         project.offer(Test, format!("cargo nextest run{all}"), "nextest is set up").at(&config, 1);
     }
     Some(project)
+}
+
+/// Without this, clippy passes code that CI would refuse.
+fn ci_denies_warnings(repo: &Repo) -> bool {
+    let is_strict =
+        |line: &str| line.contains("clippy") && line.contains("--all-targets") && line.ends_with("warnings");
+    ci::files(repo).iter().filter_map(|path| repo.text(path)).any(|text| text.lines().any(is_strict))
 }
 
 /// Whether a bare `cargo test` would run the root package alone, though the workspace has more.

@@ -8,7 +8,7 @@ use crate::scan::doc::Lines;
 use crate::scan::paths;
 use crate::scan::repo::Repo;
 
-pub(super) struct Make;
+pub(in crate::scan) struct Make;
 
 const FILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
 const MAX_FILES: usize = 32;

@@ -16,6 +16,7 @@ mod rake;
 mod taskfile;
 mod tox;
 
+pub(super) use make::Make;
 pub(super) use pre_commit::PreCommit;
 
 use super::ecosystems::Family;
@@ -27,7 +28,7 @@ pub(super) const RUNNERS: &[&dyn Runner] = &[
     &npm::Npm,
     &deno::Deno,
     &composer::Composer,
-    &make::Make,
+    &Make,
     &just::Just,
     &taskfile::Taskfile,
     &mise::Mise,
@@ -127,6 +128,8 @@ pub(super) struct Call {
     /// Set if it runs in workspace members: those that fit one of these, or all.
     pub(super) members: Option<Vec<String>>,
     pub(super) absent: Absent,
+    /// A name that is no task may be a source file, with or without its extension.
+    pub(super) may_name_file: bool,
 }
 
 /// What a call does when the task is not there.

@@ -105,6 +105,7 @@ impl Runner for Npm {
             _ if call.members.is_some() || name.contains(['*', '$']) || matches!(name, "start" | "env" | "restart") => {
                 false
             }
+            _ if call.may_name_file && !repo.matching(dir, &[name, &format!("{name}.*")]).is_empty() => false,
             Absent::Fails => manifest.exists(),
             Absent::RunsProgram => (super::is_script_name(name) || is_local) && !may_be_program(),
             Absent::Unknown => false,
@@ -146,6 +147,7 @@ fn manager_call(manager: &str, args: &[&str]) -> Option<Call> {
     let filters = options(own, &[MEMBER_OPTIONS, if manager == "npm" { &["-w"] } else { &[] }].concat());
     let is_recursive = own.iter().any(|arg| matches!(*arg, "-r" | "--recursive" | "--workspaces" | "-ws" | "--ws"));
     call.members = members.or_else(|| (is_recursive || !filters.is_empty()).then(|| owned(filters)));
+    call.may_name_file = manager == "bun";
     call.dir = option(own, DIR_OPTIONS).map(str::to_owned);
     let moves_to_root = manager == "pnpm" && own.iter().any(|arg| matches!(*arg, "-w" | "--workspace-root"));
     if args.contains(&"--if-present") || moves_to_root || call.members.is_some() && absent == Absent::Fails {

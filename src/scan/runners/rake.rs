@@ -38,7 +38,10 @@ impl Runner for Rake {
         {
             namespaces.retain(|(depth, _)| *depth < indent(line));
             let prefix: String = namespaces.iter().flat_map(|(_, name)| [name, ":"]).collect();
-            let code = line.trim().split(" do").next().unwrap_or_default().split(" {").next().unwrap_or_default();
+            let code = [" do |", " {", " #"]
+                .iter()
+                .fold(line.trim(), |code, end| code.split(end).next().unwrap_or(code))
+                .trim_end_matches(" do");
             let block =
                 || lines[at + 1..].iter().take_while(|inner| inner.trim().is_empty() || indent(inner) > indent(line));
             if let Some(rest) = code.strip_prefix("namespace") {

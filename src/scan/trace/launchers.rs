@@ -141,7 +141,9 @@ pub(super) fn is_inert(words: &[&str]) -> bool {
         &["add", "ci", "clean", "env", "get", "i", "install", "list", "lock", "mod", "pip", "sync", "version"];
     match words {
         [program, ..] if PROGRAMS.contains(program) => true,
-        [_, "--version" | "-V" | "--help"] | ["coverage", "report" | "html" | "xml" | "combine" | "erase", ..] => true,
+        [_, "-V"]
+        | [.., "--version" | "--help"]
+        | ["coverage", "report" | "html" | "xml" | "combine" | "erase", ..] => true,
         [manager, chore, ..] => MANAGERS.contains(manager) && CHORES.contains(chore),
         _ => false,
     }

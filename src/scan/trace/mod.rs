@@ -2,10 +2,13 @@
 //!
 //! Ranking, `missing_target` and `definitions` all read the one [`Trace`] that this gives.
 
+mod calls;
 mod folders;
 mod follow;
+mod frame;
 mod launchers;
 mod settings;
+mod variables;
 
 use std::fmt;
 
@@ -33,7 +36,7 @@ pub(super) struct Trace {
     /// Set if a tool's verdict is thrown away; a fault only where no other tool gives one.
     pub(super) toothless: Option<Fault>,
     /// Why it would serve badly.
-    pub(super) doubts: Vec<String>,
+    pub(super) doubts: Vec<Doubt>,
     /// Set only where it is certain that the line itself names something that is gone.
     pub(super) missing: Option<String>,
 }
@@ -73,6 +76,22 @@ impl fmt::Display for Fault {
             Self::NeverFails(tool) => write!(out, "passes whatever `{tool}` finds"),
             Self::Sudo => write!(out, "needs sudo"),
             Self::Absent(sentence) => write!(out, "cannot run: {sentence}"),
+        }
+    }
+}
+
+pub(super) enum Doubt {
+    NeedsCleanTree,
+    NeedsContainers,
+    OnOneBranch(Fault),
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NeedsCleanTree => write!(out, "fails on any uncommitted change"),
+            Self::NeedsContainers => write!(out, "needs a container engine"),
+            Self::OnOneBranch(fault) => write!(out, "on one branch it {fault}"),
         }
     }
 }

@@ -2,11 +2,14 @@
 
 mod environment;
 
+use std::rc::Rc;
+
 use environment::Manager;
 pub(in crate::scan) use environment::{declares, launcher};
 use loopgen_ir::CommandKind::{self, Build, Format, Install, Lint, Test, Typecheck};
 
 use super::{Convention, Family, Project, Strength};
+use crate::scan::doc::Node;
 use crate::scan::paths;
 use crate::scan::repo::Repo;
 use crate::scan::runners::PreCommit;
@@ -57,9 +60,8 @@ impl Python<'_> {
             Manager::Pipenv => "pipenv install --dev".to_owned(),
             Manager::Pip => {
                 let manifest = self.repo.doc_in(self.dir, "pyproject.toml");
-                let first_of = |table: &crate::scan::doc::Node| {
-                    ["dev", "test", "tests", "testing"].into_iter().find(|name| table[name].exists())
-                };
+                let first_of =
+                    |table: &Node| ["dev", "test", "tests", "testing"].into_iter().find(|name| table[name].exists());
                 let mut words = vec!["pip install".to_owned()];
                 if self.is_package() {
                     let extra = first_of(&manifest["project"]["optional-dependencies"]);
@@ -94,6 +96,9 @@ impl Python<'_> {
         let settings = self
             .settings("pytest", &["pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py"]);
         let uses_pytest = settings.is_some() || declares(repo, dir, "pytest");
+        let is_for_pytest = |text: Rc<str>| {
+            text.contains("import pytest") || text.contains("\ndef test") || text.starts_with("def test")
+        };
         let tests = ["tests", "test"].into_iter().find(|name| repo.is_dir(&paths::join(dir, name)));
         let test_files =
             tests.map(|name| repo.matching(&paths::join(dir, name), &["test*.py", "*_test.py"])).unwrap_or_default();
@@ -107,9 +112,11 @@ impl Python<'_> {
             repo.find(dir, &["manage.py"]).filter(|path| repo.line_with(path, "django").is_some() && !uses_pytest)
         {
             self.offer(Test, "python manage.py test", "Django's own test runner", Some((script, 1)));
-        } else if uses_pytest || test_files.iter().take(5).any(|path| repo.line_with(path, "unittest").is_none()) {
+        } else if uses_pytest || test_files.iter().take(8).any(|path| repo.text(path).is_some_and(is_for_pytest)) {
             self.offer(Test, "pytest", "the tests are written for pytest", settings);
-        } else if let Some((folder, file)) = tests.zip(test_files.first()) {
+        } else if let Some((folder, file)) =
+            tests.zip(test_files.iter().take(8).find(|path| repo.line_with(path, "unittest").is_some()))
+        {
             let is_package = repo.find(dir, &[&format!("{folder}/__init__.py")]).is_some();
             let command = if is_package {
                 "python -m unittest".to_owned()

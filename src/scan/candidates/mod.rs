@@ -1,17 +1,20 @@
 //! Gathers every command that might be a check, from every source, each with its trace.
 
+mod lines;
+mod parts;
+
 use std::collections::HashSet;
 
 use loopgen_ir::CommandKind;
 
-use super::ecosystems::{self, Family, Project, Strength};
+use super::ecosystems::{Family, Project, Strength};
 use super::names::{self, Fit};
 use super::repo::Repo;
 use super::runners::{PreCommit, RUNNERS, Runner};
-use super::tools::{self, Watch};
-use super::trace::{self, Fault, Step, Trace};
+use super::tools::Watch;
+use super::trace::{self, Fault, Trace};
 use super::{ci, paths};
-use crate::shell::{self, Link};
+use crate::shell;
 
 /// Bounds the work on a generated file with thousands of tasks.
 const MAX_TASKS: usize = 400;
@@ -183,113 +186,4 @@ impl Gatherer<'_> {
             self.add(&command, dir, (&hook.file, hook.line), Origin::Hooks).name.clone_from(&hook.name);
         }
     }
-
-    /// Each simple command of a CI step or of a guide's code block.
-    fn lines(&mut self, script: &ci::Script, origin: impl Fn() -> Origin) {
-        let commands = shell::split(&script.text);
-        let folders = trace::folders(&commands, script.dir.as_deref().unwrap_or_default());
-        let written = self.repo.text(&script.file).unwrap_or_default();
-        for (at, (command, dir)) in commands.iter().zip(folders).enumerate().take(MAX_TASKS) {
-            let is_piped_to = at > 0 && commands[at - 1].then == Link::Pipe;
-            if command.words.is_empty() || command.substituted || is_piped_to {
-                continue;
-            }
-            let words: Vec<_> = command.assignments.iter().chain(&command.words).collect();
-            let text = words.iter().map(|word| &script.text[word.span.clone()]).collect::<Vec<_>>().join(" ");
-            let dir = dir.filter(|dir| script.dir.is_some() && self.repo.is_dir(dir));
-            let veto = match &script.aside {
-                Some(why) => Some(why.as_str()),
-                None if words.iter().any(|word| word.dynamic || word.text.contains('\n')) => {
-                    Some("holds a value that only CI knows")
-                }
-                None if dir.is_none() => Some("runs in a folder that the project does not have"),
-                None if command.conditional || command.then == Link::Or => Some("runs only under a condition"),
-                None => None,
-            };
-            let dir = dir.unwrap_or_default();
-            let first_line = script.text[command.span.clone()].lines().next().unwrap_or_default();
-            let below = written
-                .lines()
-                .skip(script.line.saturating_sub(1))
-                .take(script.text.lines().count() + 8)
-                .position(|line| line.contains(first_line));
-            let text = self.in_environment(&text, &dir);
-            let candidate = self.add(&text, &dir, (&script.file, script.line + below.unwrap_or(0)), origin());
-            (candidate.veto, candidate.is_aside) = (veto.map(str::to_owned), script.aside.is_some());
-            candidate.name = name_of(&candidate.trace, &command.words);
-        }
-    }
-
-    /// CI often activates an environment and then calls a tool bare; elsewhere it needs its launcher.
-    fn in_environment(&self, command: &str, dir: &str) -> String {
-        let words: Vec<_> = command.split(' ').collect();
-        let tool = tools::find(&words).filter(|tool| tool.program() == words[0]);
-        let launcher = tool.and_then(|tool| ecosystems::launcher(self.repo, dir, tool.family?, tool.program()));
-        format!("{}{command}", launcher.unwrap_or_default())
-    }
-
-    /// The tools within bundles, and the checking forms of those that fix or watch.
-    fn parts(&mut self) {
-        let is_usable = |whole: &&Candidate| {
-            let is_side_job = matches!(names::fit(&whole.name, CommandKind::Test), Fit::Aside(word) if !matches!(word, "fix" | "write" | "watch"));
-            !is_side_job && whole.veto.is_none() && !matches!(whole.origin, Origin::Convention { .. } | Origin::Guide)
-        };
-        let mut seen = HashSet::new();
-        let mut parts = Vec::new();
-        for whole in self.all.iter().filter(is_usable) {
-            for step in whole.trace.steps.iter().filter(|step| step.stands_alone && step.tool.alone && !step.tool.minor)
-            {
-                let Some((command, is_changed)) = self.checking_form(step) else { continue };
-                let origin = if is_changed {
-                    Origin::Derived(whole.command.clone())
-                } else {
-                    Origin::Part(whole.command.clone())
-                };
-                if command != whole.command && seen.insert((command.clone(), step.dir.clone())) {
-                    parts.push((
-                        command,
-                        step.dir.clone(),
-                        step.place.clone().unwrap_or((whole.file.clone(), whole.line)),
-                        origin,
-                    ));
-                }
-            }
-        }
-        for (command, dir, (file, line), origin) in parts {
-            self.add(&command, &dir, (&file, line), origin);
-        }
-    }
-
-    /// The step as a command of its own that checks once, and whether that changed its arguments.
-    fn checking_form(&self, step: &Step) -> Option<(String, bool)> {
-        let tool = step.tool;
-        if tool.does.is_empty() || tool.only_prints || tool.needs_setup {
-            return None;
-        }
-        let launcher = ecosystems::launcher(self.repo, &step.dir, tool.family?, tool.program())?;
-        let mut args = tool.checking_form(&step.args());
-        if step.rewrites
-            && tool.does == [CommandKind::Lint]
-            && tool.program() == "ruff"
-            && ecosystems::python::ruff_fixes(self.repo, &step.dir)
-        {
-            args.push("--no-fix");
-        }
-        let words: Vec<_> = std::iter::once(tool.program()).chain(args.iter().copied()).collect();
-        Some((format!("{launcher}{}", words.join(" ")), args != step.args()))
-    }
-}
-
-/// The name in a call such as `make test`, `cargo xtask lint` or `ci/test.sh`, with its arguments.
-fn name_of(trace: &Trace, words: &[shell::Word]) -> String {
-    let called = match (trace.definitions.first(), trace.unknown.first()) {
-        (Some(definition), _) => definition.name.as_str(),
-        (None, Some(program)) if program.split(' ').next().is_some_and(|first| first.contains(['.', '/'])) => {
-            program.split(' ').next().unwrap_or_default()
-        }
-        _ => return String::new(),
-    };
-    let after = words.iter().map(|word| word.text.as_str()).skip_while(|word| !word.ends_with(called)).skip(1);
-    let own = if called.contains(['/', '.']) { paths::stem(called) } else { called };
-    std::iter::once(own).chain(after).collect::<Vec<_>>().join(" ")
 }

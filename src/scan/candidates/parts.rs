@@ -1,0 +1,63 @@
+//! Candidates made from other candidates.
+
+use std::collections::HashSet;
+
+use loopgen_ir::CommandKind;
+
+use super::{Candidate, Gatherer, Origin};
+use crate::scan::ecosystems;
+use crate::scan::names::{self, Fit};
+use crate::scan::trace::Step;
+
+impl Gatherer<'_> {
+    /// The tools within bundles, and the checking forms of those that fix or watch.
+    pub(super) fn parts(&mut self) {
+        let is_usable = |whole: &&Candidate| {
+            let is_side_job = matches!(names::fit(&whole.name, CommandKind::Test), Fit::Aside(word) if !matches!(word, "fix" | "write" | "watch"));
+            !is_side_job && whole.veto.is_none() && !matches!(whole.origin, Origin::Convention { .. } | Origin::Guide)
+        };
+        let mut seen = HashSet::new();
+        let mut parts = Vec::new();
+        for whole in self.all.iter().filter(is_usable) {
+            for step in whole.trace.steps.iter().filter(|step| step.stands_alone && step.tool.alone && !step.tool.minor)
+            {
+                let Some((command, is_changed)) = self.checking_form(step) else { continue };
+                let origin = if is_changed {
+                    Origin::Derived(whole.command.clone())
+                } else {
+                    Origin::Part(whole.command.clone())
+                };
+                if command != whole.command && seen.insert((command.clone(), step.dir.clone())) {
+                    parts.push((
+                        command,
+                        step.dir.clone(),
+                        step.place.clone().unwrap_or((whole.file.clone(), whole.line)),
+                        origin,
+                    ));
+                }
+            }
+        }
+        for (command, dir, (file, line), origin) in parts {
+            self.add(&command, &dir, (&file, line), origin);
+        }
+    }
+
+    /// The step as a command of its own that checks once, and whether that changed its arguments.
+    fn checking_form(&self, step: &Step) -> Option<(String, bool)> {
+        let tool = step.tool;
+        if tool.does.is_empty() || tool.only_prints || tool.needs_setup {
+            return None;
+        }
+        let launcher = ecosystems::launcher(self.repo, &step.dir, tool.family?, tool.program())?;
+        let mut args = tool.checking_form(&step.args());
+        if step.rewrites
+            && tool.does == [CommandKind::Lint]
+            && tool.program() == "ruff"
+            && ecosystems::python::ruff_fixes(self.repo, &step.dir)
+        {
+            args.push("--no-fix");
+        }
+        let words: Vec<_> = std::iter::once(tool.program()).chain(args.iter().copied()).collect();
+        Some((format!("{launcher}{}", words.join(" ")), args != step.args()))
+    }
+}

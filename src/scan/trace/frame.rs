@@ -1,0 +1,56 @@
+//! What surrounds a command as it is followed.
+
+use crate::scan::paths;
+use crate::shell::{Command, Link, Word};
+
+/// Where a command stands.
+#[derive(Clone, Default)]
+pub(super) struct Frame {
+    pub(super) dir: String,
+    /// The folder was computed, so `dir` is a guess.
+    pub(super) lost: bool,
+    pub(super) place: Option<(String, usize)>,
+    pub(super) depth: usize,
+    pub(super) conditional: bool,
+    pub(super) failure_ignored: bool,
+    /// Something else runs if it fails.
+    pub(super) has_fallback: bool,
+    /// Under pre-commit, which fails if a file changes: a pass has rewritten nothing.
+    pub(super) guarded: bool,
+    /// Its files come from a pipe or a hook, or its output goes to one.
+    pub(super) entangled: bool,
+    pub(super) output_tested: bool,
+    pub(super) ci: bool,
+}
+
+impl Frame {
+    pub(super) fn deeper(&self) -> Self {
+        Self { depth: self.depth + 1, ..self.clone() }
+    }
+
+    pub(super) fn move_to(&mut self, dir: &str) {
+        match paths::resolve(&self.dir, dir) {
+            Some(dir) => self.dir = dir,
+            None => self.lost = true,
+        }
+    }
+
+    pub(super) fn enter(&mut self, command: &Command, before: Option<&Command>, after: Option<&Command>) {
+        let follows = |link| before.is_some_and(|before| before.then == link);
+        let is_shrug = |next: &Command| matches!(texts(&next.words).as_slice(), ["true" | ":"] | ["exit", "0"]);
+        self.conditional |= command.conditional || follows(Link::Or);
+        self.has_fallback = command.then == Link::Or;
+        self.failure_ignored |= command.then == Link::Or && after.is_some_and(is_shrug);
+        self.output_tested |= command.substituted || command.then == Link::Pipe || !command.redirects.is_empty();
+        self.entangled |= command.substituted || follows(Link::Pipe);
+        self.ci |= command.assignments.iter().any(sets_ci);
+    }
+}
+
+pub(super) fn sets_ci(word: &Word) -> bool {
+    matches!(word.text.as_str(), "CI=true" | "CI=1")
+}
+
+pub(super) fn texts(words: &[Word]) -> Vec<&str> {
+    words.iter().map(|word| word.text.as_str()).collect()
+}

@@ -125,7 +125,11 @@ fn serves(it: &Ranked, kind: CommandKind, project: &Project, projects: &Projects
     if steps.peek().is_none() {
         return candidate.dir == project.dir && candidate.family.is_none_or(|family| family == project.family);
     }
-    let is_own_task = is_task && candidate.family == Some(project.family) && candidate.dir == project.dir;
+    // Package scripts are a JavaScript project's way to run anything at all.
+    let is_own_task = is_task
+        && candidate.family == Some(Family::Node)
+        && project.family == Family::Node
+        && candidate.dir == project.dir;
     is_own_task
         || steps.any(|step| {
             let is_inside =

@@ -1,8 +1,11 @@
 //! The few files and folders that an agent should read first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use loopgen_ir::ContextKind;
+use loopgen_ir::ContextKind::{
+    self, Changelog, Ci, Contributing, Decisions, Docs, LintConfig, Lockfiles, Manifests, Migrations, Readme, Tests,
+    TypeConfig,
+};
 
 use super::ecosystems::Project;
 use super::repo::Repo;
@@ -12,101 +15,41 @@ const MAX_PER_KIND: usize = 4;
 
 /// Each kind's names, in lower case and with `*` as a wildcard, and the folders that may hold them
 /// besides the root and each project's own.
+#[rustfmt::skip]
 const PLACES: &[(ContextKind, &[&str], &[&str])] = &[
-    (ContextKind::Readme, &["readme", "readme.md", "readme.rst", "readme.adoc", "readme.txt", "readme.markdown"], &[]),
-    (
-        ContextKind::Contributing,
-        &["contributing", "contributing.md", "contributing.rst", "contributing.adoc", "development.md", "hacking.md"],
-        &[".github", "docs"],
-    ),
-    (ContextKind::Manifests, &["makefile", "gnumakefile", "justfile", "taskfile.y*ml"], &[]),
-    (
-        ContextKind::Lockfiles,
-        &[
-            "package-lock.json",
-            "pnpm-lock.yaml",
-            "yarn.lock",
-            "bun.lock",
-            "deno.lock",
-            "cargo.lock",
-            "go.sum",
-            "uv.lock",
-            "poetry.lock",
-            "pdm.lock",
-            "pipfile.lock",
-            "gemfile.lock",
-            "composer.lock",
-            "mix.lock",
-            "pubspec.lock",
-        ],
-        &[],
-    ),
-    (ContextKind::Tests, &["test", "tests", "spec", "__tests__"], &["src"]),
-    (ContextKind::Docs, &["docs", "doc", "guides", "architecture.md"], &[]),
-    (
-        ContextKind::Changelog,
-        &[
-            "changelog",
-            "changelog.*",
-            "changes.*",
-            "history.md",
-            "history.rst",
-            "news.md",
-            "release-notes.md",
-            ".changeset",
-        ],
-        &[],
-    ),
-    (ContextKind::Decisions, &["adr", "adrs", "decisions", "rfcs"], &["docs", "doc", "docs/architecture"]),
-    (
-        ContextKind::Migrations,
-        &["migrations", "migrate", "alembic"],
-        &["db", "database", "prisma", "src", "app", "priv/repo", "supabase"],
-    ),
-    (
-        ContextKind::LintConfig,
-        &[
-            "eslint.config.*",
-            ".eslintrc*",
-            "biome.json*",
-            ".oxlintrc.json",
-            ".prettierrc*",
-            "prettier.config.*",
-            "*clippy.toml",
-            "*rustfmt.toml",
-            ".golangci.*",
-            "*ruff.toml",
-            ".flake8",
-            ".pylintrc",
-            ".rubocop.yml",
-            "*phpcs.xml*",
-            ".php-cs-fixer*.php",
-            ".clang-tidy",
-            ".clang-format",
-            ".credo.exs",
-            ".pre-commit-config.yaml",
-        ],
-        &[],
-    ),
-    (
-        ContextKind::TypeConfig,
-        &[
-            "tsconfig.json",
-            "jsconfig.json",
-            "*mypy.ini",
-            "pyrightconfig.json",
-            "phpstan.neon*",
-            "psalm.xml*",
-            "steepfile",
-        ],
-        &[],
-    ),
+    (Readme, &["readme", "readme.md", "readme.rst", "readme.adoc", "readme.txt", "readme.markdown"], &[]),
+    (Contributing, &[
+        "contributing", "contributing.md", "contributing.rst", "contributing.adoc", "development.md", "hacking.md",
+    ], &[".github", "docs"]),
+    (Manifests, &["makefile", "gnumakefile", "justfile", "taskfile.y*ml"], &[]),
+    (Lockfiles, &[
+        "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "deno.lock", "cargo.lock", "go.sum", "uv.lock",
+        "poetry.lock", "pdm.lock", "pipfile.lock", "gemfile.lock", "composer.lock", "mix.lock", "pubspec.lock",
+    ], &[]),
+    (Tests, &["test", "tests", "spec", "__tests__"], &["src"]),
+    (Docs, &["docs", "doc", "guides", "architecture.md"], &[]),
+    (Changelog, &[
+        "changelog", "changelog.*", "changes.*", "history.md", "history.rst", "news.md", "release-notes.md",
+        ".changeset",
+    ], &[]),
+    (Decisions, &["adr", "adrs", "decisions", "rfcs"], &["docs", "doc", "docs/architecture"]),
+    (Migrations, &["migrations", "migrate", "alembic"], &[
+        "db", "database", "prisma", "src", "app", "priv/repo", "supabase",
+    ]),
+    (LintConfig, &[
+        "eslint.config.*", ".eslintrc*", "biome.json*", ".oxlintrc.json", ".prettierrc*", "prettier.config.*",
+        "*clippy.toml", "*rustfmt.toml", ".golangci.*", "*ruff.toml", ".flake8", ".pylintrc", ".rubocop.yml",
+        "*phpcs.xml*", ".php-cs-fixer*.php", ".clang-tidy", ".clang-format", ".credo.exs", ".pre-commit-config.yaml",
+    ], &[]),
+    (TypeConfig, &[
+        "tsconfig.json", "jsconfig.json", "*mypy.ini", "pyrightconfig.json", "phpstan.neon*", "psalm.xml*", "steepfile",
+    ], &[]),
 ];
 
 pub(super) fn find(repo: &Repo, projects: &[Project]) -> BTreeMap<ContextKind, Vec<String>> {
     let mut context: BTreeMap<_, Vec<String>> = BTreeMap::new();
-    context.insert(ContextKind::Manifests, projects.iter().map(|project| project.manifest.clone()).collect());
-    context.insert(ContextKind::Ci, ci_files(repo));
+    context.insert(Manifests, projects.iter().map(|project| project.manifest.clone()).collect());
+    context.insert(Ci, ci_files(repo));
     let mut homes = vec![""];
     homes.extend(projects.iter().map(|project| project.dir.as_str()).filter(|dir| !dir.is_empty()));
     for (kind, patterns, folders) in PLACES {
@@ -124,9 +67,12 @@ pub(super) fn find(repo: &Repo, projects: &[Project]) -> BTreeMap<ContextKind, V
         }
     }
     let beside_source = repo.inventory.test_globs.iter().max_by_key(|(_, count)| **count).map(|(glob, _)| glob);
-    let tests = context.entry(ContextKind::Tests).or_default();
+    let tests = context.entry(Tests).or_default();
     tests.extend(beside_source.filter(|glob| tests.is_empty() || paths::extension(glob) == "go").cloned());
     for paths in context.values_mut() {
+        // A Makefile may be both a project's manifest and its task file.
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(path.clone()));
         paths.truncate(MAX_PER_KIND);
     }
     context.retain(|_, paths| !paths.is_empty());

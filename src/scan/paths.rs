@@ -1,43 +1,12 @@
 //! Paths inside the scanned project: relative, with forward slashes, and `""` for its root.
 
 /// Folders whose manifests belong to no project of their own.
+#[rustfmt::skip]
 const ASIDE: &[&str] = &[
-    "bench",
-    "benches",
-    "benchmark",
-    "benchmarks",
-    "contrib",
-    "demo",
-    "demos",
-    "deps",
-    "doc",
-    "docs",
-    "documentation",
-    "e2e",
-    "example",
-    "examples",
-    "external",
-    "fixture",
-    "fixtures",
-    "fuzz",
-    "hack",
-    "integration",
-    "playground",
-    "playgrounds",
-    "sample",
-    "samples",
-    "sandbox",
-    "scripts",
-    "spec",
-    "template",
-    "templates",
-    "test",
-    "testdata",
-    "testing",
-    "tests",
-    "tools",
-    "website",
-    "www",
+    "bench", "benches", "benchmark", "benchmarks", "bindings", "contrib", "demo", "demos", "deps", "doc", "docs",
+    "documentation", "e2e", "editors", "example", "examples", "external", "fixture", "fixtures", "fuzz", "hack",
+    "integration", "playground", "playgrounds", "sample", "samples", "sandbox", "scripts", "spec", "template",
+    "templates", "test", "testdata", "testing", "tests", "tools", "vscode", "website", "www",
 ];
 
 /// `path` as seen from `dir`. Empty for the root; `None` if it leaves the project or is computed.

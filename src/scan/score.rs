@@ -84,7 +84,7 @@ fn judge(candidate: &Candidate, kind: CommandKind, fit: Fit, all: &[Candidate]) 
         }
         Origin::Guide if candidate.name.is_empty() => direct(candidate, kind, 50, "the guide for contributors runs")?,
         Origin::Guide => named(candidate, kind, fit, "guide's command")?.at_most(50),
-        Origin::Part(whole) => direct(candidate, kind, 55, &format!("`{whole}` runs"))?,
+        Origin::Part(whole) => direct(candidate, kind, if kind == Test { 53 } else { 55 }, &format!("`{whole}` runs"))?,
         Origin::Derived(whole) => {
             Score { reason: format!("the checking form of what `{whole}` runs"), ..direct(candidate, kind, 53, "")? }
         }
@@ -165,6 +165,10 @@ fn direct(candidate: &Candidate, kind: CommandKind, points: i32, source: &str) -
     let mut score = Score { points, reason: format!("{source} `{}`", step.tool.run) };
     if step.tool.minor {
         score = score.less(35, "it covers only a side of the project");
+    }
+    // The ecosystem's own tool is likelier to be installed than a second build system.
+    if step.tool.family.is_none() && matches!(kind, Test | Build) {
+        score.points -= 14;
     }
     if step.tool.does.first() != Some(&kind) && step.tool.does.len() > 1 {
         score.points -= 3;

@@ -132,8 +132,7 @@ impl Tool {
 
     /// Whether both are the same job of the same program: `ruff` and `ruff check`.
     pub(super) fn is_like(&self, other: &Tool) -> bool {
-        self.program() == other.program()
-            && (self.run == other.run || self.length() != other.length() && self.does == other.does)
+        self.does == other.does && self.run.split(' ').zip(other.run.split(' ')).all(|(own, theirs)| own == theirs)
     }
 
     fn fits(&self, program: &str, args: &[&str]) -> bool {
@@ -198,7 +197,8 @@ impl Tool {
         let plain = self.plain.as_deref().unwrap_or_default();
         args.iter().copied().find(|arg| {
             let is_own = self.run.split(' ').any(|word| wildcard(word, arg)) || is_among(&self.once, arg);
-            let is_for_ci = ["github", "checkstyle", "sarif", "junit"].iter().any(|format| arg.contains(format));
+            let is_for_ci =
+                ["github", "gitlab", "checkstyle", "sarif", "junit"].iter().any(|format| arg.contains(format));
             !is_own
                 && !is_among(&self.checks, arg)
                 && (is_for_ci || !takes_any && !is_among(plain, arg) && *arg != "+nightly")

@@ -216,19 +216,19 @@ jvm:
   - { run: "mvn release:*", never: staysLocal }
   - { run: "mvn *:apply", never: checks }
   - { run: "mvn *:format", never: checks }
-  - { run: mvn verify, does: [test, build], plain: [clean, -B] }
-  - { run: mvn test, does: [test], plain: [clean, -B] }
-  - { run: mvn package, does: [build], plain: [clean, -B] }
+  - { run: mvn verify, does: [test, build], minor: true }
+  - { run: mvn test, does: [test] }
+  - { run: mvn package, does: [build] }
   - { run: mvn install, does: [build], minor: true }
-  - { run: "mvn spotless:check", does: [format], plain: [-B] }
-  - { run: "mvn checkstyle:check", does: [lint], plain: [-B] }
+  - { run: "mvn spotless:check", does: [format], plain: [] }
+  - { run: "mvn checkstyle:check", does: [lint], plain: [] }
   - { run: gradle publish*, never: staysLocal }
   - { run: gradle --scan, never: staysLocal }
   - { run: gradle *Apply, never: checks }
   - { run: gradle *Format, never: checks }
-  - { run: gradle build, does: [build], plain: [clean] }
+  - { run: gradle build, does: [build] }
   - { run: gradle assemble*, does: [build] }
-  - { run: gradle test*, does: [test], plain: [clean] }
+  - { run: gradle test*, does: [test] }
   - { run: gradle check, does: [test], minor: true }
   - { run: gradle detekt, does: [lint], plain: [] }
   - { run: gradle ktlintCheck, does: [lint], plain: [] }

@@ -14,19 +14,10 @@ use super::paths;
 const DEPTH: usize = 4;
 
 /// Other people's code, and output that is often not ignored.
+#[rustfmt::skip]
 const SKIPPED: &[&str] = &[
-    "node_modules",
-    "bower_components",
-    "vendor",
-    "vendored",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "3rdparty",
-    "site-packages",
-    "venv",
-    "__pycache__",
-    "Pods",
+    "node_modules", "bower_components", "vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty",
+    "site-packages", "venv", "__pycache__", "Pods",
 ];
 
 /// They weigh as source, but name no language: C, C++ and Objective-C share them.

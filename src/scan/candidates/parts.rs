@@ -7,14 +7,17 @@ use loopgen_ir::CommandKind;
 use super::{Candidate, Gatherer, Origin};
 use crate::scan::ecosystems;
 use crate::scan::names::{self, Fit};
-use crate::scan::trace::Step;
+use crate::scan::trace::{Fault, Step};
 
 impl Gatherer<'_> {
     /// The tools within bundles, and the checking forms of those that fix or watch.
     pub(super) fn parts(&mut self) {
         let is_usable = |whole: &&Candidate| {
             let is_side_job = matches!(names::fit(&whole.name, CommandKind::Test), Fit::Aside(word) if !matches!(word, "fix" | "write" | "watch"));
-            !is_side_job && whole.veto.is_none() && !matches!(whole.origin, Origin::Convention { .. } | Origin::Guide)
+            !is_side_job
+                && whole.veto.is_none()
+                && !whole.trace.faults.contains(&Fault::Sudo)
+                && !matches!(whole.origin, Origin::Convention { .. } | Origin::Guide)
         };
         let mut seen = HashSet::new();
         let mut parts = Vec::new();

@@ -39,35 +39,11 @@ pub(super) fn scripts(repo: &Repo) -> Vec<Script> {
 
 /// Why a workflow or job of this name is no everyday check.
 fn aside(name: &str) -> Option<String> {
+    #[rustfmt::skip]
     const WORDS: &[&str] = &[
-        "autofix",
-        "bench",
-        "benchmark",
-        "benchmarks",
-        "bump",
-        "canary",
-        "cd",
-        "codeql",
-        "copilot",
-        "deploy",
-        "doc",
-        "docs",
-        "documentation",
-        "downstream",
-        "e2e",
-        "example",
-        "examples",
-        "fuzz",
-        "integration",
-        "miri",
-        "pages",
-        "publish",
-        "release",
-        "site",
-        "update",
-        "wasm",
-        "website",
-        "windows",
+        "autofix", "bench", "benchmark", "benchmarks", "bump", "canary", "cd", "codeql", "copilot", "deploy", "doc",
+        "docs", "documentation", "downstream", "e2e", "example", "examples", "fuzz", "integration", "miri", "pages",
+        "publish", "release", "site", "update", "upload", "wasm", "website", "windows",
     ];
     const CHECKS: &[&str] = &["ci", "lint", "fmt", "format", "clippy", "unit"];
     let name = name.to_lowercase();
@@ -75,5 +51,5 @@ fn aside(name: &str) -> Option<String> {
     let is_both =
         words.iter().any(|word| CHECKS.contains(word)) && !words.contains(&"autofix") || words.contains(&"and");
     let word = words.iter().find(|word| WORDS.contains(word)).filter(|_| !is_both)?;
-    Some(format!("belongs to a `{word}` job"))
+    Some(format!("belongs to a job named for `{word}`"))
 }

@@ -58,33 +58,14 @@ const DETECTORS: &[(Family, Detector)] = &[
 
 /// Whether a file's name makes its folder worth showing to the detectors.
 pub(super) fn is_manifest(name: &str) -> bool {
-    matches!(
-        name,
-        "package.json"
-            | "deno.json"
-            | "deno.jsonc"
-            | "Cargo.toml"
-            | "go.mod"
-            | "pyproject.toml"
-            | "setup.py"
-            | "requirements.txt"
-            | "Pipfile"
-            | "manage.py"
-            | "pom.xml"
-            | "build.gradle"
-            | "build.gradle.kts"
-            | "settings.gradle"
-            | "settings.gradle.kts"
-            | "build.sbt"
-            | "Gemfile"
-            | "composer.json"
-            | "CMakeLists.txt"
-            | "meson.build"
-            | "mix.exs"
-            | "Package.swift"
-            | "pubspec.yaml"
-            | "build.zig"
-    ) || [".sln", ".slnx", ".csproj", ".fsproj"].iter().any(|end| name.ends_with(end))
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "package.json", "deno.json", "deno.jsonc", "Cargo.toml", "go.mod", "pyproject.toml", "setup.py",
+        "requirements.txt", "Pipfile", "manage.py", "pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle",
+        "settings.gradle.kts", "build.sbt", "Gemfile", "composer.json", "CMakeLists.txt", "meson.build", "mix.exs",
+        "Package.swift", "pubspec.yaml", "build.zig",
+    ];
+    NAMES.contains(&name) || [".sln", ".slnx", ".csproj", ".fsproj"].iter().any(|end| name.ends_with(end))
 }
 
 /// The projects in `dir`, of the families that are `wanted`.

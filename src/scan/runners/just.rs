@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Absent, Call, Runner, Task, TaskFile, fill, string_literals, task_names};
+use super::{Absent, Call, Runner, Task, TaskFile, fill, string_literals};
 use crate::scan::paths;
 use crate::scan::repo::Repo;
 use crate::shell;
@@ -30,9 +30,8 @@ impl Runner for Just {
         if program != "just" || args.first().is_some_and(|arg| arg.starts_with('-') || arg.contains('/')) {
             return None;
         }
-        let flags = args.iter().copied().filter(|arg| arg.starts_with('-'));
-        let (names, args) = (task_names(args, &[]), super::owned(flags));
-        Some(Call { names, args, later_names_may_be_args: true, absent: Absent::Fails, ..Call::default() })
+        let names = super::owned(args.iter().copied().skip_while(|arg| arg.contains('=')));
+        Some(Call { names, later_names_may_be_args: true, absent: Absent::Fails, ..Call::default() })
     }
 
     fn command(&self, _: &Repo, _: &str, name: &str) -> String {
@@ -130,13 +129,15 @@ fn recipe(signature: &str, needs: &str, body: &str, attributes: &str, variables:
         let mut pairs = parameters.iter().map(|word| word.text.split_once('=').unwrap_or((&word.text, "")));
         pairs.find(|(name, _)| name.trim_start_matches(['*', '+', '$']) == wanted).map(|(_, value)| value)
     };
-    let body = fill(body, "{{", "}}", |name| default_of(name).or(variables.get(name).copied()).map(str::to_owned));
+    let expand = |text: &str| {
+        fill(text, "{{", "}}", |name| default_of(name).or(variables.get(name).copied()).map(str::to_owned))
+    };
     let lines = if body.starts_with("#!") || attributes.contains("script") {
-        vec![body.trim_end().to_owned()]
+        vec![expand(body.trim_end())]
     } else {
         let line = |line: &str| match line.trim_start_matches('@').strip_prefix('-') {
-            Some(optional) => format!("{} || true", optional.trim_start_matches('@')),
-            None => line.trim_start_matches('@').to_owned(),
+            Some(optional) => format!("{} || true", expand(optional.trim_start_matches('@'))),
+            None => expand(line.trim_start_matches('@')),
         };
         body.replace("\\\n", " ").lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(line).collect()
     };

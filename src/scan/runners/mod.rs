@@ -121,6 +121,7 @@ pub(super) struct Task {
 #[derive(Default)]
 pub(super) struct Call {
     pub(super) names: Vec<String>,
+    /// A task that takes arguments takes all the names after its own.
     pub(super) later_names_may_be_args: bool,
     pub(super) args: Vec<String>,
     /// The folder that an option moves to.

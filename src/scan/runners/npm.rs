@@ -9,24 +9,10 @@ pub(super) struct Npm;
 
 const DIR_OPTIONS: &[&str] = &["--prefix", "-C", "--dir", "--cwd"];
 const MEMBER_OPTIONS: &[&str] = &["--filter", "-F", "--workspace", "--scope", "--include"];
+#[rustfmt::skip]
 const VALUED: &[&str] = &[
-    "--prefix",
-    "-C",
-    "--dir",
-    "--cwd",
-    "--filter",
-    "-F",
-    "--workspace",
-    "--scope",
-    "--include",
-    "--exclude",
-    "--ignore",
-    "--concurrency",
-    "--workspace-concurrency",
-    "--loglevel",
-    "--reporter",
-    "--max-parallel",
-    "-j",
+    "--prefix", "-C", "--dir", "--cwd", "--filter", "-F", "--workspace", "--scope", "--include", "--exclude",
+    "--ignore", "--concurrency", "--workspace-concurrency", "--loglevel", "--reporter", "--max-parallel", "-j",
     "--jobs",
 ];
 

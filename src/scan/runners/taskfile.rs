@@ -7,15 +7,10 @@ use crate::scan::repo::Repo;
 
 pub(super) struct Taskfile;
 
+#[rustfmt::skip]
 const FILES: &[&str] = &[
-    "Taskfile.yml",
-    "taskfile.yml",
-    "Taskfile.yaml",
-    "taskfile.yaml",
-    "Taskfile.dist.yml",
-    "taskfile.dist.yml",
-    "Taskfile.dist.yaml",
-    "taskfile.dist.yaml",
+    "Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml", "Taskfile.dist.yml", "taskfile.dist.yml",
+    "Taskfile.dist.yaml", "taskfile.dist.yaml",
 ];
 
 impl Runner for Taskfile {

@@ -46,7 +46,13 @@ impl Runner for Tox {
             .filter_map(|arg| arg.strip_prefix("-e"))
             .filter(|list| !list.is_empty() && !list.starts_with('='));
         let names = options(args, &["-e"]).into_iter().chain(joined).flat_map(|list| list.split(','));
-        (program == "tox").then(|| Call { names: owned(names), absent: Absent::Unknown, ..Call::default() })
+        let only_prepares = args.contains(&"--notest")
+            || args.first().is_some_and(|first| ["list", "l", "config", "devenv", "exec"].contains(first));
+        (program == "tox" && !only_prepares).then(|| Call {
+            names: owned(names),
+            absent: Absent::Unknown,
+            ..Call::default()
+        })
     }
 
     fn command(&self, repo: &Repo, dir: &str, name: &str) -> String {

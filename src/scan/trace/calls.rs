@@ -27,6 +27,10 @@ impl Follower<'_> {
                     self.absent(&frame, format!("{} has no {} `{name}`", file.path, runner.noun()), true);
                     is_found = true;
                 }
+                if let Some(task) = tasks.iter().find(|task| task.takes_args && call.later_names_may_be_args) {
+                    self.task(runner, task, call.names.get(at + 1..).unwrap_or_default(), &inner);
+                    break;
+                }
                 for task in tasks {
                     self.task(runner, task, &call.args, &inner);
                 }

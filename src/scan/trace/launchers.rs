@@ -57,22 +57,10 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
 const COVERAGE: &[&str] =
     &["-r", "--reporter", "-x", "--exclude", "-n", "--include", "--lines", "--branches", "--functions"];
 
+#[rustfmt::skip]
 const UV: &[&str] = &[
-    "--directory",
-    "--env-file",
-    "--extra",
-    "--from",
-    "--group",
-    "--no-group",
-    "--only-group",
-    "--package",
-    "--project",
-    "--python",
-    "-p",
-    "--resolution",
-    "--with",
-    "--with-editable",
-    "--with-requirements",
+    "--directory", "--env-file", "--extra", "--from", "--group", "--no-group", "--only-group", "--package", "--project",
+    "--python", "-p", "--resolution", "--with", "--with-editable", "--with-requirements",
 ];
 
 /// How many of `words` belong to a launcher, if they start with one that starts something.

@@ -43,6 +43,12 @@ pub(in crate::scan) fn launcher(repo: &Repo, dir: &str, program: &str) -> Option
     let launcher = match (Manager::of(repo, dir), declaration(repo, dir, program)) {
         _ if matches!(program, "uv" | "poetry" | "pdm" | "hatch") => "",
         (Manager::Pip, _) => "",
+        // A runner in some unrelated group is there by chance.
+        (Manager::Uv, Some(option))
+            if matches!(program, "tox" | "nox") && !option.is_empty() && !option.contains(program) =>
+        {
+            "uvx "
+        }
         (Manager::Uv, Some(option)) => return Some(format!("uv run {option}")),
         (Manager::Uv, None) if is_self_contained => "uvx ",
         (_, None) if is_self_contained => "",

@@ -137,7 +137,7 @@ impl Node {
         Ok(Node { line: 1, value: documents.pop().unwrap_or_default() })
     }
 
-    /// Python's dialect: an indented line continues the value above it.
+    /// Python's dialect: keys ignore case, and an indented line continues the value above it.
     pub(super) fn from_ini(text: &str) -> Node {
         let mut sections: Vec<(String, usize, Entries)> = Vec::new();
         for (line, row) in (1..).zip(text.lines()) {
@@ -154,7 +154,8 @@ impl Node {
                     text.push('\n');
                     text.push_str(trimmed);
                 } else if let Some((key, value)) = trimmed.split_once(['=', ':']) {
-                    entries.push((key.trim().to_owned(), Node { line, value: Value::Text(value.trim().to_owned()) }));
+                    entries
+                        .push((key.trim().to_lowercase(), Node { line, value: Value::Text(value.trim().to_owned()) }));
                 }
             }
         }

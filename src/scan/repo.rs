@@ -11,7 +11,8 @@ use super::paths;
 use super::runners::{Runner, TaskFile};
 use super::walk::Inventory;
 use crate::error::{Error, Result};
-use crate::fs::Root;
+use crate::fs::{Root, Text};
+use crate::process;
 
 /// No manifest written by a person comes near this.
 const MAX_BYTES: usize = 1 << 20;
@@ -21,6 +22,7 @@ type Cache<K, V> = RefCell<HashMap<K, V>>;
 pub(super) struct Repo<'a> {
     source: Source<'a>,
     pub(super) inventory: Inventory,
+    presence: Cache<String, bool>,
     texts: Cache<String, Option<Rc<str>>>,
     docs: Cache<String, Rc<Node>>,
     task_files: Cache<(&'static str, String), Option<Rc<TaskFile>>>,
@@ -46,6 +48,7 @@ impl<'a> Repo<'a> {
         Self {
             source,
             inventory,
+            presence: Cache::default(),
             texts: Cache::default(),
             docs: Cache::default(),
             task_files: Cache::default(),
@@ -63,13 +66,18 @@ impl<'a> Repo<'a> {
     /// Whether a file or folder is there, readable or not.
     pub(super) fn exists(&self, path: &str) -> bool {
         match self.root() {
-            Some(root) => root.join(path).symlink_metadata().is_ok(),
+            Some(root) => cached(&self.presence, path.to_owned(), || root.join(path).symlink_metadata().is_ok()),
             None => self.text(path).is_some(),
         }
     }
 
     pub(super) fn is_dir(&self, path: &str) -> bool {
         self.root().is_some_and(|root| root.join(path).is_dir())
+    }
+
+    /// Whether a script can be run by its path alone.
+    pub(super) fn is_executable(&self, path: &str) -> bool {
+        self.root().is_some_and(|root| process::find_program(&root.join(path).to_string_lossy()).is_some())
     }
 
     /// The path of the first of `names` that `dir` holds.
@@ -163,12 +171,21 @@ impl<'a> Repo<'a> {
     fn read(&self, path: &str) -> Result<Option<Rc<str>>> {
         let text = match &self.source {
             Source::Reader(read) => read(path),
-            Source::Disk(root) => root.read_text(path)?,
+            Source::Disk(root) => root.read(path)?.map(|bytes| decode(&bytes, path)).transpose()?,
         };
         if text.as_ref().is_some_and(|text| text.len() > MAX_BYTES) {
             return Err(Error::new(format!("{path} is larger than {} MiB", MAX_BYTES >> 20)));
         }
-        Ok(text.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into()))
+        Ok(text.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").into()))
+    }
+}
+
+/// A name in Latin-1 in some comment is no reason to skip a file that is only read.
+fn decode(bytes: &[u8], path: &str) -> Result<String> {
+    match Text::decode(bytes, path) {
+        Ok(text) => Ok(text.content),
+        Err(error) if bytes.contains(&0) => Err(error),
+        Err(_) => Ok(String::from_utf8_lossy(bytes).into_owned()),
     }
 }
 

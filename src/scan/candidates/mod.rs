@@ -68,7 +68,7 @@ pub(super) fn gather<'a>(repo: &Repo, projects: impl Iterator<Item = &'a Project
     let mut folders: Vec<_> = projects.iter().map(|project| project.dir.as_str()).chain([""]).collect();
     folders.sort_unstable();
     folders.dedup();
-    for dir in folders {
+    for dir in &folders {
         for runner in RUNNERS {
             gatherer.tasks(*runner, dir);
         }
@@ -95,7 +95,7 @@ pub(super) fn gather<'a>(repo: &Repo, projects: impl Iterator<Item = &'a Project
     for script in super::guides::scripts(repo) {
         gatherer.lines(&script, || Origin::Guide);
     }
-    gatherer.parts();
+    gatherer.parts(&folders);
     gatherer.all
 }
 
@@ -165,10 +165,16 @@ impl Gatherer<'_> {
             ];
             for path in self.repo.matching(paths::join(dir, folder).trim_end_matches('/'), &names) {
                 let relative = path[dir.len()..].trim_start_matches('/');
-                let command = if folder.is_empty() { format!("./{relative}") } else { relative.to_owned() };
-                if self.repo.script(&path).is_some_and(|text| text.starts_with("#!")) {
-                    paths::stem(&path).clone_into(&mut self.add(&command, dir, (&path, 1), Origin::Script).name);
-                }
+                let call = if folder.is_empty() { format!("./{relative}") } else { relative.to_owned() };
+                let Some(text) = self.repo.script(&path) else { continue };
+                let Some(shebang) = text.lines().next().and_then(|line| line.strip_prefix("#!")) else { continue };
+                let interpreter = shebang
+                    .split_whitespace()
+                    .map(shell::program_name)
+                    .find(|word| *word != "env" && !word.starts_with('-'));
+                let words = interpreter.filter(|_| !self.repo.is_executable(&path)).into_iter().chain([call.as_str()]);
+                let command = words.map(shell::quote).collect::<Vec<_>>().join(" ");
+                paths::stem(&path).clone_into(&mut self.add(&command, dir, (&path, 1), Origin::Script).name);
             }
         }
     }

@@ -10,8 +10,8 @@ use crate::scan::names::{self, Fit};
 use crate::scan::trace::{Fault, Step};
 
 impl Gatherer<'_> {
-    /// The tools within bundles, and the checking forms of those that fix or watch.
-    pub(super) fn parts(&mut self) {
+    /// The tools within bundles, and the checking forms of those that fix or watch, that run in `folders`.
+    pub(super) fn parts(&mut self, folders: &[&str]) {
         let is_usable = |whole: &&Candidate| {
             let is_side_job = matches!(names::fit(&whole.name, CommandKind::Test), Fit::Aside(word) if !matches!(word, "fix" | "write" | "watch"));
             !is_side_job
@@ -22,8 +22,8 @@ impl Gatherer<'_> {
         let mut seen = HashSet::new();
         let mut parts = Vec::new();
         for whole in self.all.iter().filter(is_usable) {
-            for step in whole.trace.steps.iter().filter(|step| step.stands_alone && step.tool.alone && !step.tool.minor)
-            {
+            let steps = whole.trace.steps.iter().filter(|step| folders.contains(&step.dir.as_str()));
+            for step in steps.filter(|step| step.stands_alone && step.tool.alone && !step.tool.minor) {
                 let Some((command, is_changed)) = self.checking_form(step) else { continue };
                 let origin = if is_changed {
                     Origin::Derived(whole.command.clone())

@@ -45,6 +45,13 @@ fn a_bad_manifest_is_named_with_its_cause_and_the_scan_goes_on() {
 }
 
 #[test]
+fn a_comment_in_latin_1_costs_nothing() {
+    let (_folder, root) = project(&[]);
+    std::fs::write(root.path().join("Makefile"), b"# by Ren\xe9\nlint:\n\teslint\n").unwrap();
+    assert_eq!(scan(&root).unwrap().commands[&Lint].command, "make lint");
+}
+
+#[test]
 fn values_of_the_wrong_type_are_passed_over() {
     let files = [
         ("package.json", r#"{"name": 1, "scripts": {"test": ["a"], "lint": null}, "workspaces": 7}"#),

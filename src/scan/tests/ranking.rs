@@ -129,6 +129,6 @@ fn a_guide_is_believed_only_when_nothing_else_speaks() {
 fn a_script_in_a_customary_place_is_a_candidate() {
     infers(
         &[("script/test", "#!/bin/sh\nbats test\n"), ("script/lint", "not a script")],
-        &[(Test, "script/test"), (Lint, NONE)],
+        &[(Test, "sh script/test"), (Lint, NONE)],
     );
 }

@@ -10,6 +10,7 @@ const RUNNERS: Files = &[
     ("Taskfile.yml", "tasks:\n  test: {aliases: [t], cmds: [go test]}\n"),
     ("web/package.json", r#"{"scripts": {"lint": "eslint ."}}"#),
     ("tool.c", ""),
+    ("build.ts", ""),
 ];
 
 #[test]
@@ -49,6 +50,7 @@ fn what_may_well_run_raises_no_alarm() {
         "yarn eslint .",
         "yarn format",
         "bun test",
+        "bun run build",
         "make check-all tool",
         "make -f other.mk lint",
         "make -C build lint",

@@ -33,7 +33,8 @@ pub(super) struct Args {
     #[arg(long, requires = "verify")]
     install: bool,
     /// With --verify, how long a command may run before it counts as hung
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, requires = "verify", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, requires = "verify")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     timeout: u64,
 }
 

@@ -208,7 +208,8 @@ impl<'de> Visitor<'de> for ValueVisitor {
         formatter.write_str("any value")
     }
 
-    visit_as_text!(visit_str: &str, visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_i128: i128, visit_u128: u128);
+    visit_as_text!(visit_str: &str, visit_bool: bool, visit_f64: f64);
+    visit_as_text!(visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128);
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)

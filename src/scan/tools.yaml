@@ -23,7 +23,8 @@ node:
   - { run: tsdx test, does: [test] }
   - { run: tsx --test, does: [test] }
   - { run: uvu, does: [test] }
-  - { run: vitest, does: [test], once: [--run, run, --watch=false, --no-watch], watches: [-w, --ui, watch, dev], ciEndsWatch: true }
+  - { run: vitest, does: [test], once: [--run, run, --watch=false, --no-watch],
+      watches: [-w, --ui, watch, dev], ciEndsWatch: true }
   - { run: vitest bench }
   - { run: vp test, does: [test] }
   - { run: vue-cli-service test:unit, does: [test] }
@@ -176,7 +177,8 @@ python:
   - { run: pyflakes, does: [lint] }
   - { run: pylint, does: [lint] }
   - { run: ruff, does: [lint], fixes: [--unsafe-fixes, --exit-non-zero-on-fix] }
-  - { run: ruff check, does: [lint], fixes: [--unsafe-fixes, --exit-non-zero-on-fix], plain: [., src*, test*, --no-fix] }
+  - { run: ruff check, does: [lint], fixes: [--unsafe-fixes, --exit-non-zero-on-fix],
+      plain: [., src*, test*, --no-fix] }
   - { run: hatch fmt, does: [lint, format], checks: [--check] }
   - { run: bandit, does: [lint], minor: true }
   - { run: pydocstyle, does: [lint], minor: true }
@@ -270,7 +272,8 @@ php:
   - { run: php-cs-fixer fix, does: [format, lint], checks: [--dry-run], plain: [--dry-run, --diff] }
   - { run: pint, does: [format, lint], checks: [--test], plain: [--test] }
   - { run: phpcbf, never: checks }
-  - { run: phpstan, does: [typecheck], fixes: [--generate-baseline, -b], plain: [analyse, analyze, src, tests, -c, "*.neon*", --level*] }
+  - { run: phpstan, does: [typecheck], fixes: [--generate-baseline, -b],
+      plain: [analyse, analyze, src, tests, -c, "*.neon*", --level*] }
   - { run: psalm, does: [typecheck], fixes: [--alter, --set-baseline, --update-baseline], plain: [] }
 
 native:
@@ -294,7 +297,8 @@ native:
 dotnet:
   - { run: dotnet test, does: [test], plain: ["*.sln", "*.slnx"] }
   - { run: dotnet build, does: [build], plain: ["*.sln", "*.slnx"] }
-  - { run: dotnet format, does: [format], checks: [--verify-no-changes], plain: [--verify-no-changes, "*.sln", "*.slnx"] }
+  - { run: dotnet format, does: [format], checks: [--verify-no-changes],
+      plain: [--verify-no-changes, "*.sln", "*.slnx"] }
   - { run: dotnet csharpier, does: [format], checks: [--check, check], alone: false }
   - { run: dotnet watch, never: ends }
   - { run: dotnet nuget push, never: staysLocal }

@@ -13,7 +13,10 @@ impl Gatherer<'_> {
     /// The tools within bundles, and the checking forms of those that fix or watch, that run in `folders`.
     pub(super) fn parts(&mut self, folders: &[&str]) {
         let is_usable = |whole: &&Candidate| {
-            let is_side_job = matches!(names::fit(&whole.name, CommandKind::Test), Fit::Aside(word) if !matches!(word, "fix" | "write" | "watch"));
+            let is_side_job = match names::fit(&whole.name, CommandKind::Test) {
+                Fit::Aside(word) => !matches!(word, "fix" | "write" | "watch"),
+                _ => false,
+            };
             !is_side_job
                 && whole.veto.is_none()
                 && !whole.trace.faults.contains(&Fault::Sudo)

@@ -49,7 +49,8 @@ fn a_line_that_narrows_the_tool_loses_to_the_plain_command() {
 #[test]
 fn working_directories_and_checkout_paths_are_followed() {
     let ci = job("    defaults: {run: {working-directory: main/api}}\n    steps:\n      \
-        - {uses: actions/checkout@v5, with: {path: main}}\n      - run: mypy shop\n      - run: cd ../api/. && pylint shop\n");
+        - {uses: actions/checkout@v5, with: {path: main}}\n      - run: mypy shop\n      \
+        - run: cd ../api/. && pylint shop\n");
     let files = [("api/setup.py", ""), (WORKFLOW, ci.as_str())];
     infers(&files, &[(Typecheck, "cd api && mypy shop"), (Lint, "cd api && pylint shop")]);
 }
@@ -71,15 +72,18 @@ fn formatting_on_nightly_stays_on_nightly() {
 
 #[test]
 fn gitlab() {
-    let main = "spec: {inputs: {}}\n---\ninclude: [local: /ci/types.yml]\n.base: {script: [flake8 src]}\nstyle: {extends: .base}\n\
-        .steps: {script: [pytest]}\nunit: {script: [!reference [.steps, script]]}\nlook: {script: black --check ., allow_failure: true}\n";
+    let main = "spec: {inputs: {}}\n---\ninclude: [local: /ci/types.yml]\n.base: {script: [flake8 src]}\n\
+        style: {extends: .base}\n\
+        .steps: {script: [pytest]}\nunit: {script: [!reference [.steps, script]]}\n\
+        look: {script: black --check ., allow_failure: true}\n";
     let files = [(".gitlab-ci.yml", main), ("ci/types.yml", "types:\n  script: mypy src\n")];
     infers(&files, &[(Lint, "flake8 src"), (Test, "pytest"), (Typecheck, "mypy src"), (Format, NONE)]);
 }
 
 #[test]
 fn circleci() {
-    let config = "commands:\n  style:\n    parameters: {path: {default: src}}\n    steps: [run: flake8 << parameters.path >>]\n\
+    let config = "commands:\n  style:\n    parameters: {path: {default: src}}\n    \
+        steps: [run: flake8 << parameters.path >>]\n\
         jobs:\n  unit:\n    working_directory: ~/repo\n    steps: [checkout, run: {command: pytest}]\n";
     infers(&[(".circleci/config.yml", config)], &[(Lint, "flake8 src"), (Test, "pytest")]);
 }

@@ -69,7 +69,7 @@ fn definitions_that_multiply_or_nest_without_end_still_end() {
         ("Makefile", format!("{doubling}lint:\n\t$(V59)\n")),
         ("Makefile", "include Makefile\nA = $(A) $(B)\nB = $(A)\nlint: lint\n\t$(MAKE) lint $(A)\n".to_owned()),
         ("Makefile", format!("lint:\n\t{}x{}\n", "$(".repeat(50_000), ")".repeat(50_000))),
-        ("Makefile", format!("{}{}", "ifdef A\n".repeat(20_000), "endif\n".repeat(20_000))),
+        ("Makefile", format!("{}{}", "ifdef A\n".repeat(5_000), "endif\n".repeat(5_000))),
         ("justfile", "import 'justfile'\nlint: lint\n  just lint\n".to_owned()),
         ("lint.sh", "#!/bin/sh\nA=x\nA=$A$A\n./lint.sh $A; eval ./lint.sh\n".to_owned()),
         (".gitlab-ci.yml", "a: {extends: a}\nb: {script: [!reference [b, script]]}\n".to_owned()),

@@ -6,7 +6,8 @@ const HOOKS: &str = ".pre-commit-config.yaml";
 
 #[test]
 fn tools_run_in_the_managed_environment() {
-    let groups = "[dependency-groups]\ndev = [{include-group = 'test'}]\ntest = ['pytest-cov>=5']\nlint = ['ruff']\n[build-system]\n";
+    let groups = "[dependency-groups]\ndev = [{include-group = 'test'}]\ntest = ['pytest-cov>=5']\n\
+        lint = ['ruff']\n[build-system]\n";
     let expected = [
         (Install, "uv sync --locked"),
         (Test, "uv run pytest"),
@@ -70,7 +71,8 @@ fn tools_that_are_only_hooks_run_through_pre_commit() {
 #[test]
 fn tox_is_read_from_ini_and_toml() {
     let ini = "[testenv]\ncommands =\n  !style: pytest {posargs:tests}\n  style: flake8\n\
-        [testenv:typing]\ncommands = mypy \\\n  src\n[testenv:format]\ncommands = {[testenv:fix]commands}\n[testenv:fix]\ncommands = black .\n";
+        [testenv:typing]\ncommands = mypy \\\n  src\n[testenv:format]\ncommands = {[testenv:fix]commands}\n\
+        [testenv:fix]\ncommands = black .\n";
     let expected =
         [(Test, "tox -e py"), (Lint, "tox -e style"), (Typecheck, "tox -e typing"), (Format, "black --check .")];
     infers(&[("tox.ini", ini), ("setup.py", "")], &expected);
@@ -80,8 +82,10 @@ fn tox_is_read_from_ini_and_toml() {
 
 #[test]
 fn nox_sessions_are_read_from_their_literals() {
-    let noxfile = "@nox.session(python=ALL)\ndef tests(session):\n    session.run(\n        'pytest', *session.posargs)\n\n\
-        @nox.session(name='lint')\ndef tidy(session):\n    session.run('ruff', 'check', '--fix')\n\ndef typing(session):\n    session.run('mypy')\n";
+    let noxfile = "@nox.session(python=ALL)\ndef tests(session):\n    session.run(\n        \
+        'pytest', *session.posargs)\n\n\
+        @nox.session(name='lint')\ndef tidy(session):\n    session.run('ruff', 'check', '--fix')\n\n\
+        def typing(session):\n    session.run('mypy')\n";
     infers(
         &[("noxfile.py", noxfile), ("setup.py", "")],
         &[(Test, "nox -s tests"), (Lint, "ruff check"), (Typecheck, NONE)],
@@ -95,7 +99,8 @@ fn hatch_pdm_and_poe_scripts_are_followed() {
         &[("hatch.toml", hatch), ("pyproject.toml", "")],
         &[(Test, "hatch test"), (Typecheck, "hatch run types:check")],
     );
-    let pdm = "[tool.pdm.scripts]\ntest = {cmd = ['pytest', '-x']}\ntidy = 'black .'\nlint = {composite = ['tidy', 'flake8']}\n";
+    let pdm = "[tool.pdm.scripts]\ntest = {cmd = ['pytest', '-x']}\ntidy = 'black .'\n\
+        lint = {composite = ['tidy', 'flake8']}\n";
     infers(&[("pyproject.toml", pdm)], &[(Test, "pdm run test"), (Lint, "flake8")]);
     infers(&[("pyproject.toml", "[tool.poe.tasks]\nlint.shell = 'pylint shop'\n")], &[(Lint, "poe lint")]);
 }

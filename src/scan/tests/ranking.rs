@@ -42,9 +42,7 @@ fn a_side_job_is_not_the_check() {
 
 #[test]
 fn a_task_that_checks_nothing_is_no_check() {
-    let package = scripts(
-        r#""test": "echo \"Error: no test specified\" && exit 1", "lint": "eslint . || true", "format": "node tidy.js""#,
-    );
+    let package = scripts(r#""test": "echo no test && exit 1", "lint": "eslint . || true", "format": "node tidy.js""#);
     let files = [("package.json", package.as_str())];
     infers(&files, &[(Test, NONE), (Lint, NONE), (Format, NONE)]);
     rejects(&files, "npm run lint", "passes whatever `eslint` finds");

@@ -39,7 +39,8 @@ fn make_targets_that_cannot_fail_or_never_run_are_passed_over() {
 #[test]
 fn just_recipes() {
     let justfile = "tool := 'cargo'\nimport 'more.just'\n\nwatch +args='check':\n  {{tool}} watch -x '{{args}}'\n\n\
-        test: (watch 'test')\n\n[windows]\nlint:\n  cargo fmt\n[unix]\nlint *flags:\n  @nix-shell --run 'cargo clippy {{flags}}'\n\
+        test: (watch 'test')\n\n[windows]\nlint:\n  cargo fmt\n[unix]\nlint *flags:\n  \
+        @nix-shell --run 'cargo clippy {{flags}}'\n\
         build target:\n  ./build {{target}}\nrun *words:\n  {{words}}\nfmt:\n  just run cargo fmt --check\n";
     let files = [("justfile", justfile), ("more.just", "typecheck:\n  #!/bin/sh\n  cargo check\n")];
     rejects(&files, "just test", "never ends: `cargo watch`");
@@ -48,7 +49,8 @@ fn just_recipes() {
 
 #[test]
 fn taskfile_tasks() {
-    let taskfile = "vars: {MODE: '{{default \"--fix\" .MODE}}'}\nincludes: {go: ./tasks}\ntasks:\n  lint: {cmds: [{task: tidy}]}\n  \
+    let taskfile = "vars: {MODE: '{{default \"--fix\" .MODE}}'}\nincludes: {go: ./tasks}\ntasks:\n  \
+        lint: {cmds: [{task: tidy}]}\n  \
         tidy: 'golangci-lint run {{.MODE}}'\n  build: {internal: true, cmd: ./build}\n";
     let files = [("Taskfile.yml", taskfile), ("tasks/Taskfile.yml", "tasks:\n  test: [go test ./... ]\n")];
     rejects(&files, "task lint", "rewrites files");
@@ -67,7 +69,8 @@ fn mise_tasks() {
 #[test]
 fn rake_tasks() {
     let rakefile = "require 'bundler/gem_tasks'\nRake::TestTask.new do |t| # the usual\nend\nnamespace :style do\n  \
-        RuboCop::RakeTask.new(:all) do |t|\n    t.options = ['-A']\n  end\nend\ntask lint: %w[style:all]\ntask :types do\n  sh 'srb', 'tc'\nend\n";
+        RuboCop::RakeTask.new(:all) do |t|\n    t.options = ['-A']\n  end\nend\ntask lint: %w[style:all]\n\
+        task :types do\n  sh 'srb', 'tc'\nend\n";
     let files = [("Rakefile", rakefile), ("Gemfile", "")];
     rejects(&files, "bundle exec rake lint", "rewrites files with `rubocop`");
     infers(

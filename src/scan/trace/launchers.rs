@@ -57,22 +57,10 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
 const COVERAGE: &[&str] =
     &["-r", "--reporter", "-x", "--exclude", "-n", "--include", "--lines", "--branches", "--functions"];
 
+#[rustfmt::skip]
 const UV: &[&str] = &[
-    "--directory",
-    "--env-file",
-    "--extra",
-    "--from",
-    "--group",
-    "--no-group",
-    "--only-group",
-    "--package",
-    "--project",
-    "--python",
-    "-p",
-    "--resolution",
-    "--with",
-    "--with-editable",
-    "--with-requirements",
+    "--directory", "--env-file", "--extra", "--from", "--group", "--no-group", "--only-group", "--package", "--project",
+    "--python", "-p", "--resolution", "--with", "--with-editable", "--with-requirements",
 ];
 
 /// How many of `words` belong to a launcher, if they start with one that starts something.
@@ -141,7 +129,9 @@ pub(super) fn is_inert(words: &[&str]) -> bool {
         &["add", "ci", "clean", "env", "get", "i", "install", "list", "lock", "mod", "pip", "sync", "version"];
     match words {
         [program, ..] if PROGRAMS.contains(program) => true,
-        [_, "--version" | "-V" | "--help"] | ["coverage", "report" | "html" | "xml" | "combine" | "erase", ..] => true,
+        [_, "-V"]
+        | [.., "--version" | "--help"]
+        | ["coverage", "report" | "html" | "xml" | "combine" | "erase", ..] => true,
         [manager, chore, ..] => MANAGERS.contains(manager) && CHORES.contains(chore),
         _ => false,
     }

@@ -21,6 +21,7 @@ mod catalog;
 mod demo;
 mod scan;
 
+mod attest;
 mod budget;
 mod gate;
 mod ledger;

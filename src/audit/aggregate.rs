@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::integrity::{self, Integrity};
 use super::summary::{Summary, Tally};
+use crate::attest::{Bundles, Tier, Verifier};
 use crate::error::{Error, Result};
 use crate::journal::{Hash, Journal};
 use crate::ledger::Entry;
@@ -44,12 +45,18 @@ pub(crate) struct Repository {
 }
 
 /// Reads every ledger at or below `places`, counting the runs from `since` on.
-pub(crate) fn aggregate(places: &[PathBuf], since: Option<Timestamp>) -> Result<Aggregate> {
+pub(crate) fn aggregate(
+    places: &[PathBuf],
+    since: Option<Timestamp>,
+    verifier: Option<&Verifier>,
+) -> Result<Aggregate> {
     let (mut summary, mut ledgers, mut warnings) = (Summary::default(), Vec::new(), Vec::new());
     // Both by the index of a ledger: the first that held each entry, and the repository that each belongs to.
     let (mut holders, mut belongs_to) = (HashMap::<Hash, usize>::new(), Vec::new());
     let mut clones = Vec::new();
-    for (index, path) in find(places, &mut warnings)?.into_iter().enumerate() {
+    let found = find(places, &mut warnings)?;
+    let bundles = Bundles::beside(&found)?;
+    for (index, path) in found.into_iter().enumerate() {
         let name = path.strip_prefix(".").unwrap_or(&path).display().to_string();
         let mut clone = Repository { ledgers: vec![label(&path)], ..Repository::default() };
         let mut related = HashSet::from([index]);
@@ -59,8 +66,9 @@ pub(crate) fn aggregate(places: &[PathBuf], since: Option<Timestamp>) -> Result<
             let holder = *holders.entry(link.hash).or_insert(index);
             related.insert(belongs_to[holder]);
             if holder == index && since.is_none_or(|since| entry.timestamp >= since) {
-                summary.add(&entry);
-                clone.tally.add(&Tally::of(&entry));
+                let run = Tally::of(&entry, Tier::of(&entry, &bundles, verifier));
+                summary.add(&entry, &run);
+                clone.tally.add(&run);
             }
             clone.name = entry.project;
         })?;

@@ -1,12 +1,14 @@
 //! The ledger as evidence: whether it is whole, what it adds up to, and whether it lets a change merge.
 
 mod aggregate;
+mod attested;
 mod committed;
 mod gate;
 mod integrity;
 mod summary;
 
 pub(crate) use aggregate::aggregate;
+pub(crate) use attested::{Attestations, verify_attestations};
 pub(crate) use gate::{Finding, Requirements, check};
 pub(crate) use integrity::{Integrity, verify};
 pub(crate) use summary::{Tally, summarize};

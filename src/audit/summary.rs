@@ -7,18 +7,23 @@ use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 
 use super::integrity::{self, Integrity};
+use crate::attest::{Bundles, Tier, Verifier};
 use crate::error::Result;
 use crate::fs::Root;
 use crate::ledger::{Entry, Ledger};
 use crate::{clock, page};
 
 /// Summarises the project's runs from `since` on. Lines that do not match their hash are left out.
-pub(crate) fn summarize(root: &Root, since: Option<Timestamp>) -> Result<(Summary, Integrity)> {
-    let mut summary = Summary::default();
+pub(crate) fn summarize(
+    root: &Root,
+    since: Option<Timestamp>,
+    verifier: Option<&Verifier>,
+) -> Result<(Summary, Integrity)> {
+    let (mut summary, bundles) = (Summary::default(), Bundles::of_project(root)?);
     let ledger = Ledger::open(root)?.read()?;
     let (_, integrity) = integrity::read(ledger.bytes()?, loopgen_ir::paths::LEDGER, |_, entry| {
         if since.is_none_or(|since| entry.timestamp >= since) {
-            summary.add(&entry);
+            summary.add(&entry, &Tally::of(&entry, Tier::of(&entry, &bundles, verifier)));
         }
     })?;
     Ok((summary, integrity))
@@ -38,12 +43,11 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn add(&mut self, entry: &Entry) {
-        let run = Tally::of(entry);
-        self.total.add(&run);
-        self.by_loop.add(&entry.loop_id, &run);
-        self.by_actor.add(&entry.actor.user, &run);
-        self.by_mode.add(entry.mode.as_str(), &run);
+    pub(super) fn add(&mut self, entry: &Entry, run: &Tally) {
+        self.total.add(run);
+        self.by_loop.add(&entry.loop_id, run);
+        self.by_actor.add(&entry.actor.user, run);
+        self.by_mode.add(entry.mode.as_str(), run);
         self.by_day.entry(clock::day(entry.timestamp)).or_default()[usize::from(!entry.passed)] += 1;
     }
 }
@@ -61,12 +65,16 @@ pub(crate) struct Tally {
     /// Runs that found their checks weakened.
     pub(crate) weakened: u64,
     pub(crate) blocked_actions: u64,
+    /// Runs whose signature verified.
+    pub(crate) attested: u64,
+    /// Runs that make out to be attested, but were not or could not be verified.
+    pub(crate) claimed: u64,
     pub(crate) first_run: Option<Timestamp>,
     pub(crate) last_run: Option<Timestamp>,
 }
 
 impl Tally {
-    pub(super) fn of(entry: &Entry) -> Self {
+    pub(super) fn of(entry: &Entry, tier: Tier) -> Self {
         let attempts = entry.driven.iter().flat_map(|driven| &driven.attempts);
         Self {
             runs: 1,
@@ -76,6 +84,8 @@ impl Tally {
             violations: entry.forbidden.violations.len() as u64,
             weakened: (!entry.weakening.is_empty()).into(),
             blocked_actions: attempts.map(|attempt| attempt.blocked.len() as u64).sum(),
+            attested: (tier == Tier::Attested).into(),
+            claimed: (tier == Tier::Claimed).into(),
             first_run: Some(entry.timestamp),
             last_run: Some(entry.timestamp),
         }
@@ -89,6 +99,8 @@ impl Tally {
         self.violations += other.violations;
         self.weakened += other.weakened;
         self.blocked_actions += other.blocked_actions;
+        self.attested += other.attested;
+        self.claimed += other.claimed;
         self.first_run = self.first_run.into_iter().chain(other.first_run).min();
         self.last_run = self.last_run.max(other.last_run);
     }

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod apply;
+mod attest;
 mod audit;
 mod begin;
 mod changes;

@@ -6,6 +6,7 @@ use console::style;
 use serde::Serialize;
 
 use super::Answer;
+use super::attest::{Attestation, SignArgs};
 use super::console::{Console, count};
 use crate::error::Result;
 use crate::fs::Root;
@@ -44,6 +45,8 @@ pub(super) struct Args {
     /// Show the checks' output as it arrives
     #[arg(long, short)]
     verbose: bool,
+    #[command(flatten)]
+    signing: SignArgs,
 }
 
 #[derive(Serialize)]
@@ -58,6 +61,7 @@ struct Outcome<'a> {
     report: Option<String>,
     failures_since_pass: Option<u32>,
     must_ask: bool,
+    attestation: Option<&'a Attestation>,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
@@ -70,6 +74,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let loops_file = args.loops_file.as_deref();
     let request = Request { loop_id, loops_file, trust_working_copy: args.trust_working_copy };
     let (base, rules, earlier) = hook::terms(&trees, args.base.as_deref(), request)?;
+    let signing = args.signing.prepare()?;
     console.note(format_args!("Verifying {} against {base}", style(&rules.spec.id).for_stderr().bold()));
     match rules.source {
         RulesSource::New => console.note("The base has no such loop, so it comes from the working copy."),
@@ -83,6 +88,10 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let standing = (!args.dry_run).then(|| verify::record(&root, &rules.spec, &mut verdict)).transpose()?;
     let report = (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, ""));
     let report = report.and_then(|written| written.map_err(|error| verdict.notes.push(error.cause())).ok());
+    let signing = signing.filter(|_| standing.is_some() && !verdict.entry.interrupted);
+    let attestation = signing.map(|signing| signing.sign(&root, &verdict.entry, console)).transpose();
+    // In JSON there is one answer. A person gets the checks' result first, and the error after it.
+    let attestation = if console.is_json() { Ok(attestation?) } else { attestation };
     let outcome = Outcome {
         entry: &verdict.entry,
         outputs: &verdict.outputs,
@@ -91,12 +100,13 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         report,
         failures_since_pass: standing.map(|standing| standing.failures_since_pass),
         must_ask: standing.is_some_and(|standing| standing.must_ask),
+        attestation: attestation.as_ref().ok().and_then(Option::as_ref),
     };
     console.report(&outcome, || {
         let tails = if args.verbose { String::new() } else { tails(&verdict) };
         tails + &findings(&verdict) + &conclusion(&verdict, &outcome, &rules, &root)
     });
-    Ok(verdict.passed().into())
+    attestation.map(|_| verdict.passed().into())
 }
 
 impl Args {

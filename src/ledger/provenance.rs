@@ -23,6 +23,7 @@ impl Actor {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Provenance {
+    /// Always written as `local`, since an entry is sealed before it can be signed. Older versions wrote others.
     pub(crate) tier: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ci: Option<Ci>,
@@ -30,9 +31,17 @@ pub(crate) struct Provenance {
     pub(crate) subject: Option<Subject>,
 }
 
+const LOCAL: &str = "local";
+
 impl Default for Provenance {
     fn default() -> Self {
-        Self { tier: "local".into(), ci: None, subject: None }
+        Self { tier: LOCAL.into(), ci: None, subject: None }
+    }
+}
+
+impl Provenance {
+    pub(crate) fn is_local(&self) -> bool {
+        self.tier == LOCAL
     }
 }
 

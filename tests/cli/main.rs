@@ -6,6 +6,7 @@
 
 mod apply;
 mod apply_prompts;
+mod attest;
 mod audit;
 mod audit_action;
 mod audit_aggregate;

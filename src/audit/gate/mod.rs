@@ -6,6 +6,7 @@
 mod evidence;
 mod review;
 mod rules;
+mod signature;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -14,6 +15,7 @@ use self::evidence::{Evidence, Run};
 use self::review::Review;
 use self::rules::Rulebook;
 use super::Integrity;
+use crate::attest::Verifier;
 use crate::clock;
 use crate::error::Result;
 use crate::fs::Root;
@@ -34,6 +36,8 @@ pub(crate) struct Requirements {
     pub(crate) commit: Option<String>,
     pub(crate) any_tree: bool,
     pub(crate) allow_rule_change: bool,
+    /// The run that satisfies a loop must be attested. With no loops, the one that ran last is required.
+    pub(crate) attested: Option<Verifier>,
 }
 
 #[derive(Serialize)]
@@ -50,13 +54,13 @@ pub(crate) struct Verdict {
 /// The answer to one of the gate's questions.
 #[derive(Serialize)]
 pub(crate) struct Finding {
-    /// `chain`, `entries`, `rules`, `forbidden`, `weakening` or `loop`.
+    /// `chain`, `entries`, `rules`, `forbidden`, `weakening`, `loop` or `attestation`.
     pub(crate) kind: &'static str,
     pub(crate) ok: bool,
     pub(crate) message: String,
     pub(crate) details: Vec<String>,
     pub(crate) help: Option<String>,
-    /// The hash of the entry that satisfied a required loop.
+    /// The hash of the entry that satisfied a required loop, or whose attestation was checked.
     pub(crate) entry: Option<String>,
 }
 
@@ -78,6 +82,9 @@ impl Finding {
 pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
     let review = Review::open(root, wanted)?;
     let review = review.as_ref();
+    if let Some((review, verifier)) = review.filter(|_| wanted.target.is_some()).zip(wanted.attested.as_ref()) {
+        signature::refuse_editable_root(review, verifier)?;
+    }
     let evidence = Evidence::read(root, review)?;
     let rules = Rulebook::read(review, wanted)?;
 
@@ -108,8 +115,14 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
     if wanted.no_weakening || wanted.target.is_some() {
         findings.push(weakened(distinct(weakening), weakening_fails));
     }
-    for id in &wanted.loops {
-        findings.push(required_loop(id, wanted, &evidence, &rules, review)?);
+    let last = evidence.runs().next_back().filter(|_| wanted.loops.is_empty() && wanted.attested.is_some());
+    for id in wanted.loops.iter().chain(last.map(|run| &run.entry.loop_id)) {
+        let finding = required_loop(id, wanted, &evidence, &rules, review)?;
+        let satisfied = evidence.runs().find(|run| finding.entry.as_ref() == Some(&run.entry.hash));
+        findings.push(finding);
+        if let Some((run, verifier)) = satisfied.zip(wanted.attested.as_ref()) {
+            findings.push(signature::check(root, review, verifier, &run.entry)?);
+        }
     }
     Ok(Verdict {
         passed: findings.iter().all(|finding| finding.ok),
@@ -165,7 +178,10 @@ fn required_loop(
     rules: &Rulebook,
     review: Option<&Review>,
 ) -> Result<Finding> {
-    let again = format!("run `loopgen run {id}`, and commit the ledger with the work");
+    let again = match wanted.attested {
+        Some(_) => format!("have CI run `loopgen run {id} --attest` on this tree"),
+        None => format!("run `loopgen run {id}`, and commit the ledger with the work"),
+    };
     let fail = |why: &str| Finding::failed("loop", format!("{id} {why}"), &again);
     let accepted = rules.accepted_hash(id)?;
     let of_loop = || evidence.runs().filter(|run| run.entry.loop_id == id);

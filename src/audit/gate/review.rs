@@ -29,8 +29,8 @@ pub(super) struct Target {
 impl Review {
     /// `None` if the ledger alone can answer all that is asked.
     pub(super) fn open(root: &Root, wanted: &Requirements) -> Result<Option<Self>> {
-        let needed =
-            wanted.target.is_some() || wanted.commit.is_some() || !(wanted.loops.is_empty() || wanted.any_tree);
+        let requires_a_loop = !wanted.loops.is_empty() || wanted.attested.is_some();
+        let needed = wanted.target.is_some() || wanted.commit.is_some() || requires_a_loop && !wanted.any_tree;
         let useful = wanted.no_violations || wanted.no_weakening;
         if !(needed || useful && Git::find(root.path())?.is_some()) {
             return Ok(None);

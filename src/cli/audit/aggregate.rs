@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Period, headline, problems, tallies, verdict};
 use crate::cli::Answer;
+use crate::cli::attest::TrustArgs;
 use crate::cli::console::{Console, count};
 use crate::error::{Error, Result};
 use crate::{audit, clock, fs};
@@ -21,11 +22,13 @@ pub(super) struct Args {
     html: Option<PathBuf>,
     #[command(flatten)]
     period: Period,
+    #[command(flatten)]
+    trust: TrustArgs,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     args.report.iter().chain(&args.html).try_for_each(|path| refuse_ledger(path))?;
-    let all = audit::aggregate(&args.paths, args.period.start()?)?;
+    let all = audit::aggregate(&args.paths, args.period.start()?, args.trust.verifier_if_possible()?.as_ref())?;
     all.warnings.iter().for_each(|warning| console.warn(warning));
     if let Some(path) = &args.report {
         write(path, &all.markdown()?, console)?;

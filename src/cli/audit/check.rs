@@ -7,6 +7,7 @@ use console::style;
 use super::{Period, listed, plain, verdict};
 use crate::audit::{self, Finding, Requirements};
 use crate::cli::Answer;
+use crate::cli::attest::TrustArgs;
 use crate::cli::console::{Console, count};
 use crate::error::Result;
 use crate::project;
@@ -41,6 +42,11 @@ pub(super) struct Args {
     /// Let the change edit the loop file, and judge it by its own loops
     #[arg(long, requires = "base")]
     allow_rule_change: bool,
+    /// Accept only runs that CI signed. With no --require, the loop that ran last is required
+    #[arg(long, help_heading = "Attestation")]
+    require_attested: bool,
+    #[command(flatten)]
+    trust: TrustArgs,
 }
 
 /// An empty id is refused, so that an unset variable in a pipeline cannot turn the requirement off.
@@ -58,11 +64,14 @@ pub(super) fn run(args: Args, console: &Console) -> Result<Answer> {
         commit: args.commit,
         any_tree: args.any_tree,
         allow_rule_change: args.allow_rule_change,
+        attested: args.trust.verifier(args.require_attested)?,
     };
     let outcome = audit::check(&project::find(args.dir.as_deref())?, &wanted)?;
     console.report(&outcome, || {
         let conclusion = match outcome.findings.iter().filter(|finding| !finding.ok).count() {
-            0 if wanted.loops.is_empty() => "but no loop had to pass: name one with `--require`".to_owned(),
+            0 if wanted.loops.is_empty() && wanted.attested.is_none() => {
+                "but no loop had to pass: name one with `--require`".to_owned()
+            }
             0 => "every requirement is met".to_owned(),
             unmet => format!("{} not met", count(unmet, "requirement")),
         };

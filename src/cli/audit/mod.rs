@@ -61,9 +61,17 @@ fn headline(total: &Tally) -> String {
     let runs = count(usize::try_from(total.runs).unwrap_or(usize::MAX), "run");
     let rate = style(page::percent(total.pass_rate)).bold();
     let period = total.first_run.zip(total.last_run).map(|(first, last)| (clock::display(first), clock::display(last)));
+    let signed = match (total.attested, total.claimed) {
+        (0, 0) => String::new(),
+        (attested, 0) => format!("\n{attested} attested by a verified signature"),
+        (attested, claimed) => format!(
+            "\n{attested} attested by a verified signature, {claimed} more claimed, not verified: \
+             see `loopgen audit verify --attestation`"
+        ),
+    };
     period.map_or_else(
         || "No runs to count.".to_owned(),
-        |(first, last)| format!("{} of {} passed ({rate}), from {first} to {last}", total.passed, runs),
+        |(first, last)| format!("{} of {} passed ({rate}), from {first} to {last}{signed}", total.passed, runs),
     )
 }
 
@@ -72,22 +80,40 @@ fn tallies<'a>(groups: impl IntoIterator<Item = (&'a str, Vec<(String, &'a Tally
     let mut lines = Vec::new();
     for (heading, rows) in groups.into_iter().filter(|(_, rows)| !rows.is_empty()) {
         lines.push(Default::default());
-        let headings = [heading, "runs", "passed", "rate", "violations", "weakened", "blocked"];
+        // The last two columns are for those who sign.
+        let is_signed = rows.iter().any(|(_, tally)| tally.attested + tally.claimed > 0);
+        let [attested, claimed] = if is_signed { ["attested", "claimed"] } else { ["", ""] };
+        let headings = [heading, "runs", "passed", "rate", "violations", "weakened", "blocked", attested, claimed];
         lines.push(headings.map(|heading| style(heading).dim().to_string()));
         lines.extend(rows.into_iter().map(|(name, tally)| {
             let counts = [tally.runs, tally.passed, tally.violations, tally.weakened, tally.blocked_actions];
             let [runs, passed, violations, weakened, blocked] = counts.map(|count| count.to_string());
-            [plain(&name), runs, passed, page::percent(tally.pass_rate), violations, weakened, blocked]
+            let [attested, claimed] =
+                [tally.attested, tally.claimed].map(|count| if is_signed { count.to_string() } else { String::new() });
+            [
+                plain(&name),
+                runs,
+                passed,
+                page::percent(tally.pass_rate),
+                violations,
+                weakened,
+                blocked,
+                attested,
+                claimed,
+            ]
         }));
     }
     table(lines)
 }
 
-/// A ledger's problems, then what to do about them.
 fn problems(ledger: &Integrity) -> String {
-    let lines = listed(ledger.problems.iter().map(|problem| format!("{}: {}", problem.place, problem.message)));
-    let helps: indexmap::IndexSet<_> =
-        ledger.problems.iter().map(|problem| format!("help: {}", problem.help)).collect();
+    explained(ledger.problems.iter().map(|problem| (&*problem.place, &*problem.message, &*problem.help)))
+}
+
+/// Problems, each as a place, a message and its help: first all the messages, then what to do about them.
+fn explained<'a>(problems: impl ExactSizeIterator<Item = (&'a str, &'a str, &'a str)> + Clone) -> String {
+    let lines = listed(problems.clone().map(|(place, message, _)| format!("{place}: {message}")));
+    let helps: indexmap::IndexSet<_> = problems.map(|(.., help)| format!("help: {help}")).collect();
     lines.into_iter().chain(helps).map(|line| line + "\n").collect()
 }
 

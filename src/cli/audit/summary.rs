@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{Period, headline, tallies};
 use crate::cli::Answer;
+use crate::cli::attest::TrustArgs;
 use crate::cli::console::Console;
 use crate::error::Result;
 use crate::{audit, project};
@@ -16,10 +17,13 @@ pub(super) struct Args {
     dir: Option<PathBuf>,
     #[command(flatten)]
     period: Period,
+    #[command(flatten)]
+    trust: TrustArgs,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
-    let (summary, ledger) = audit::summarize(&project::find(args.dir.as_deref())?, args.period.start()?)?;
+    let (root, verifier) = (project::find(args.dir.as_deref())?, args.trust.verifier_if_possible()?);
+    let (summary, ledger) = audit::summarize(&root, args.period.start()?, verifier.as_ref())?;
     if let Some(problem) = ledger.problems.first() {
         let (place, message) = (&problem.place, super::plain(&problem.message));
         console.warn(format_args!("these figures may be wrong; see `loopgen audit verify`\n{place}: {message}"));

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{problems, verdict};
-use crate::audit::{self, Integrity};
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::{Period, explained, listed, problems, verdict};
+use crate::audit::{self, Attestations, Integrity};
 use crate::cli::Answer;
+use crate::cli::attest::TrustArgs;
 use crate::cli::console::{Console, count};
 use crate::error::Result;
 use crate::project;
@@ -17,12 +21,51 @@ pub(super) struct Args {
     /// Every entry that was committed where this branch left REF must still be there [default: HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Also verify signatures, offline: some entry must be attested, and none may only claim to be
+    #[arg(long, help_heading = "Attestation")]
+    attestation: bool,
+    /// Verify the signatures only of runs since then, such as 7d or a date
+    #[arg(long, value_name = "WHEN", requires = "attestation", help_heading = "Attestation")]
+    since: Option<String>,
+    #[command(flatten)]
+    trust: TrustArgs,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    ledger: Integrity,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attestations: Option<Attestations>,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
-    let ledger = audit::verify(&project::find(args.dir.as_deref())?, args.base.as_deref())?;
-    console.report(&ledger, || describe(&ledger));
-    Ok(ledger.intact.into())
+    let (root, since) = (project::find(args.dir.as_deref())?, Period { since: args.since.clone() }.start()?);
+    let verifier = args.trust.verifier(args.attestation)?;
+    let outcome = Outcome {
+        ledger: audit::verify(&root, args.base.as_deref())?,
+        attestations: verifier.map(|verifier| audit::verify_attestations(&root, &verifier, since)).transpose()?,
+    };
+    let Outcome { ledger, attestations } = &outcome;
+    // One verdict is shown, so that a PASS of the chain is never read as a pass of the whole.
+    console.report(&outcome, || match attestations {
+        Some(attestations) if ledger.intact => describe_attestations(attestations),
+        _ => describe(ledger),
+    });
+    Ok((ledger.intact && attestations.as_ref().is_none_or(|attestations| attestations.passed)).into())
+}
+
+fn describe_attestations(found: &Attestations) -> String {
+    let signers: IndexSet<_> =
+        found.attested.iter().map(|each| format!("Signed by {}", each.signer.identity)).collect();
+    let signers: String = listed(signers.into_iter()).into_iter().map(|line| line + "\n").collect();
+    let problems = explained(found.problems.iter().map(|each| (&*each.place, &*each.flaw.message, each.flaw.help)));
+    let share = format!("{} of {} entries", found.attested.len(), found.entries);
+    let conclusion = match found.problems.len() {
+        0 => format!("the ledger is intact, with {share} attested"),
+        some => format!("the ledger is intact, but its attestations have {}", count(some, "problem")),
+    };
+    format!("{signers}{problems}\n{} {conclusion}", verdict(found.passed))
 }
 
 fn describe(ledger: &Integrity) -> String {

@@ -14,6 +14,18 @@ inputs:
   require-no-weakening:
     description: Fail if checks were weakened, even where the loop only warns.
     default: "false"
+  require-attested:
+    description: Accept only runs that this repository's CI signed. Signatures are verified offline.
+    default: "false"
+  certificate-identity:
+    description: The exact workflow that must have signed, as a URL with its ref. It implies require-attested.
+    default: ""
+  certificate-oidc-issuer:
+    description: The OIDC issuer, if it is not that of github.com. It implies require-attested.
+    default: ""
+  trusted-root:
+    description: A private Sigstore instance's trusted root, outside the checkout. It implies require-attested.
+    default: ""
   require-chain:
     description: A broken hash chain always fails, whatever this says.
     default: "true"
@@ -49,6 +61,10 @@ runs:
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_REQUIRE_NO_VIOLATIONS: ${{ inputs.require-no-violations }}
         INPUT_REQUIRE_NO_WEAKENING: ${{ inputs.require-no-weakening }}
+        INPUT_REQUIRE_ATTESTED: ${{ inputs.require-attested }}
+        INPUT_CERTIFICATE_IDENTITY: ${{ inputs.certificate-identity }}
+        INPUT_CERTIFICATE_OIDC_ISSUER: ${{ inputs.certificate-oidc-issuer }}
+        INPUT_TRUSTED_ROOT: ${{ inputs.trusted-root }}
         INPUT_REQUIRE_CHAIN: ${{ inputs.require-chain }}
         INPUT_ALLOW_RULE_CHANGE: ${{ inputs.allow-rule-change }}
         INPUT_BASE: ${{ inputs.base || github.event.merge_group.base_sha }}

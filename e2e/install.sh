@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the pinned agent CLIs and Python tools into a scratch prefix: $LOOPGEN_E2E_TOOLS, or target/e2e-tools.
-# Each half is installed again only when its pins have changed.
+# Installs the pinned agent CLIs, Python tools and cosign into a scratch prefix: $LOOPGEN_E2E_TOOLS, or target/e2e-tools.
+# Each part is installed again only when its pins have changed.
 #
 # To move a pin, edit tools/package.json and run `npm install --package-lock-only --omit-lockfile-registry-resolved`
 # beside it, or upgrade the package in the prefix and write `pip freeze` to tools/requirements.txt.
@@ -29,4 +29,15 @@ if ! cmp -s "$here/tools/requirements.txt" "$prefix/pip.installed"; then
     "$prefix/python/bin/pip" install --quiet --disable-pip-version-check --no-deps -r "$here/tools/requirements.txt"
     "$prefix/python/bin/pip" check --disable-pip-version-check >&2
     cp "$here/tools/requirements.txt" "$prefix/pip.installed"
+fi
+
+cosign=cosign=3.0.4
+if [ "$(cat "$prefix/conda.installed" 2>/dev/null)" != "$cosign" ]; then
+    if ! command -v micromamba >/dev/null; then
+        printf 'error: micromamba is not installed\nhelp: the tests take cosign from conda-forge with it\n' >&2
+        exit 2
+    fi
+    rm -rf "$prefix/conda.installed" "$prefix/conda"
+    micromamba create --quiet --yes --prefix "$prefix/conda" --override-channels --channel conda-forge "$cosign" >&2
+    echo "$cosign" >"$prefix/conda.installed"
 fi

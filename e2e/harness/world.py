@@ -62,6 +62,7 @@ class World:
             (self.bin / name).symlink_to(tools / "node_modules/.bin" / name)
         for name in ("agnix", "agentskills"):
             (self.bin / name).symlink_to(tools / "python/bin" / name)
+        (self.bin / "cosign").symlink_to(tools / "conda/bin/cosign")
         (self.bin / "loopgen").symlink_to(loopgen)
 
         self.env = {

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod apply;
+mod attest;
 mod audit;
 mod begin;
 mod changes;
@@ -16,6 +17,8 @@ mod hook;
 mod inbox;
 mod preview;
 mod prompt;
+#[cfg(test)]
+mod reference;
 mod render_plugin;
 mod run;
 mod scan;

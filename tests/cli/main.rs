@@ -6,6 +6,7 @@
 
 mod apply;
 mod apply_prompts;
+mod attest;
 mod audit;
 mod audit_action;
 mod audit_aggregate;
@@ -24,6 +25,7 @@ mod loop_file;
 mod outputs;
 mod plugins;
 mod preview;
+mod repository;
 mod run;
 mod run_forbidden;
 mod run_git;

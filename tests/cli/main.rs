@@ -34,6 +34,7 @@ mod run_weakening;
 mod sandbox;
 mod scan;
 mod selection;
+mod web;
 mod workflow_catalog;
 mod workflow_file;
 mod workflow_limits;

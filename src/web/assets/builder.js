@@ -21,7 +21,11 @@ let queue = Promise.resolve();
 /** @type {{ control: HTMLElement, timer: number } | undefined} */
 let typing;
 
-/** @param {() => Promise<unknown>} work */
+/**
+ * What is being typed goes first.
+ * @param {() => Promise<unknown>} work
+ * @returns {Promise<void>}
+ */
 function enqueue(work) {
   if (typing) {
     const { control, timer } = typing;

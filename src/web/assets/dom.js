@@ -18,9 +18,10 @@ export function one(selector, type, within = document) {
  * @param {string} selector
  * @param {new () => T} type
  * @param {ParentNode} [within]
+ * @returns {T[]}
  */
 export function all(selector, type, within = document) {
-  return [...within.querySelectorAll(selector)].filter((found) => found instanceof type);
+  return [...within.querySelectorAll(selector)].flatMap((found) => (found instanceof type ? [found] : []));
 }
 
 /**

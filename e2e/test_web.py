@@ -1,0 +1,295 @@
+"""The web app in Chromium, with real agents behind it."""
+
+import re
+import shutil
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from harness import Model, World, say, shell, write
+from playwright.sync_api import Browser, expect, sync_playwright
+from web.app import App
+
+LOOP_FILE = ".loopgen/loopgen.loop.yaml"
+SCRIPT = "<script>document.title = 'ran'</script><img src=x onerror=alert(1)>"
+PLAN = """## Goal
+A basket of $50 or more ships free. Express delivery is left as it is.
+
+## Changes
+1. `src/shipping.js`: add `shipping(total)`, next to the other price rules.
+2. `test/shipping.test.js`: $49.99 pays, and $50.00 does not.
+
+## Questions
+Does the threshold count before or after discounts? **After**, as the tax does.
+"""
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Browser]:
+    chromium = shutil.which("chromium")
+    assert chromium, "install Chromium, so that `chromium` is on PATH"
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path_factory.mktemp("browser"))}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, env={**env})
+
+
+@pytest.fixture
+def app(world: World, browser: Browser) -> Iterator[App]:
+    with browser.new_context() as context:
+        app = App(world, context.new_page())
+        yield app
+        assert not app.complaints
+
+
+@pytest.fixture
+def shop(world: World) -> None:
+    """A project whose test passes once there is a shipping rule."""
+    world.write({LOOP_FILE: "version: 1\ncommands: { test: sh test.sh }\n", "test.sh": "test -e src/shipping.js\n"})
+    world.commit("Add a check")
+
+
+def test_the_wizard_writes_the_plan_that_it_showed(app: App, world: World) -> None:
+    shutil.copytree(Path(__file__).parent.parent / "examples/demo-webapp", world.project / "store")
+    world.write({"store/.claude/agents/loopgen-checker.md": "Mine.\n", "store/AGENTS.md": "Be kind.\n"})
+    page = app.page
+    app.start("init")
+    app.inspect("setup")
+    app.follow("store")
+    expect(page.get_by_role("textbox", name="Folder")).to_have_value(str(world.project / "store"))
+    app.button("Scan this folder").click()
+
+    expect(page.locator("#why-test")).to_contain_text(re.compile(r"(package\.json|ci\.yml):\d+"))
+    app.inspect("setup-commands")
+    page.get_by_label("test", exact=True).fill("node --test")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Which jobs")).to_be_focused()
+    app.inspect("setup-loops")
+    page.get_by_role("radio", name="Knowledge").check()
+    expect(page.get_by_text("Test repair")).to_be_hidden()
+    page.locator("[value=readme-refresh]").check()
+    page.get_by_role("radio", name="Ops").check()
+    expect(page.locator("[data-roles]:visible:not([data-roles~=ops])")).to_have_count(0)
+    app.follow("Next: Agents")
+    app.button("llama.cpp").click()
+    page.keyboard.type("qwen")
+    app.inspect("setup-agents")
+    app.follow("Next: Limits")
+    page.get_by_label("Attempts").fill("5")
+    app.inspect("setup-limits")
+    app.follow("Next: Review")
+    expect(page.locator(".file").first).to_contain_text("not written by loopgen")
+    app.inspect("setup-review")
+
+    world.write({"store/AGENTS.md": "Be kinder.\n"})
+    page.locator("#apply").click()
+    expect(page.get_by_text("have changed since this diff: AGENTS.md")).to_be_visible()
+    app.was_refused()
+    assert not world.exists("store/.loopgen")
+
+    app.button("Refresh the diff").click()
+    expect(page.get_by_text("Be kinder.")).to_be_attached()
+    shown = page.locator(".file:not(.contested)").evaluate_all(
+        """files => files.map(file => [file.querySelector("summary code").textContent,
+            [...file.querySelectorAll(".added, .same")].map(line => line.textContent + "\\n").join("")])"""
+    )
+    page.locator("#apply").click()
+    expect(page.get_by_text(f"Wrote {len(shown)} files")).to_be_visible()
+    app.inspect("setup-done")
+    assert len(shown) > 10 and [[path, world.read(f"store/{path}")] for path, _ in shown] == shown
+    assert world.read("store/.claude/agents/loopgen-checker.md") == "Mine.\n"
+    for choice in ["test: node --test", "id: readme-refresh", "localhost:8080/v1", "model: qwen", "maxIterations: 5"]:
+        assert choice in world.read(f"store/{LOOP_FILE}")
+
+    page.goto(page.url.replace("/done", "/choices") + "#review")
+    page.get_by_label("Overwrite it").check()
+    expect(page.get_by_text("It will be overwritten")).to_be_visible()
+    page.locator("#apply").click()
+    expect(page.get_by_text("Wrote 2 files")).to_be_visible()
+    world.loopgen("check", "store").exits(0)
+
+
+def test_the_demo_can_only_be_previewed_and_empty_pages_say_what_to_do(app: App) -> None:
+    app.start("init")
+    app.button("Try the demo").click()
+    app.follow("Review")
+    expect(app.page.locator(".file").first).to_contain_text(LOOP_FILE)
+    expect(app.page.locator("#apply")).to_have_count(0)
+    for link, words in [("Runs", "No runs yet"), ("Needs you", "Nothing waits"), ("Evidence", "ledger is empty")]:
+        app.follow(link)
+        expect(app.page.get_by_role("heading", name=words)).to_be_visible()
+        app.inspect(f"empty-{link.split()[0].lower()}")
+
+
+@pytest.mark.usefixtures("shop")
+def test_a_run_goes_through_both_gates_and_outlives_the_server(app: App, world: World, model: Model) -> None:
+    page = app.page
+    server = app.start()
+    app.follow("New task")
+    page.get_by_label("What should be done?").fill("Implement free shipping over $50")
+    page.get_by_label("Attach files").set_input_files(
+        {"name": "brief.txt", "mimeType": "text/plain", "buffer": "Sales want it by März.".encode()}
+    )
+    page.get_by_role("radio", name="one-agent").check()
+    app.button("Suggest one").click()
+    expect(page.get_by_role("radio", name="plan-build-review")).to_be_checked()
+    app.inspect("task")
+    model.script(shell("ls"), say(PLAN).after(1))
+    app.button("Start the run").click()
+
+    expect(page.get_by_role("heading", name="Lock the plan?")).to_be_visible()
+    assert "Sales want it by März." in model.requests[0].text
+    page.get_by_role("radio", name="Edit").check()
+    page.get_by_label("The text of plan").fill(PLAN.replace("**After**", "**Before**"))
+    app.button("Save as version 2").click()
+    expect(page.get_by_role("heading", name="version 2, edited by Test")).to_be_visible()
+    app.inspect("run-plan")
+    page.get_by_role("radio", name="Versions").check()
+    expect(page.locator("ins")).to_contain_text("**Before**")
+    app.inspect("run-versions")
+
+    rule = "export function shipping(total) {\n  return total >= 5000 ? 0 : 495;\n}\n"
+    model.script(say("Built.").after(2), write("src/shipping.js", rule), say("Added the missing rule."))
+    model.script(say("The boundary is right, and nothing else calls it.\n\nVERDICT: approve"))
+    page.locator("button[value=lock]").click()
+    expect(page.locator(".station.running")).to_contain_text("build")
+    page.goto("about:blank")
+    server.send_signal(signal.SIGINT)
+    world.finish(server).exits(130)
+    world.loopgen("workflow", "log", "--follow").says("What next?")
+    assert "**Before**" in model.requests[2].text
+
+    app.start()
+    app.inspect("runs")
+    app.follow("Needs you")
+    expect(page.locator(".gate-card")).to_contain_text("total >= 5000")
+    expect(page.locator(".gate-card")).to_contain_text("test: pass")
+    app.inspect("inbox")
+    app.follow("Implement free shipping")
+    expect(page.locator("#station-run-fix")).to_contain_text("round 1 of 2")
+    expect(page.locator(".gauges")).to_contain_text(re.compile(r"\$0\.\d+ of \$50"))
+    page.locator("#station-run-fix").click()
+    expect(page.locator(".conversation")).to_contain_text("Added the missing rule.")
+    app.inspect("run-decide")
+    app.button("open-pr").click()
+    expect(page.locator("#ending")).to_contain_text("the checks passed on these files")
+    app.inspect("run-done")
+    run = world.loopgen("workflow", "status", "--json").json()["runs"][0]
+    assert run["status"] == "done"
+
+    world.git("merge", "-q", run["branch"])
+    app.follow("Evidence")
+    expect(page.get_by_text("hash chains verified")).to_be_visible()
+    app.inspect("evidence")
+
+
+@pytest.mark.usefixtures("shop")
+def test_a_run_from_the_command_line_appears_and_is_answered_as_text(app: App, world: World, model: Model) -> None:
+    page = app.page
+    world.write({".loopgen/workflows/talk.yaml": "version: 1\nsteps:\n  talk: { agent: pi, interactive: true }\n"})
+    app.start()
+    model.script(say(f"Which colour? {SCRIPT}"), say("Blue it is.").after(2))
+    world.loopgen("workflow", "run", "talk", SCRIPT).exits(3)
+    app.follow("<script>")
+    expect(page.locator(".conversation")).to_contain_text(f"Which colour? {SCRIPT}")
+    expect(page.locator("main :is(script, img)")).to_have_count(0)
+
+    page.get_by_label("Your reply").fill("Blue")
+    model.script(say("Another.").when("Something else"))
+    model.replies.insert(0, model.replies.pop())
+    world.loopgen("workflow", "run", "talk", "Something else").exits(3)
+    expect(page.locator("#waiting")).to_have_text("2")
+    expect(page.get_by_label("Your reply")).to_be_focused()
+    page.keyboard.type(", please.")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".gate-card")).to_contain_text("Blue it is.")
+    assert "Blue, please." in model.requests[-1].text
+    app.inspect("run-reply")
+    app.button("Take over").click()
+    expect(page.locator("#ending")).to_contain_text("Test took it over")
+
+
+@pytest.mark.usefixtures("shop")
+def test_the_builder_saves_a_valid_workflow_and_keeps_its_comments(app: App, world: World) -> None:
+    page, path = app.page, ".loopgen/workflows/ours.yaml"
+    built_in = world.loopgen("workflow", "show", "plan-build-review", "--yaml").stdout
+    original = "# Ours.\n" + built_in.replace("  build:\n    agent: auto", "  build:\n    agent: auto # any will do")
+    world.write({path: original})
+    app.start()
+    app.follow("Workflows")
+    app.inspect("workflows")
+    app.follow("ours")
+    page.locator("#station-edit-build").press("Enter")
+    expect(page.get_by_label("The step's name")).to_have_value("build")
+    page.get_by_label("Engine", exact=False).first.select_option("codex")
+    page.locator("#model").press_sequentially("gpt-5")
+    page.locator("#thinking").select_option("high")
+    page.locator("#access").select_option("full")
+    readback = page.locator(".readback")
+    expect(readback).to_contain_text("Codex (model gpt-5, thinking high) works with full access")
+    app.button("Undo").click()
+    expect(page.locator("#access")).to_have_value("workspace")
+    app.inspect("builder")
+
+    page.locator("#target-done").select_option("done")
+    expect(page.get_by_text("nothing leads to the step test")).to_be_visible()
+    expect(app.button("Review and save")).to_be_disabled()
+    app.inspect("builder-mistake")
+    app.button("Undo").click()
+    page.locator("#add-gate").click()
+    expect(page.get_by_label("The step's name")).to_have_value("gate")
+    page.keyboard.type("look\n")
+    expect(readback).to_contain_text("the run goes to look")
+    page.locator("#target-stop").select_option("plan")
+    page.locator("#station-edit-ship").click()
+    expect(page.get_by_label("The step's name")).to_have_value("ship")
+    app.button("Remove step").click()
+
+    app.button("Review and save").click()
+    expect(page.locator("dialog ins").first).to_have_text("    agent: codex # any will do")
+    app.inspect("builder-save")
+    assert world.read(path) == original
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("saved", exact=True)).to_be_visible()
+    steps = world.loopgen("workflow", "show", "ours", "--json").exits(0).json()["workflow"]["steps"]
+    assert list(steps) == ["plan", "lock", "build", "look", "test", "review", "fix", "decide"]
+    assert (steps["look"]["next"], steps["decide"]["next"]["open-pr"]) == ({"approve": "test", "stop": "plan"}, "done")
+    assert world.read(path).startswith("# Ours.\n")
+
+    page.locator("#station-edit-build").click()
+    expect(page.get_by_label("The step's name")).to_have_value("build")
+    app.button("Remove step").click()
+    app.button("Review and save").click()
+    expect(page.locator("dialog .notice")).to_contain_text("1 comment will be lost# any will do")
+
+
+@pytest.mark.usefixtures("shop")
+def test_a_draft_opens_in_the_builder_unsaved(app: App, world: World, model: Model) -> None:
+    page, path = app.page, ".loopgen/workflows/tidy.yaml"
+    model.script(say("Name: tidy\n```yaml\nversion: 1\nsteps:\n  sweep: { agent: auto }\n```"))
+    app.start()
+    app.follow("Workflows")
+    page.get_by_label("What should it do?").fill("Tidy things up")
+    app.button("Draft it").click()
+    expect(page.locator("#station-edit-sweep")).to_be_visible()
+    assert not world.exists(path)
+
+    page.get_by_role("radio", name="YAML").check()
+    page.locator("#yaml").fill("version: 1\nsteps: [")
+    expect(page.get_by_text("There is nothing to draw")).to_be_visible()
+    page.locator("#yaml").fill("version: 1\nsteps:\n  dust: { agent: pi }\n")
+    app.page.locator("#station-edit-dust").wait_for()
+    app.button("Review and save").click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("saved", exact=True)).to_be_visible()
+    assert "dust: { agent: pi }" in world.read(path)
+
+
+def test_a_busy_default_port_gives_way_to_a_free_one(world: World) -> None:
+    first = world.start("loopgen", "init", "--no-open")
+    assert first.stdout and "http://127.0.0.1:8787/" in first.stdout.readline()
+    second = world.start("loopgen", "init", "--no-open")
+    assert second.stdout and second.stderr and "8787/" not in second.stdout.readline()
+    assert "Port 8787 is busy" in second.stderr.readline()

@@ -1,0 +1,77 @@
+"""The web app in a real browser, held to a clean console and to axe on every page that a test looks at."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from harness import World
+from playwright.sync_api import Locator, Page
+
+WIDE, NARROW = 1360, 390
+
+
+class App:
+    def __init__(self, world: World, page: Page) -> None:
+        self.world, self.page = world, page
+        self.complaints: list[str] = []
+        self.base = ""
+        page.set_default_timeout(60_000)
+        page.set_viewport_size({"width": WIDE, "height": 900})
+        page.on("console", lambda line: self.complaints.append(line.text) if line.type == "error" else None)
+        page.on("pageerror", lambda error: self.complaints.append(str(error)))
+        page.on("request", lambda request: self._watch(request.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+
+    def start(self, command: str = "ui") -> subprocess.Popen[str]:
+        """Starts the server, and opens the address that it prints."""
+        if sources := os.environ.get("LOOPGEN_WEB_DIR"):
+            self.world.env["LOOPGEN_WEB_DIR"] = sources
+        server = self.world.start("loopgen", command, "--no-open", "--port", "0")
+        assert server.stdout
+        url = server.stdout.readline().split()[-1]
+        self.base = url.rsplit("/", 1)[0]
+        self.page.goto(url)
+        return server
+
+    def button(self, name: str) -> Locator:
+        return self.page.get_by_role("button", name=name)
+
+    def follow(self, name: str) -> None:
+        self.page.get_by_role("link", name=name).first.click()
+
+    def was_refused(self) -> None:
+        """Excuses the line that the browser logs for the one request that a test meant to be refused."""
+        assert ["422" in line for line in self.complaints] == [True], self.complaints
+        self.complaints.clear()
+
+    def inspect(self, name: str) -> None:
+        """Checks the page as it stands in light, dark and narrow. $LOOPGEN_SCREENSHOTS names a folder for pictures."""
+        page = self.page
+        page.wait_for_load_state()
+        if not page.evaluate("'axe' in window"):
+            page.evaluate((Path(os.environ["LOOPGEN_E2E_TOOLS"]) / "web/node_modules/axe-core/axe.min.js").read_text())
+        for look, width in [("dark", WIDE), ("narrow", NARROW), ("light", WIDE)]:
+            page.emulate_media(color_scheme="dark" if look == "dark" else "light")
+            page.set_viewport_size({"width": width, "height": 900})
+            if folder := os.environ.get("LOOPGEN_SCREENSHOTS"):
+                is_short = page.evaluate("document.body.scrollHeight < 2400")
+                page.screenshot(path=Path(folder) / f"{name}-{look}.png", full_page=is_short, caret="initial")
+            findings = [
+                (finding["id"], [(node["target"], node["failureSummary"]) for node in finding["nodes"][:3]])
+                for finding in page.evaluate(AXE)
+                if finding["impact"] in ("serious", "critical")
+            ]
+            assert not findings, f"{name}, {look}: {json.dumps(findings, indent=1)}"
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, f"{name} is too wide, {look}"
+
+    def _watch(self, url: str) -> None:
+        if not url.startswith(self.base.rsplit("/", 1)[0]):
+            self.complaints.append(f"a request went outside the app, or without its token: {url}")
+
+
+# A diff's first lines show each of its colours. Judging thousands more would take minutes.
+AXE = """async () => {
+  const context = { exclude: [".lines > :nth-child(n + 12)", ".file:nth-child(n + 5) .lines"] };
+  return (await axe.run(context, { preload: false, resultTypes: ["violations"] })).violations;
+}"""

@@ -3,9 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Diagnostics;
 use crate::spec::TEXT_PATTERN;
+use crate::validate::Findings;
 use crate::workflow::spec::Limits;
-use crate::workflow::{Access, Budget, EngineId};
+use crate::workflow::{Access, Agent, Budget, EngineId};
+use crate::yaml::{Document, Path};
 
 /// What no workflow may exceed. A key that is left out sets no limit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,9 +26,25 @@ pub struct Policy {
     /// The most that one run may spend, whatever its workflow or a person at a gate says.
     #[serde(default)]
     pub budget_ceiling: Limits,
+    /// Whether a run's report to the team lists each step's name, engine, result, cost and time. Only the team's
+    /// policy can turn this on; a project's can turn it off.
+    pub report_step_summaries: Option<bool>,
 }
 
 impl Policy {
+    /// Parses and validates a policy that is a file of its own, as a team's is.
+    pub fn load(document: &Document<'_>) -> Result<Self, Diagnostics> {
+        let policy = document.parse()?;
+        let mut findings = Findings::new(document);
+        findings.policy(&Path::root(), &policy);
+        findings.finish().map(|_| policy)
+    }
+
+    /// Whether a step's access is allowed, and its engine if it names one.
+    pub fn allows(&self, agent: &Agent) -> bool {
+        self.allows_access(agent.access) && agent.engine.is_none_or(|engine| self.allows_engine(engine))
+    }
+
     pub fn allows_engine(&self, engine: EngineId) -> bool {
         self.allowed_engines.as_ref().is_none_or(|allowed| allowed.contains(&engine))
     }
@@ -61,6 +80,7 @@ impl Policy {
                 turns: lower(ours.turns, theirs.turns),
                 tokens: lower(ours.tokens, theirs.tokens),
             },
+            report_step_summaries: lower(self.report_step_summaries, other.report_step_summaries),
         }
     }
 }
@@ -73,7 +93,6 @@ fn lower<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::yaml::Document;
 
     #[test]
     fn a_combined_policy_allows_exactly_what_both_allow() {

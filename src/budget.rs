@@ -122,6 +122,17 @@ pub(crate) fn limits(budget: &Budget) -> Limits {
     Limits { usd: Some(budget.usd), minutes: Some(budget.minutes), turns: Some(budget.turns), tokens: budget.tokens }
 }
 
+/// The limits that are set, such as "$20.00, 60 minutes".
+pub(crate) fn describe(limits: &Limits) -> String {
+    let all = [
+        limits.usd.map(dollars),
+        limits.minutes.map(|minutes| format!("{minutes} minutes")),
+        limits.turns.map(|turns| format!("{turns} turns")),
+        limits.tokens.map(|tokens| format!("{tokens} tokens")),
+    ];
+    all.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 /// To the cent, or finer where that would show something as nothing.
 pub(crate) fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.01 { format!("${:.4}", usd.max(0.0001)) } else { format!("${usd:.2}") }

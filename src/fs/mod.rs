@@ -6,7 +6,7 @@ mod transaction;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use root::Root;
 use tempfile::NamedTempFile;
@@ -54,6 +54,18 @@ pub(crate) fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
         staged.persist(path).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(|error| Error::io("write", path, &error))
+}
+
+/// loopgen's folder for this user: `$LOOPGEN_HOME`, or else `loopgen` in the platform's folder for programs' data.
+pub(crate) fn user_data_folder() -> Result<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let data = || {
+        let platform = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
+        platform.or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(".local/share")))
+    };
+    variable("LOOPGEN_HOME").or_else(|| Some(data()?.join("loopgen"))).ok_or_else(|| {
+        Error::new("this user has no home folder").help("set LOOPGEN_HOME to the absolute path of a folder for loopgen")
+    })
 }
 
 /// Writes `bytes` beside `path`, with the permissions that `path` has or that a new file would get.

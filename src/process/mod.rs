@@ -2,6 +2,7 @@
 
 mod attended;
 mod detach;
+mod hold;
 mod interrupt;
 mod marked;
 mod scope;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use attended::edit;
 pub(crate) use detach::Detached;
+pub(crate) use hold::Hold;
 pub(crate) use interrupt::{Shield, interrupted};
 pub(crate) use scope::{Scope, undisturbed};
 use tree::Tree;

@@ -1,4 +1,4 @@
-//! Where the things that are never committed live: journals in the project, and bulkier things in the user's home.
+//! Where a project keeps the things that are never committed, such as journals.
 
 use std::path::PathBuf;
 
@@ -39,16 +39,4 @@ pub(crate) fn local_folder(root: &Root, name: &str) -> Result<PathBuf> {
     let folder = root.resolve(&format!("{LOCAL}/{name}"))?;
     std::fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
     Ok(folder)
-}
-
-/// loopgen's folder for this user: `$LOOPGEN_HOME`, or else `loopgen` in the platform's folder for programs' data.
-pub(crate) fn user_data_folder() -> Result<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let data = || {
-        let platform = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
-        platform.or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(".local/share")))
-    };
-    variable("LOOPGEN_HOME").or_else(|| Some(data()?.join("loopgen"))).ok_or_else(|| {
-        Error::new("this user has no home folder").help("set LOOPGEN_HOME to the absolute path of a folder for loopgen")
-    })
 }

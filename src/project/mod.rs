@@ -8,7 +8,7 @@ pub(crate) mod selection;
 
 use std::path::Path;
 
-pub(crate) use local::{local_folder, main_checkout, user_data_folder};
+pub(crate) use local::{local_folder, main_checkout};
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Loaded, paths};
 

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::fs::{self, Root, Text};
 use crate::git::{self, Git};
 use crate::verify::{Trees, listing};
-use crate::{clock, engine, gate, hash, project};
+use crate::{clock, engine, gate, hash};
 
 /// A longer attachment is left for the agent to open.
 const MAX_INLINE_BYTES: usize = 64 << 10;
@@ -130,15 +130,8 @@ fn budget(own: Budget, asked: Limits, policy: &Policy) -> Result<Budget> {
     if policy.cap(wanted) == wanted {
         return Ok(wanted);
     }
-    let ceiling = policy.budget_ceiling;
-    let limits = [
-        ceiling.usd.map(crate::budget::dollars),
-        ceiling.minutes.map(|minutes| format!("{minutes} minutes")),
-        ceiling.turns.map(|turns| format!("{turns} turns")),
-        ceiling.tokens.map(|tokens| format!("{tokens} tokens")),
-    ];
-    let limits: Vec<String> = limits.into_iter().flatten().collect();
-    Err(Error::new("that budget is above the policy's ceiling").help(format!("it allows {}", limits.join(", "))))
+    let ceiling = crate::budget::describe(&policy.budget_ceiling);
+    Err(Error::new("that budget is above the policy's ceiling").help(format!("it allows {ceiling}")))
 }
 
 /// Settles the engine of every agent step.
@@ -196,7 +189,7 @@ fn left_behind(trees: &Trees) -> Result<Option<String>> {
 
 fn worktrees_folder(runs: &Runs, git: &Git) -> Result<PathBuf> {
     let project = hash::sha256(runs.home.path().as_os_str().as_encoded_bytes());
-    let folder = project::user_data_folder()?.join("worktrees").join(format!("{}-{}", runs.home.name(), &project[..8]));
+    let folder = fs::user_data_folder()?.join("worktrees").join(format!("{}-{}", runs.home.name(), &project[..8]));
     // Tools that search upwards would find the checkout's own settings and dependencies, and git would see the files.
     if folder.starts_with(git.folder()) && !git.job(["check-ignore", "--quiet"]).args([&folder]).run()?.succeeded() {
         return Err(Error::new(format!("worktrees go in {}, which is inside this repository", folder.display()))

@@ -5,8 +5,8 @@
 //! live run from a killed one without a pid, a heartbeat or a daemon.
 
 use std::fs::{File, TryLockError};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use loopgen_ir::suggest;
 
@@ -15,7 +15,7 @@ use super::state::Run;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::journal::{Journal, Writer};
-use crate::process::{self, Scope};
+use crate::process::{Hold, Scope};
 use crate::{clock, project};
 
 const RUNS: &str = ".loopgen/local/runs";
@@ -42,11 +42,6 @@ pub(crate) type Stored = (Handle, Run);
 pub(super) struct Locked {
     pub(super) run: Run,
     writer: Writer<Record>,
-}
-
-/// An exclusive lock, until it is dropped.
-pub(super) struct Hold {
-    _file: File,
 }
 
 impl Runs {
@@ -118,7 +113,7 @@ impl Runs {
     /// Git can trip over a worktree that another git is half-way through adding, so those changes take turns.
     pub(super) fn hold_worktrees(&self) -> Result<Hold> {
         let path = project::local_folder(&self.home, "runs")?.join(".worktrees.lock");
-        hold(&path, Duration::from_mins(30))?
+        Hold::take(&path, Duration::from_mins(30))?
             .ok_or_else(|| Error::new("another run has been making its worktree for half an hour").help("cancel it"))
     }
 
@@ -165,7 +160,7 @@ impl Handle {
 
     /// Becomes the run's one runner, unless another still is after `patience`.
     pub(super) fn hold(&self, patience: Duration) -> Result<Option<Hold>> {
-        hold(&self.path("runner.lock"), patience)
+        Hold::take(&self.path("runner.lock"), patience)
     }
 
     pub(super) fn scope(&self, run: &Run) -> Scope {
@@ -200,19 +195,5 @@ impl Locked {
 
     pub(super) fn unlock(self) -> Run {
         self.run
-    }
-}
-
-fn hold(path: &Path, patience: Duration) -> Result<Option<Hold>> {
-    let open = File::options().create(true).append(true).read(true).open(path);
-    let (file, started) = (open.map_err(|error| Error::io("write", path, &error))?, Instant::now());
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(Hold { _file: file })),
-            Err(TryLockError::Error(error)) => return Err(Error::io("lock", path, &error)),
-            Err(TryLockError::WouldBlock) if process::interrupted() => return Err(Error::Interrupted),
-            Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
-        }
     }
 }

@@ -1,0 +1,30 @@
+//! Taking turns between processes. The system drops a lock when its holder dies, so none is ever stale.
+
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::{POLL, interrupted};
+use crate::error::{Error, Result};
+
+/// An exclusive lock on a file, until it is dropped.
+pub(crate) struct Hold {
+    _file: File,
+}
+
+impl Hold {
+    /// `None` if another still holds it after `patience`.
+    pub(crate) fn take(path: &Path, patience: Duration) -> Result<Option<Self>> {
+        let open = File::options().create(true).append(true).read(true).open(path);
+        let (file, started) = (open.map_err(|error| Error::io("write", path, &error))?, Instant::now());
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Self { _file: file })),
+                Err(TryLockError::Error(error)) => return Err(Error::io("lock", path, &error)),
+                Err(TryLockError::WouldBlock) if interrupted() => return Err(Error::Interrupted),
+                Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
+            }
+        }
+    }
+}

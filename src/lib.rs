@@ -6,6 +6,7 @@
 
 // Layers, lowest first. A module uses only those above it in this list; see docs/architecture.md.
 
+mod budget;
 mod clock;
 mod error;
 mod fs;
@@ -17,11 +18,12 @@ mod shell;
 
 mod git;
 
+mod team;
+
 mod catalog;
 mod demo;
 mod scan;
 
-mod budget;
 mod gate;
 mod ledger;
 mod project;

@@ -5,12 +5,15 @@
 
 mod timeline;
 
+use std::time::Duration;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 pub(crate) use timeline::Timeline;
 
+use crate::budget::{self, Spend};
 use crate::clock;
 use crate::error::{Error, Result};
 
@@ -39,6 +42,8 @@ fn environment() -> Result<Environment<'static>, minijinja::Error> {
     environment.add_filter("percent", percent);
     environment.add_filter("number", number);
     environment.add_filter("time", |time: &str| time.parse().map_or_else(|_| time.to_owned(), clock::display));
+    environment.add_filter("span", |seconds: u64| budget::span(Duration::from_secs(seconds)));
+    environment.add_filter("cost", cost);
     environment.add_template("layout.html", include_str!("layout.html"))?;
     environment.add_template("parts.html", include_str!("parts.html"))?;
     Ok(environment)
@@ -57,6 +62,12 @@ pub(crate) fn percent(share: Option<f64>) -> String {
 #[expect(clippy::cast_precision_loss, reason = "counts stay far below 2^53")]
 pub(crate) fn share(part: u64, whole: u64) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// What a [`Spend`] cost, in words that never show an unknown cost as nothing.
+fn cost(spend: &Value) -> String {
+    let usd = |key| spend.get_attr(key).ok().and_then(|usd| f64::try_from(usd).ok());
+    Spend { usd: usd("usd"), known_usd: usd("knownUsd").unwrap_or_default(), ..Spend::default() }.cost()
 }
 
 /// A count with commas between its thousands.

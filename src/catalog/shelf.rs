@@ -1,4 +1,4 @@
-//! A collection of YAML files with an id each. A project's own file takes the place of a built-in with its id.
+//! A collection of YAML files with an id each. For one id, the project's own wins, then the team's, then a built-in.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::fs::Root;
+use crate::team::{Kind, Team};
 
 pub(crate) struct Shelf {
     /// What messages call an item.
@@ -16,6 +17,8 @@ pub(crate) struct Shelf {
     pub(crate) built_in: Dir<'static>,
     /// Where a project keeps its own.
     pub(crate) folder: &'static str,
+    /// Which of a team's files belong here.
+    pub(crate) shared: Kind,
 }
 
 /// A file on a [`Shelf`], not yet parsed, so that a broken one troubles only those who use it.
@@ -39,6 +42,7 @@ impl Item {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Origin {
     BuiltIn,
+    Team,
     Project,
 }
 
@@ -47,6 +51,7 @@ impl Origin {
     pub(crate) fn mark(self) -> &'static str {
         match self {
             Self::BuiltIn => "",
+            Self::Team => "team",
             Self::Project => "project",
         }
     }
@@ -62,6 +67,12 @@ impl Shelf {
                 let item = Item { id: id.into(), origin: Origin::BuiltIn, file: name.to_string(), text: text.into() };
                 items.insert(item.id.clone(), item);
             }
+        }
+        // A damaged copy stops a run, which says why. It must not stop a project from compiling.
+        let copy = Team::current().ok().flatten().and_then(|team| team.shared().ok());
+        for found in copy.iter().flat_map(|copy| copy.items(self.shared)) {
+            let (file, text) = (format!("the team's {}", found.path), found.text.to_owned().into());
+            items.insert(found.id.to_owned(), Item { id: found.id.into(), origin: Origin::Team, file, text });
         }
         for name in root.list(self.folder)? {
             let Some(id) = id_of(&name) else { continue };

@@ -7,11 +7,13 @@ use loopgen_ir::yaml::Document;
 
 use super::{Item, Origin, Shelf};
 use crate::error::Result;
+use crate::team::Kind;
 
 pub(crate) static WORKFLOWS: Shelf = Shelf {
     noun: "workflow",
     built_in: include_dir!("$CARGO_MANIFEST_DIR/templates/workflows"),
     folder: paths::WORKFLOWS,
+    shared: Kind::Workflow,
 };
 
 /// For a task that gives no hint: it is the one that asks a person before it changes anything.

@@ -23,6 +23,7 @@ mod run;
 mod scan;
 mod schema;
 mod selection;
+mod team;
 mod templates;
 mod workflow;
 mod workflow_catalog;
@@ -79,6 +80,8 @@ enum Command {
     Inbox(inbox::Args),
     /// Decide a gate, and carry its run on
     Decide(decide::Args),
+    /// Share workflows, a policy and a ledger of runs through a git repository
+    Team(team::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -150,6 +153,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Workflow(args) => workflow::run(&args, console),
         Command::Inbox(args) => inbox::run(&args, console),
         Command::Decide(args) => decide::run(&args, console),
+        Command::Team(args) => team::run(&args, console),
     }
 }
 

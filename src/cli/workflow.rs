@@ -143,6 +143,7 @@ impl Which {
 }
 
 fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
+    super::team::before_a_run(console)?;
     let request = Request {
         workflow: catalog::workflow(&catalog::WORKFLOWS.find(root, &args.name)?)?,
         task: &args.task,

@@ -16,7 +16,7 @@ use crate::{plan, project};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// List the built-in workflows and the project's own
+    /// List the workflows: built in, the team's and the project's own
     List,
     /// Read a workflow back in plain words
     Show(ShowArgs),

@@ -5,6 +5,7 @@ mod check;
 mod summary;
 mod verify;
 
+pub(super) use aggregate::{refuse_ledger, write};
 use console::style;
 use jiff::Timestamp;
 
@@ -45,14 +46,14 @@ pub(super) fn run(args: Args, console: &Console) -> Result<Answer> {
 }
 
 #[derive(clap::Args)]
-struct Period {
+pub(super) struct Period {
     /// Count only runs since then: a length of time such as 24h or 7d, a date, or an exact time
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
 }
 
 impl Period {
-    fn start(&self) -> Result<Option<Timestamp>> {
+    pub(super) fn start(&self) -> Result<Option<Timestamp>> {
         self.since.as_deref().map(|text| clock::parse_since(text, clock::now()?)).transpose()
     }
 }
@@ -97,7 +98,7 @@ fn listed(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
 }
 
 /// Text from a ledger, which anyone may have written, made unable to move the cursor or start a line of its own.
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 

@@ -1,0 +1,55 @@
+//! `loopgen team`: shared workflows, one policy and a ledger of runs, over a git remote.
+
+mod membership;
+mod publish;
+mod report;
+mod status;
+
+use super::Answer;
+use super::console::Console;
+use crate::error::Result;
+use crate::team::Team;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Start a team in a git repository that you can push to, and join it
+    Init(membership::Args),
+    /// Use a team's workflows, templates and policy, and report your runs to it
+    Join(membership::Args),
+    /// Send what is queued, then forget the team
+    Leave(membership::LeaveArgs),
+    /// Show the team's policy and files as this machine has them, and what is reported
+    Status,
+    /// Fetch the team's files and send the queued reports, now
+    Sync,
+    /// Share one of this project's workflows or templates, or a new policy
+    Publish(publish::Args),
+    /// Show the team's runs, spend and decisions
+    Report(report::Args),
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    match &args.command {
+        Command::Init(args) => membership::init(args, console),
+        Command::Join(args) => membership::join(args, console),
+        Command::Leave(args) => membership::leave(args, console),
+        Command::Status => status::show(console),
+        Command::Sync => status::sync(console),
+        Command::Publish(args) => publish::run(args, console),
+        Command::Report(args) => report::run(args, console),
+    }
+}
+
+/// Refreshes a stale copy, so that the catalogues are current, and says whose policy a refusal may come from.
+pub(super) fn before_a_run(console: &Console) -> Result<()> {
+    let Some(team) = Team::current()? else { return Ok(()) };
+    team.refresh()?.warning().iter().for_each(|warning| console.warn(warning));
+    console.note(format_args!("Under the policy of the team at {} (`loopgen team status` shows it).", team.address()));
+    Ok(())
+}

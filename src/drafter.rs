@@ -11,6 +11,7 @@ use crate::engine::{self, Ending, Event, Request, Usage};
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::plan::Change;
+use crate::team;
 
 const INSTRUCTIONS: &str = include_str!("../templates/draft-workflow.md");
 /// The workflow that shows the agent what a good one looks like.
@@ -47,7 +48,7 @@ pub(crate) fn draft(root: &Root, project: Option<&Project>, order: &Order<'_>, t
         check_id(name).map_err(|rule| Error::new(format!("`{name}` cannot name a workflow")).help(rule))?;
     }
     let shelf = WORKFLOWS.list(root)?;
-    let policy = project.map(|project| project.policy.clone()).unwrap_or_default();
+    let policy = project.map(|project| project.policy.clone()).unwrap_or_default().tightened_by(&team::policy()?);
     let model = order.model.map(str::to_owned);
     let engine =
         engine::choose(&Agent { engine: order.engine, model, access: Access::Read, ..Agent::default() }, &policy)?;
@@ -158,10 +159,7 @@ fn fits(workflow: &Workflow, project: &Project) -> Result<(), String> {
             .look_up(&project.commands)
             .map_err(|lack| format!("The step `{name}` needs {lack}, and there is none."))?;
     }
-    let policy = &project.policy;
-    let is_allowed =
-        |agent: &Agent| policy.allows_access(agent.access) && agent.engine.is_none_or(|id| policy.allows_engine(id));
-    match workflow.agents().find(|(_, agent)| !is_allowed(agent)) {
+    match workflow.agents().find(|(_, agent)| !project.policy.allows(agent)) {
         Some((name, _)) => {
             Err(format!("The project's policy does not allow the engine or the access of the step `{name}`."))
         }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::project::seed::Seed;
 use crate::verify::{self, Trees};
-use crate::{engine, project, scan, shell};
+use crate::{engine, project, scan, shell, team};
 
 /// The base commit's loop file, else the working copy's, else what a scan finds, under the policy as it is now.
 pub(super) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
@@ -29,10 +29,11 @@ pub(super) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
     Ok((rules, origin))
 }
 
-/// The policy in force in a checkout. An edit that is not committed can tighten it, and cannot loosen it.
+/// The policy in force in a checkout: the team's, tightened by the project's. An edit that is not committed can
+/// tighten it, and cannot loosen it.
 pub(super) fn policy(root: &Root) -> Result<Policy> {
     let files = [committed(&Trees::open(root)?, "HEAD")?, on_disk(root)?];
-    Ok(files.iter().flatten().fold(Policy::default(), |policy, file| policy.tightened_by(&file.policy)))
+    Ok(files.iter().flatten().fold(team::policy()?, |policy, file| policy.tightened_by(&file.policy)))
 }
 
 /// The loop that judges a run's tree by `checks`.

@@ -20,6 +20,7 @@ mod start;
 pub(crate) mod state;
 mod stop;
 mod store;
+mod team_report;
 mod text;
 pub(crate) mod transcript;
 mod turn;

@@ -13,7 +13,7 @@ use super::state::{Next, Run, Task};
 use super::store::{Handle, POLL};
 use super::text::title;
 use super::workspace::{self, Workspace};
-use super::{check, pull_request, rules, turn};
+use super::{check, pull_request, rules, team_report, turn};
 use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::process::{self, Detached, Shield};
@@ -87,6 +87,9 @@ pub(super) fn drive_held(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
     fs::write_atomic(&sign, b"")?;
     let rested = runner.go();
     std::fs::remove_file(&sign).map_err(|error| Error::io("remove", &sign, &error))?;
+    if rested.as_ref().is_ok_and(|run| run.ending().is_some()) {
+        team_report::send(runner.watch);
+    }
     rested
 }
 
@@ -125,7 +128,9 @@ impl Runner<'_> {
         loop {
             let event = match run.next() {
                 Next::Rest => return Ok(run),
-                Next::Finish(ending) => process::undisturbed(|| self.finish(&run, ending))?,
+                Next::Finish(ending) => process::undisturbed(|| {
+                    self.finish(&run, ending).inspect(|_| team_report::queue(self.handle, &run, ending, self.watch))
+                })?,
                 Next::GiveUp(ending) => Event::Stopping { ending },
                 Next::Prepare => scope.enter(|| self.prepare(&run)).unwrap_or_else(halted),
                 Next::Ask(why) => scope.enter(|| ask(&run, why)).unwrap_or_else(halted),

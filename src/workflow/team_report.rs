@@ -1,0 +1,103 @@
+//! What the team is told of a run that has ended. Nothing that goes wrong here changes how the run ends.
+//!
+//! The report is queued before the end is in the journal, so a crash between the two queues it again, under the same
+//! id, and cannot lose it.
+
+use jiff::Timestamp;
+use loopgen_ir::workflow::outcome;
+
+use super::event::{Ending, Event, Outcome};
+use super::runner::{Progress, Watch};
+use super::state::{Question, Run};
+use super::store::Handle;
+use crate::error::Result;
+use crate::git::Git;
+use crate::hash;
+use crate::team::record::{self, Decision, Record, Step};
+use crate::team::{Address, Team};
+
+pub(super) fn queue(handle: &Handle, run: &Run, ending: &Ending, watch: Watch<'_>) {
+    let queue = |team: Team| team.queue(&record(&team, handle, run, ending)?);
+    if let Err(error) = Team::current().and_then(|team| team.map(queue).transpose()) {
+        watch(Progress::Warning(&format!("the run is not reported to the team: {}", error.cause())));
+    }
+}
+
+pub(super) fn send(watch: Watch<'_>) {
+    if let Ok(Some(team)) = Team::current()
+        && let Err(error) = team.send_briefly()
+    {
+        let cause = error.cause();
+        watch(Progress::Warning(&format!("{cause}; the report waits for the next run or `loopgen team sync`")));
+    }
+}
+
+fn record(team: &Team, handle: &Handle, run: &Run, ending: &Ending) -> Result<Record> {
+    let asks_for_steps = team.shared().and_then(|shared| shared.policy()).ok().and_then(|it| it.report_step_summaries);
+    let has_steps = asks_for_steps == Some(true) && run.policy.report_step_summaries != Some(false);
+    Ok(Record {
+        id: hash::sha256(&run.setup.key)[..32].to_owned(),
+        by: run.setup.by.clone(),
+        repository: repository(handle),
+        workflow: run.setup.workflow.name.clone(),
+        outcome: match ending.outcome {
+            Outcome::Done => record::Outcome::Done,
+            Outcome::Failed => record::Outcome::Failed,
+            Outcome::Stopped => record::Outcome::Stopped,
+            Outcome::Cancelled => record::Outcome::Cancelled,
+        },
+        started_at: run.started_at,
+        ended_at: run.updated_at,
+        spend: run.spend,
+        decisions: run.questions.iter().map(|question| decision(question, run.updated_at)).collect(),
+        steps: if has_steps { steps(handle, run)? } else { Vec::new() },
+    })
+}
+
+/// As `origin` has it, so that all clones agree, or else the name of the repository's folder.
+fn repository(handle: &Handle) -> String {
+    let home = &handle.runs.home;
+    let named = Git::find(home.path()).ok().flatten().and_then(|git| {
+        let origin = git.ask(&["config", "--get", "remote.origin.url"]).ok().flatten();
+        let folder = || Some(git.folder().file_name()?.to_string_lossy().into_owned());
+        origin.and_then(|url| Address::parse(&url).ok()?.name()).or_else(folder)
+    });
+    named.unwrap_or_else(|| home.name())
+}
+
+fn decision(question: &Question, ended_at: Timestamp) -> Decision {
+    let until = question.decision.as_ref().map_or(ended_at, |decision| decision.decided_at);
+    let waited = until.duration_since(question.gate.opened_at).as_secs().max(0);
+    Decision {
+        step: question.step.clone(),
+        choice: question.decision.as_ref().map(|decision| decision.choice.clone()),
+        waited_seconds: u32::try_from(waited).unwrap_or(u32::MAX),
+    }
+}
+
+/// An agent's own words could quote code, paths or the task, so a summary holds none of them.
+fn steps(handle: &Handle, run: &Run) -> Result<Vec<Step>> {
+    let mut results = Vec::new();
+    for record in handle.records()? {
+        let result = match record.event {
+            Event::Began { .. } => {
+                results.push(None);
+                continue;
+            }
+            Event::Answered { answer } => answer.verdict.unwrap_or_else(|| outcome::DONE.to_owned()),
+            Event::Checked { entry, .. } => if entry.passed { outcome::PASS } else { outcome::FAIL }.to_owned(),
+            Event::Shipped { .. } => outcome::DONE.to_owned(),
+            _ => continue,
+        };
+        if let Some(last) = results.last_mut() {
+            *last = Some(result);
+        }
+    }
+    let steps = run.attempts.iter().zip(results).map(|(attempt, result)| Step {
+        name: attempt.step.clone(),
+        engine: run.agent(&attempt.step).and_then(|agent| agent.engine).map(|engine| engine.to_string()),
+        result,
+        spend: attempt.spend,
+    });
+    Ok(steps.collect())
+}

@@ -24,6 +24,7 @@ mod catalog;
 mod demo;
 mod scan;
 
+mod attest;
 mod gate;
 mod ledger;
 mod project;

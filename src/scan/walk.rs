@@ -14,20 +14,14 @@ use super::paths;
 const DEPTH: usize = 4;
 
 /// Other people's code, and output that is often not ignored.
+#[rustfmt::skip]
 const SKIPPED: &[&str] = &[
-    "node_modules",
-    "bower_components",
-    "vendor",
-    "vendored",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "3rdparty",
-    "site-packages",
-    "venv",
-    "__pycache__",
-    "Pods",
+    "node_modules", "bower_components", "vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty",
+    "site-packages", "venv", "__pycache__", "Pods",
 ];
+
+/// They weigh as source, but name no language: C, C++ and Objective-C share them.
+const HEADERS: &str = "";
 
 const LANGUAGES: &[(&str, Option<Family>, &[&str])] = &[
     ("TypeScript", Some(Family::Node), &["ts", "tsx", "mts", "cts"]),
@@ -41,6 +35,7 @@ const LANGUAGES: &[(&str, Option<Family>, &[&str])] = &[
     ("Groovy", Some(Family::Jvm), &["groovy"]),
     ("C", Some(Family::Native), &["c"]),
     ("C++", Some(Family::Native), &["cc", "cpp", "cxx", "hpp"]),
+    (HEADERS, Some(Family::Native), &["h"]),
     ("C#", Some(Family::Dotnet), &["cs"]),
     ("F#", Some(Family::Dotnet), &["fs"]),
     ("Ruby", Some(Family::Ruby), &["rb"]),
@@ -106,7 +101,7 @@ impl Inventory {
         let total = self.count(None, "", |_| true);
         let mut used: Vec<(u32, &str)> = (LANGUAGES.iter().enumerate())
             .map(|(index, language)| (self.sources.values().map(|counts| counts[index]).sum(), language.0))
-            .filter(|(count, _)| *count > 0 && *count >= total.div_ceil(20))
+            .filter(|(count, name)| *name != HEADERS && *count > 0 && *count >= total.div_ceil(20))
             .collect();
         used.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
         used.into_iter().map(|(_, name)| name.to_owned()).collect()

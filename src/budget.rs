@@ -128,6 +128,17 @@ pub(crate) fn parse_amount(text: &str) -> Result<f64, String> {
     number.ok_or_else(|| "give a number above 0, up to a million".to_owned())
 }
 
+/// The limits that are set, such as "$20.00, 60 minutes".
+pub(crate) fn describe(limits: &Limits) -> String {
+    let all = [
+        limits.usd.map(dollars),
+        limits.minutes.map(|minutes| format!("{minutes} minutes")),
+        limits.turns.map(|turns| format!("{turns} turns")),
+        limits.tokens.map(|tokens| format!("{tokens} tokens")),
+    ];
+    all.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 /// To the cent, or finer where that would show something as nothing.
 pub(crate) fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.01 { format!("${:.4}", usd.max(0.0001)) } else { format!("${usd:.2}") }

@@ -1,6 +1,6 @@
 //! Where the things that are never committed live: journals in the project, and bulkier things in the user's home.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use loopgen_ir::paths::LOCAL;
 
@@ -15,9 +15,28 @@ pub(crate) fn main_checkout(root: &Root) -> Result<Root> {
         return Ok(root.clone());
     };
     let pointer = std::fs::read_to_string(top.join(".git")).unwrap_or_default();
-    if !pointer.strip_prefix("gitdir: ").is_some_and(|own| top.join(own.trim_end()).join("commondir").exists()) {
+    let own = pointer.strip_prefix("gitdir: ").map(|own| top.join(own.trim_end()));
+    let Some(common) =
+        own.and_then(|own| Some(own.join(std::fs::read_to_string(own.join("commondir")).ok()?.trim_end())))
+    else {
         return Ok(root.clone());
-    }
+    };
+    let main = usual_main_worktree(&common).map_or_else(|| ask_for_main_worktree(top), Ok)?;
+    let project = main.join(root.path().strip_prefix(top).unwrap_or(root.path()));
+    // A project that only this worktree's branch has is seen from nowhere else.
+    if project.is_dir() { Root::open(&project) } else { Ok(root.clone()) }
+}
+
+/// The folder around the shared `.git`, unless its settings could put the files elsewhere.
+fn usual_main_worktree(common: &Path) -> Option<PathBuf> {
+    let common = dunce::canonicalize(common).ok().filter(|common| common.ends_with(".git"))?;
+    let settings = std::fs::read_to_string(common.join("config")).ok()?.to_lowercase();
+    let is_usual =
+        !settings.lines().any(|line| line.split('=').next().is_some_and(|key| key.trim().ends_with("worktree")));
+    common.parent().filter(|_| is_usual).map(Path::to_owned)
+}
+
+fn ask_for_main_worktree(top: &Path) -> Result<PathBuf> {
     let listing = Git::at(top).bytes(&["worktree", "list", "--porcelain", "-z"])?;
     let first = git::fields(&listing).next().and_then(|field| field.strip_prefix(b"worktree "));
     let mut main = first.map_or_else(|| top.to_owned(), |path| GitPath::from(path).to_native());
@@ -25,9 +44,7 @@ pub(crate) fn main_checkout(root: &Root) -> Result<Root> {
     if let Some(files) = Git::at(&main).ask(&["config", "--local", "core.worktree"])? {
         main.push(files);
     }
-    let project = main.join(root.path().strip_prefix(top).unwrap_or(root.path()));
-    // A project that only this worktree's branch has is seen from nowhere else.
-    if project.is_dir() { Root::open(&project) } else { Ok(root.clone()) }
+    Ok(main)
 }
 
 /// The folder `name` among the project's local files, created if need be, and ignored by git whatever else is.

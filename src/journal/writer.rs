@@ -58,14 +58,24 @@ impl<E: Serialize> Writer<E> {
         let Tail { parent, keep, torn } = self.tail(bytes)?;
         let set_aside: Vec<_> = torn.iter().map(|text| SetAside::of(text)).collect();
         let (line, hash) = line::seal(event, parent, &set_aside)?;
+        self.write(keep, &torn, &line)?;
+        Ok(Appended { link: Link { hash, parent }, set_aside })
+    }
+
+    /// Appends lines that another copy of this journal sealed. The caller has checked that they follow on.
+    pub(crate) fn append_sealed(&mut self, lines: &[u8]) -> Result<()> {
+        let Tail { keep, torn, .. } = self.tail(0)?;
+        self.write(keep, &torn, lines)
+    }
+
+    fn write(&mut self, keep: u64, torn: &[Vec<u8>], lines: &[u8]) -> Result<()> {
         // The copy comes first, so that a second crash cannot lose the bytes between the cut and the append.
-        for text in &torn {
+        for text in torn {
             let copy = open(&self.place.torn).and_then(|file| write_at(&file, file.metadata()?.len(), text));
             copy.map_err(|error| Error::io("write", &self.place.torn, &error))?;
         }
-        let write = || write_at(self.file.as_ref().ok_or(io::ErrorKind::NotFound)?, keep, &line);
-        write().map_err(|error| self.place.error("write", &error))?;
-        Ok(Appended { link: Link { hash, parent }, set_aside })
+        let write = || write_at(self.file.as_ref().ok_or(io::ErrorKind::NotFound)?, keep, lines);
+        write().map_err(|error| self.place.error("write", &error))
     }
 
     fn tail(&self, bytes: u64) -> Result<Tail> {

@@ -14,7 +14,7 @@ use crate::verify::{self, Trees};
 use crate::{engine, project, scan, shell};
 
 /// The base commit's loop file, else the working copy's, else what a scan finds, under the policy as it is now.
-pub(super) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
+pub(crate) fn find(trees: &Trees, base: &str) -> Result<(Project, Origin)> {
     let root = &trees.root;
     let (mut rules, origin) = match committed(trees, base)? {
         Some(rules) => (rules, Origin::Base),

@@ -40,16 +40,21 @@ pub(crate) struct Started {
 
 /// Records a new run. Nothing happens to it until it is driven.
 pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
+    start_at(root, request, "HEAD")
+}
+
+/// Like [`start`], with the run's branch starting at `revision`.
+pub(crate) fn start_at(root: &Root, request: &Request<'_>, revision: &str) -> Result<Started> {
     gate::require_person("start a run")?;
     if request.task.trim().is_empty() {
         return Err(Error::new("the task is empty").help("say what is to be done"));
     }
     let trees = Trees::open(root)?;
     let git = &trees.git;
-    let head = git.head()?.ok_or_else(|| {
+    let head = git.commit(revision)?.ok_or_else(|| {
         Error::new("this branch has no commit for a run to start from").help("commit the project first")
     })?;
-    let base = request.base.map_or_else(|| Ok(head.clone()), |target| git.merge_base(target, "HEAD"))?;
+    let base = request.base.map_or_else(|| Ok(head.clone()), |target| git.merge_base(target, revision))?;
     let (rules, rules_origin) = rules::find(&trees, &base)?;
 
     let mut warnings = IndexSet::new();

@@ -12,6 +12,7 @@
 
 mod diagnostic;
 mod forbidden;
+pub mod goal;
 mod kinds;
 mod names;
 pub mod paths;

@@ -10,7 +10,7 @@ use crate::spec::LoopFile;
 use crate::workflow::spec::WorkflowFile;
 
 /// The names that [`by_name`] knows. A schema is stored as `<name>.schema.json`.
-pub const NAMES: &[&str] = &["loop", "template", "workflow", "plugin"];
+pub const NAMES: &[&str] = &["loop", "template", "workflow", "plugin", "goal"];
 
 /// A schema as pretty JSON.
 pub fn by_name(name: &str) -> Option<String> {
@@ -19,6 +19,7 @@ pub fn by_name(name: &str) -> Option<String> {
         "template" => Some(render::<Template>()),
         "workflow" => Some(render::<WorkflowFile>()),
         "plugin" => Some(render::<crate::plugin::Manifest>()),
+        "goal" => Some(render::<crate::goal::GoalFile>()),
         _ => None,
     }
 }

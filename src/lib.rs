@@ -37,6 +37,8 @@ mod drafter;
 mod hook;
 mod workflow;
 
+mod goal;
+
 mod cli;
 
 pub use cli::main;

@@ -12,6 +12,10 @@ mod console;
 mod decide;
 mod doctor;
 mod first_use;
+mod goal;
+mod goal_review;
+mod goal_start;
+mod goal_status;
 mod hook;
 mod inbox;
 mod preview;
@@ -22,6 +26,7 @@ mod scan;
 mod schema;
 mod selection;
 mod templates;
+mod todo;
 mod workflow;
 mod workflow_catalog;
 mod workflow_follow;
@@ -73,6 +78,10 @@ enum Command {
     Audit(audit::Args),
     /// Take a task through agents, checks and gates
     Workflow(workflow::Args),
+    /// Keep an objective, its quota and its evidence across conversations and agents
+    Goal(goal::Args),
+    /// Add, claim, hand on and finish a goal's todos
+    Todo(todo::Args),
     /// Show what waits for a person, with its evidence
     Inbox(inbox::Args),
     /// Decide a gate, and carry its run on
@@ -146,6 +155,8 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
         Command::Workflow(args) => workflow::run(&args, console),
+        Command::Goal(args) => goal::run(&args, console),
+        Command::Todo(args) => todo::run(&args, console),
         Command::Inbox(args) => inbox::run(&args, console),
         Command::Decide(args) => decide::run(&args, console),
     }

@@ -116,7 +116,7 @@ impl Args {
     }
 }
 
-fn progress(event: Event<'_>, verbose: bool, console: &Console) {
+pub(super) fn progress(event: Event<'_>, verbose: bool, console: &Console) {
     match event {
         Event::Started { command } => console.note(style(format!("  $ {command}")).for_stderr().dim()),
         Event::Output(text) if verbose => text.lines().for_each(|line| console.note(format_args!("    {line}"))),
@@ -129,7 +129,7 @@ fn progress(event: Event<'_>, verbose: bool, console: &Console) {
     }
 }
 
-fn tails(verdict: &Verdict) -> String {
+pub(super) fn tails(verdict: &Verdict) -> String {
     let mut text = String::new();
     for (check, output) in verdict.checks().filter(|(check, output)| !check.succeeded() && !output.trim().is_empty()) {
         text += &format!("{}\n", style(format!("The output of `{}` ends:", check.label())).bold());
@@ -140,7 +140,7 @@ fn tails(verdict: &Verdict) -> String {
     text
 }
 
-fn findings(verdict: &Verdict) -> String {
+pub(super) fn findings(verdict: &Verdict) -> String {
     let weakening = &verdict.entry.weakening;
     let mut text = String::new();
     for found in weakening.iter().take(WEAKENING_LINES) {

@@ -246,7 +246,7 @@ pub(super) fn warn_of(problems: &[Error], console: &Console) -> Vec<String> {
     problems.iter().inspect(|problem| console.warn(problem)).map(Error::cause).collect()
 }
 
-fn amount(text: &str) -> Result<f64, String> {
+pub(super) fn amount(text: &str) -> Result<f64, String> {
     let number = text.trim_start_matches('$').parse().ok().filter(|number: &f64| *number > 0.0 && *number <= 1e6);
     number.ok_or_else(|| "give a number above 0, up to a million".to_owned())
 }

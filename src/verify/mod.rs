@@ -29,7 +29,7 @@ pub(crate) use inspect::inspect;
 pub(crate) use judge::{MAX_RECORDED, judge, working_hash};
 pub(crate) use mask::Mask;
 pub(crate) use record::record;
-pub(crate) use report::write_report;
+pub(crate) use report::{escape as escape_markdown, write_report};
 pub(crate) use rules::{Request, Rules, add_deny_lists, loop_hash};
 pub(crate) use trees::{Snapshot, Trees};
 pub(crate) use verdict::{Verdict, last_lines, listing};

@@ -82,7 +82,7 @@ fn bullets(items: impl IntoIterator<Item = String>) -> String {
 }
 
 /// Text on one line that Markdown will show as it is. Code in backticks stays code.
-fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let has_code = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
     let (mut escaped, mut in_code) = (String::new(), false);

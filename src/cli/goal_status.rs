@@ -1,0 +1,110 @@
+//! `loopgen goal status` and `goal list`, and the table of todos.
+
+use console::style;
+use serde_json::json;
+
+use super::Answer;
+use super::console::{Console, table};
+use super::goal::line;
+use super::inbox::{how_to_decide, printable};
+use super::workflow::warn_of;
+use crate::budget::Spend;
+use crate::clock;
+use crate::error::Result;
+use crate::goal::{Goals, Handle, Note, Report, TodoReport, TodoStatus};
+use crate::verify::listing;
+use crate::workflow::title;
+
+/// `goal review` has them all.
+const LATEST_NOTES: usize = 5;
+
+pub(super) fn show(handle: &Handle, console: &Console) -> Result<Answer> {
+    let report = Report::of(handle, handle.load()?)?;
+    console.report(&report, || describe(&report));
+    Ok(Answer::Yes)
+}
+
+pub(super) fn list(goals: &Goals, console: &Console) -> Result<Answer> {
+    let (all, problems) = goals.all()?;
+    let reports = all.into_iter().map(|(handle, goal)| Report::of(&handle, goal)).collect::<Result<Vec<_>>>()?;
+    let row = |report: &Report| {
+        let (over, all) = report.progress();
+        let state = report.should_run.state.to_string();
+        [report.id.clone(), state, format!("{over} of {all}"), title(&report.charter.objective)]
+    };
+    console.report(&json!({ "goals": reports, "warnings": warn_of(&problems, console) }), || {
+        match reports.as_slice() {
+            [] => "There are no goals. `loopgen goal start \"objective\"` starts one.".to_owned(),
+            reports => table(reports.iter().map(row)),
+        }
+    });
+    Ok(Answer::Yes)
+}
+
+pub(super) fn todos(todos: &[TodoReport]) -> String {
+    table(todos.iter().map(|todo| {
+        let status = match todo.status {
+            TodoStatus::Done | TodoStatus::Approved => style(todo.status).green(),
+            TodoStatus::Ready | TodoStatus::Claimed => style(todo.status).cyan(),
+            TodoStatus::Waiting | TodoStatus::Rejected => style(todo.status).yellow(),
+            TodoStatus::Blocked | TodoStatus::Dropped => style(todo.status).dim(),
+        };
+        let detail = detail(todo).map(|detail| style(format!(" ({})", printable(&detail))).dim().to_string());
+        [printable(&todo.id), status.to_string(), title(&todo.text) + &detail.unwrap_or_default()]
+    }))
+}
+
+/// What a todo's status leaves out: who has it, what it waits for, or how far its evidence goes.
+pub(super) fn detail(todo: &TodoReport) -> Option<String> {
+    let failed = if todo.failure.is_some() { ", checks failed" } else { "" };
+    Some(match (&todo.evidence, &todo.holder, todo.lease_until) {
+        (Some(done), ..) if !done.verified => format!("{}, only claimed", done.agent),
+        (Some(done), ..) if todo.proof()?.weakening.is_empty() => format!("{}, verified", done.agent),
+        (Some(done), ..) => format!("{}, verified by weakened checks", done.agent),
+        (_, Some(agent), Some(until)) => format!("{agent} until {}{failed}", clock::display(until)),
+        (_, Some(_), None) => format!("run {}", todo.run.as_ref()?),
+        _ if !todo.blocked_by.is_empty() => format!("after {}", listing(&todo.blocked_by)),
+        _ => failed.strip_prefix(", ")?.to_owned(),
+    })
+}
+
+/// Time is not charged to a goal, so it is left out.
+pub(super) fn spend(spend: &Spend) -> String {
+    let turns = super::console::count(spend.turns as usize, "turn");
+    format!("{turns}, {} tokens reported, cost {}", spend.tokens, spend.cost())
+}
+
+fn describe(report: &Report) -> String {
+    let charter = &report.charter;
+    let labelled = |label: &str, items: &[String]| -> Vec<[String; 2]> {
+        let label = |index| if index == 0 { format!("  {label}") } else { String::new() };
+        items.iter().enumerate().map(|(index, item)| [label(index), printable(item)]).collect()
+    };
+    let facts = [
+        labelled("scope", &charter.scope),
+        labelled("accept", &charter.acceptance),
+        labelled("quota", &[report.quota.against(&report.used)]),
+        labelled("spent", &[spend(&report.spend)]),
+    ];
+    let name = style(format!("Goal {}", report.id)).bold();
+    let mut parts = vec![format!("{name}: {}\n{}", printable(&charter.objective), table(facts.concat()))];
+    parts.push(todos(&report.todos));
+
+    let note =
+        |note: &Note| [format!("  {}", clock::display(note.at)), printable(&note.todo), title(&note.to_string())];
+    let latest = &report.notes[report.notes.len().saturating_sub(LATEST_NOTES)..];
+    if !latest.is_empty() {
+        parts.push(format!("{}\n{}", style("Latest").bold(), table(latest.iter().map(note))));
+    }
+    for gate in report.gates.iter().map(|waiting| &waiting.gate) {
+        parts.push(format!(
+            "{} {}\n{}",
+            style("Needs you:").yellow().bold(),
+            printable(&gate.question),
+            how_to_decide(gate)
+        ));
+    }
+    parts.push(line(&report.should_run));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}

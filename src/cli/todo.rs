@@ -1,0 +1,233 @@
+//! `loopgen todo`: lay out a goal's work, and take it on as an agent.
+
+use console::style;
+use loopgen_ir::goal::{MAX_TOKENS, Todo};
+use serde_json::json;
+
+use super::console::Console;
+use super::goal::{Place, answer, period};
+use super::inbox::printable;
+use super::{Answer, goal_status, run};
+use crate::budget::Spend;
+use crate::clock;
+use crate::error::Result;
+use crate::goal::{self, Finish, Finished, Granted, Handle, NoteKind, Outlook, Report, TodoReport, TodoStatus};
+use crate::verify::listing;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Add a piece of work, or a question for a person
+    Add(AddArgs),
+    /// List the todos, with who holds them and what they wait for
+    List,
+    /// Give a todo up. What comes after it goes ahead, unless it is a gate
+    Drop {
+        id: String,
+        /// Why, for the record
+        #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+        message: Option<String>,
+    },
+    /// Lease a todo and print its brief; exits as `goal should-run` does when there is none
+    Claim {
+        /// The todo [default: the one you hold, or else the first that is ready]
+        id: Option<String>,
+        /// Your name, which no other agent at work may share
+        #[arg(long, value_name = "NAME")]
+        agent: String,
+        /// How long it is yours without a note
+        #[arg(long, value_name = "TIME", default_value = "45m", value_parser = period)]
+        lease: u64,
+    },
+    /// Record a finding or a decision, and renew the lease
+    Note {
+        #[command(flatten)]
+        held: Held,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// It is a decision, which briefs put before findings
+        #[arg(long)]
+        decision: bool,
+    },
+    /// Hand a todo on to the next agent
+    Release {
+        #[command(flatten)]
+        held: Held,
+        /// Where the work stands, and what comes next
+        #[arg(value_name = "NOTE", allow_hyphen_values = true)]
+        text: Option<String>,
+        /// The same as NOTE
+        #[arg(long, value_name = "TEXT", conflicts_with = "text", allow_hyphen_values = true)]
+        note: Option<String>,
+        #[command(flatten)]
+        cost: Cost,
+    },
+    /// Run the todo's checks and, if they pass, finish it
+    Done(DoneArgs),
+}
+
+#[derive(clap::Args)]
+struct AddArgs {
+    /// What is to be done or, with --gate, the question
+    text: String,
+    /// What commands call it [default: t1, t2, ...]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: Option<String>,
+    /// The todos that must be done first
+    #[arg(long, value_name = "IDS", value_delimiter = ',')]
+    after: Vec<String>,
+    /// Names from the loop file's `commands`, or `all`, that must pass before it is done
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    check: Vec<String>,
+    /// The workflow with which `goal run` does it
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+    /// It is a question, which waits in `loopgen inbox` and blocks only what comes after it
+    #[arg(long)]
+    gate: bool,
+}
+
+#[derive(clap::Args)]
+struct Held {
+    /// The todo
+    id: String,
+    /// The name under which you claimed it
+    #[arg(long, value_name = "NAME")]
+    agent: String,
+}
+
+#[derive(clap::Args)]
+struct Cost {
+    /// The tokens that you used since you claimed it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(0..=MAX_TOKENS))]
+    tokens: Option<u64>,
+    /// The US dollars that you spent since you claimed it
+    #[arg(long, value_name = "N", value_parser = dollars)]
+    usd: Option<f64>,
+}
+
+#[derive(clap::Args)]
+struct DoneArgs {
+    #[command(flatten)]
+    held: Held,
+    /// What shows that it is done. It is recorded as your claim; only checks verify
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    evidence: Option<String>,
+    #[command(flatten)]
+    cost: Cost,
+    /// Judge everything since the work left this branch or commit [default: the commit at the first claim]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let handle = &args.place.find()?;
+    let show = |todo: &TodoReport, text: String| {
+        console.report(&json!({ "goal": handle.id, "todo": todo }), || text);
+        Answer::Yes
+    };
+    let answered: Result<Answer, Outlook> = match &args.command {
+        Command::Add(args) => Ok(add(args, handle, console)?),
+        Command::List => Ok(list(handle, console)?),
+        Command::Drop { id, message } => {
+            goal::drop_todo(handle, id, message.as_deref())?;
+            let todo = handle.todo(id)?;
+            let gate = if todo.gate { " It is a gate, so what comes after it stays blocked." } else { "" };
+            Ok(show(&todo, format!("Dropped `{id}`.{gate}")))
+        }
+        Command::Claim { id, agent, lease } => {
+            goal::claim(handle, id.as_deref(), agent, *lease)?.map(|Granted { todo, brief, repeated }| {
+                let value = json!({ "goal": handle.id, "todo": todo, "repeated": repeated, "brief": brief });
+                console.report(&value, || brief);
+                Answer::Yes
+            })
+        }
+        Command::Note { held: Held { id, agent }, text, decision } => {
+            let kind = if *decision { NoteKind::Decision } else { NoteKind::Finding };
+            goal::note(handle, id, agent, kind, text)?.map(|todo| {
+                let until = todo.lease_until.map(clock::display).unwrap_or_default();
+                show(&todo, format!("Noted. `{id}` is yours until {until}."))
+            })
+        }
+        Command::Release { held: Held { id, agent }, text, note, cost } => {
+            goal::release(handle, id, agent, text.as_deref().or(note.as_deref()), cost.spend())?
+                .map(|todo| show(&todo, format!("Released `{id}` for the next agent.")))
+        }
+        Command::Done(DoneArgs { held, evidence, cost, base }) => {
+            let (evidence, base) = (evidence.as_deref(), base.as_deref());
+            let finish = Finish { todo: &held.id, agent: &held.agent, evidence, spend: cost.spend(), base };
+            goal::done(handle, &finish, &mut |event| run::progress(event, false, console))?
+                .map(|finished| conclude(&finished, handle, console))
+        }
+    };
+    Ok(answered.unwrap_or_else(|refusal| answer(&refusal, console)))
+}
+
+fn add(args: &AddArgs, handle: &Handle, console: &Console) -> Result<Answer> {
+    let names = |given: &[String]| given.iter().map(|name| name.trim().to_owned()).collect();
+    let todo = Todo {
+        id: args.id.clone().unwrap_or_default(),
+        text: args.text.clone(),
+        after: names(&args.after),
+        checks: names(&args.check),
+        workflow: args.workflow.clone(),
+        gate: args.gate,
+    };
+    let (id, is_new) = goal::add(handle, todo)?;
+    let todo = handle.todo(&id)?;
+    console.report(&json!({ "goal": handle.id, "todo": todo, "repeated": !is_new }), || match todo.status {
+        status if !is_new => format!("`{id}` is there already ({status})."),
+        TodoStatus::Blocked => format!("Added `{id}`, after {}.", listing(&todo.blocked_by)),
+        TodoStatus::Waiting => format!("Added `{id}`. It waits in `loopgen inbox`."),
+        _ => format!("Added `{id}`."),
+    });
+    Ok(Answer::Yes)
+}
+
+fn list(handle: &Handle, console: &Console) -> Result<Answer> {
+    let Report { id, todos, .. } = Report::of(handle, handle.load()?)?;
+    console.report(&json!({ "goal": id, "todos": todos }), || match todos.as_slice() {
+        [] => format!("Goal {id} has no todos. `loopgen todo add \"text\"` makes one."),
+        todos => goal_status::todos(todos),
+    });
+    Ok(Answer::Yes)
+}
+
+fn conclude(Finished { todo, verdict, repeated }: &Finished, handle: &Handle, console: &Console) -> Answer {
+    let (id, is_done) = (&todo.id, todo.status == TodoStatus::Done);
+    let (outputs, notes) = verdict.as_ref().map(|verdict| (&verdict.outputs, &verdict.notes)).unzip();
+    let value = json!({ "goal": handle.id, "todo": todo, "repeated": repeated, "outputs": outputs, "notes": notes });
+    console.report(&value, || {
+        let findings = verdict.as_ref().map(|verdict| run::tails(verdict) + &run::findings(verdict));
+        let conclusion = match todo.proof() {
+            _ if *repeated => format!("`{id}` is done already, and nothing more was charged."),
+            None => format!("`{id}` is done, but only claimed: it has no checks."),
+            Some(proof) if is_done => printable(&format!("`{id}` is done and verified: {proof}.")),
+            Some(proof) => {
+                let reasons = printable(&proof.failures.join("\n  - "));
+                format!("{} `{id}` is not done, and is still yours:\n  - {reasons}", style("FAIL").red().bold())
+            }
+        };
+        findings.unwrap_or_default() + &conclusion
+    });
+    is_done.into()
+}
+
+impl Cost {
+    fn spend(&self) -> Option<Spend> {
+        (self.tokens.is_some() || self.usd.is_some()).then(|| Spend::turn(self.usd, self.tokens.unwrap_or(0)))
+    }
+}
+
+/// Unlike a budget, a cost may be nothing.
+fn dollars(text: &str) -> Result<f64, String> {
+    let number = text.trim_start_matches('$').parse().ok().filter(|number| (0.0..=1e6).contains(number));
+    number.ok_or_else(|| "give a number from 0 to a million".to_owned())
+}

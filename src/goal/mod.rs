@@ -1,0 +1,38 @@
+//! Goals: work that outlasts a conversation, shared between agents.
+//!
+//! ```text
+//! journal ─ fold ─▶ Goal ─ outlook ─▶ go on, stop, or wait for a person
+//!    ▲                └─ decide, under the same lock ─▶ one event
+//!    └─────────────────────────────────────────────────────┘
+//! ```
+//!
+//! Each change is one event, so a kill leaves all of it or none. Leases run out and quotas refill by the clock alone:
+//! nothing has to be running. To show goals, open [`Goals`] and take a [`Report`] of each.
+
+mod branches;
+mod brief;
+mod event;
+mod gates;
+mod outlook;
+mod plan;
+mod proof;
+mod quota;
+mod report;
+mod runner;
+mod state;
+mod store;
+mod transfer;
+mod work;
+
+pub(crate) use event::{Mode, NoteKind};
+pub(crate) use gates::{Asker, decide, find_gate, inbox, waiting};
+pub(crate) use outlook::{Outlook, Signal};
+pub(crate) use plan::{Draft, add, drop_todo, set_mode, start};
+pub(crate) use proof::Proof;
+pub(crate) use quota::{Quota, parse_period};
+pub(crate) use report::{Report, Review, TodoReport, TodoStatus};
+pub(crate) use runner::{Progress, run};
+pub(crate) use state::Note;
+pub(crate) use store::{Goals, Handle};
+pub(crate) use transfer::{export, import};
+pub(crate) use work::{Finish, Finished, Granted, claim, done, note, release};

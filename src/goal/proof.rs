@@ -1,0 +1,119 @@
+//! A todo's checks: the verifier judges, the ledger records, and the goal keeps a summary that travels with it.
+
+use std::fmt;
+
+use loopgen_ir::workflow::Checks;
+use loopgen_ir::{Check, Project, goal as spec, paths, suggest};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::store::Handle;
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::ledger::{CommandResult, Entry, Ledger, RulesSource, Weakening};
+use crate::project::records;
+use crate::verify::{self, Base, Rules, Trees, Verdict, short};
+use crate::workflow::event::Origin;
+use crate::workflow::find_rules;
+
+/// What the verifier saw.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Proof {
+    pub(crate) passed: bool,
+    /// The hash of the ledger entry.
+    pub(crate) entry: String,
+    pub(crate) tree: String,
+    pub(crate) checks: Vec<CommandResult>,
+    pub(crate) failures: Vec<String>,
+    pub(crate) weakening: Vec<String>,
+}
+
+impl Proof {
+    /// The sum of verdicts on one tree, which the ledger holds as `entry`.
+    pub(super) fn of(verdicts: &[&Entry], entry: &str) -> Self {
+        let all = || verdicts.iter();
+        let last = verdicts.last();
+        Self {
+            passed: last.is_some() && all().all(|verdict| verdict.passed),
+            entry: entry.to_owned(),
+            tree: last.and_then(|verdict| verdict.git.tree.clone()).unwrap_or_default(),
+            checks: all().flat_map(|verdict| verdict.verification.commands.clone()).collect(),
+            failures: all().flat_map(|verdict| &verdict.failures).map(|failure| failure.message.clone()).collect(),
+            weakening: last.iter().flat_map(|verdict| &verdict.weakening).map(Weakening::describe).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Proof {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let checks: Vec<String> =
+            self.checks.iter().map(|check| format!("`{}` {}", check.label(), check.outcome())).collect();
+        write!(f, "{} on tree {} (ledger entry {})", checks.join(", "), short(&self.tree), short(&self.entry))?;
+        if !self.weakening.is_empty() {
+            write!(f, ", but the checks were weakened: {}", verify::listing(&self.weakening))?;
+        }
+        Ok(())
+    }
+}
+
+/// Runs the checks of `todo` on the tree at `root`, by the rules of `base`, and puts the verdict in the ledger.
+pub(super) fn judge(
+    handle: &Handle,
+    todo: &spec::Todo,
+    agent: &str,
+    (trees, base): (&Trees, &Base),
+    progress: &mut dyn FnMut(verify::Event<'_>),
+) -> Result<Verdict> {
+    let (project, origin) = rules(trees, base)?;
+    // No loop's id has a dot, so this entry can never stand in for a run of a loop.
+    let mut spec = project.unlisted_loop(&format!("goal.{}", handle.id), &todo.text, look_up(todo, &project, origin)?);
+    verify::add_deny_lists(&mut spec, &project);
+    let source = if origin == Origin::Base { RulesSource::Base } else { RulesSource::New };
+    let rules = Rules::new(project.name.as_deref().unwrap_or_default(), spec, source)?;
+
+    let mut verdict = verify::judge(trees, &rules, base, None, progress)?;
+    verdict.entry.extra.insert("goal".to_owned(), json!({ "id": handle.id, "todo": todo.id, "agent": agent }));
+    Ledger::open(&handle.goals.here)?.append(&mut verdict.entry)?;
+    verdict.notes.extend(records::ensure_git_files(&handle.goals.here).err().map(|error| error.cause()));
+    if verdict.entry.interrupted { Err(Error::Interrupted) } else { Ok(verdict) }
+}
+
+/// Fails unless the project declares every check of `todos`, so that a mistake shows before the work and not after.
+pub(super) fn require_checks(root: &Root, todos: &[spec::Todo]) -> Result<()> {
+    if todos.iter().all(|todo| todo.checks.is_empty()) {
+        return Ok(());
+    }
+    let trees = Trees::open(root)?;
+    let (project, origin) = rules(&trees, &Base { name: "HEAD".to_owned(), commit: trees.git.head()? })?;
+    todos.iter().try_for_each(|todo| look_up(todo, &project, origin).map(drop))
+}
+
+pub(super) fn look_up(todo: &spec::Todo, project: &Project, origin: Origin) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for name in &todo.checks {
+        let wanted = if name == "all" { Checks::All } else { Checks::Named(vec![name.clone()]) };
+        let found = wanted.look_up(&project.commands).map_err(|lacking| {
+            let source = match origin {
+                Origin::Base => "the committed loop file has",
+                Origin::WorkingCopy => "the loop file has",
+                Origin::Scan => "a scan of the project found",
+            };
+            let declare = format!("declare it under `commands` in {}, and commit that", paths::LOOP_FILE);
+            let nearest = Some(suggest(name, project.commands.keys())).filter(|hint| hint.ends_with('?'));
+            Error::new(format!("`{}` needs {lacking}, and {source} none", todo.id)).help(nearest.unwrap_or(declare))
+        })?;
+        for check in found {
+            if !checks.contains(&check) {
+                checks.push(check);
+            }
+        }
+    }
+    Ok(checks)
+}
+
+fn rules(trees: &Trees, base: &Base) -> Result<(Project, Origin)> {
+    let no_commit =
+        || Error::new("this branch has no commit for checks to compare with").help("commit the project first");
+    find_rules(trees, base.commit.as_deref().ok_or_else(no_commit)?)
+}

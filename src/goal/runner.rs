@@ -1,0 +1,222 @@
+//! `goal run`: takes each ready todo through its workflow, and settles the todo by how the run ends.
+//!
+//! A claim names its run, so the next call carries on whatever a gate, an error or a kill left unfinished.
+
+use std::collections::HashSet;
+use std::fs::{File, TryLockError};
+
+use loopgen_ir::workflow::spec::Limits;
+
+use super::branches::{Footing, footing};
+use super::brief::clip;
+use super::event::Event;
+use super::outlook::{Outlook, Signal};
+use super::proof::{self, Proof};
+use super::state::Todo;
+use super::store::Handle;
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::git::Git;
+use crate::process::{self, Shield};
+use crate::verify::{Base, Trees};
+use crate::workflow::event::Outcome;
+use crate::workflow::state::Run;
+use crate::workflow::{self, Request, Status};
+use crate::{catalog, clock, gate};
+
+const AGENT: &str = "goal-run";
+/// How much of a run's last message becomes the todo's claimed evidence.
+const EVIDENCE_BYTES: usize = 1000;
+
+pub(crate) enum Progress<'a> {
+    /// The run of this todo starts or goes on.
+    Working {
+        todo: &'a str,
+        run: &'a Run,
+    },
+    Run(workflow::Progress<'a>),
+    Done {
+        todo: &'a str,
+    },
+    Stuck {
+        todo: &'a str,
+        why: &'a str,
+    },
+}
+
+type Watch<'a> = &'a mut dyn FnMut(Progress<'_>);
+
+/// Works until only gates, the quota or other agents' todos are left. `fallback` is for todos with no workflow.
+pub(crate) fn run(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<Outlook> {
+    gate::require_person("run a goal")?;
+    let Some(_alone) = hold(handle)? else {
+        return Ok(Outlook::new(Signal::NothingFree, format!("another `goal run` is at work on goal {}", handle.id)));
+    };
+    let _shield = Shield::raise();
+    let mut visited = HashSet::new();
+    loop {
+        if process::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        let goal = handle.load()?;
+        let mut runs = goal.todos().filter_map(|todo| Some((todo, todo.claim()?.run.as_ref()?)));
+        if let Some((todo, run)) = runs.find(|(_, run)| goal.halt().is_none() && visited.insert((*run).clone())) {
+            carry_on(handle, todo, run, watch)?;
+        } else if !begin(handle, fallback, watch)? {
+            return rest(handle);
+        }
+    }
+}
+
+/// One `goal run` at a time, so that a slow tick of a schedule and the next cannot both spend what is left.
+fn hold(handle: &Handle) -> Result<Option<File>> {
+    let path = handle.path.with_extension("lock");
+    let file = File::options().create(true).append(true).open(&path);
+    let file = file.map_err(|error| handle.goals.explain(Error::io("write", &path, &error)))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(Error::io("lock", &path, &error)),
+    }
+}
+
+/// Claims the next todo for a new run, and returns whether there was one.
+///
+/// The run is recorded first, under the goal's lock: one that cannot start costs no turn, and one that a kill leaves
+/// unclaimed has spent nothing.
+fn begin(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<bool> {
+    let mut locked = handle.lock_any()?;
+    let (goal, now, root) = (&locked.goal, locked.now, &handle.goals.here);
+    let ready = || goal.todos().filter(|todo| goal.is_ready(todo, now));
+    let next = ready().find_map(|todo| Some((todo, todo.spec.workflow.as_deref().or(fallback)?)));
+    let Some((todo, name)) = next.filter(|_| goal.halt().or_else(|| goal.out_of_quota(now)).is_none()) else {
+        return Ok(false);
+    };
+    let id = todo.id().to_owned();
+    let from = match footing(&Git::at(root.path()), goal, todo)? {
+        Footing::Commit(commit) => commit,
+        Footing::Conflict(branches) => {
+            let why = format!("The work before it does not merge cleanly. Merge {}, then retry.", branches.join(", "));
+            locked.append(Event::Stuck { todo: id.clone(), why: why.clone() })?;
+            watch(Progress::Stuck { todo: &id, why: &why });
+            return Ok(true);
+        }
+    };
+    let mut workflow = catalog::workflow(&catalog::WORKFLOWS.find(root, name)?)?;
+    let (budget, used) = (&mut workflow.budget, goal.used(now));
+    budget.usd = goal.quota.usd.map_or(budget.usd, |usd| budget.usd.min(usd - used.known_usd));
+    budget.tokens = goal.quota.tokens.map(|tokens| tokens - used.tokens).into_iter().chain(budget.tokens).min();
+    let task = goal.task(todo);
+    let request = Request {
+        workflow,
+        task: &task,
+        attachments: &[],
+        engine: None,
+        model: None,
+        budget: Limits::default(),
+        // The rules are those of the person's branch, whatever earlier runs have done to them.
+        base: Some("HEAD"),
+    };
+    let run = Some(workflow::start_at(root, &request, &from)?.handle.id);
+    locked.append(Event::Claimed { todo: id, agent: AGENT.to_owned(), lease_seconds: 0, base: None, run })?;
+    Ok(true)
+}
+
+/// Drives the todo's run as far as it goes, charges what it has spent, and settles the todo if it has ended.
+fn carry_on(handle: &Handle, todo: &Todo, run_id: &str, watch: Watch<'_>) -> Result<()> {
+    let id = todo.id();
+    let Some(run_handle) = handle.goals.run(run_id) else {
+        let why = format!("Its run, {run_id}, is not on this machine.");
+        return settle(handle, id, Event::Stuck { todo: id.to_owned(), why }, watch);
+    };
+    let (run, status) = run_handle.look()?;
+    let mut driven = Ok(());
+    if matches!(status, Status::Interrupted | Status::Halted) {
+        watch(Progress::Working { todo: id, run: &run });
+        driven = workflow::drive(&run_handle, &mut |progress| watch(Progress::Run(progress))).map(drop);
+    }
+    let (run, status) = run_handle.look()?;
+    if todo.claim().is_some_and(|claim| claim.reported != run.spend) {
+        handle.lock()?.append(Event::Spent { todo: id.to_owned(), spend: run.spend })?;
+    }
+    driven?;
+    match (run.ending(), &run.halt) {
+        (Some(ending), _) if ending.outcome == Outcome::Done => {
+            let event = conclude(handle, todo, &run_handle, &run, watch)?;
+            settle(handle, id, event, watch)
+        }
+        (Some(ending), _) => {
+            let why = format!("Run {run_id} ended as {}: {}.{}", ending.outcome, ending.reason, whereabouts(&run));
+            settle(handle, id, Event::Stuck { todo: id.to_owned(), why }, watch)
+        }
+        (None, Some(halt)) if status == Status::Halted => {
+            let advice = halt.help.as_ref().map(|help| format!("{help}; ")).unwrap_or_default();
+            Err(Error::new(format!("run {run_id} of `{id}` halted: {}", halt.message)).help(format!(
+                "{advice}`loopgen goal run` carries it on, and `loopgen workflow cancel {run_id}` ends it"
+            )))
+        }
+        (None, _) if status == Status::Interrupted => Err(Error::Interrupted),
+        (None, _) => Ok(()),
+    }
+}
+
+/// A run that ends well finishes its todo only if the todo's own checks pass on the run's tree.
+fn conclude(handle: &Handle, todo: &Todo, run_handle: &workflow::Handle, run: &Run, watch: Watch<'_>) -> Result<Event> {
+    let (setup, report) = (&run.setup, workflow::Report::of(run_handle)?);
+    let stuck = |why: String| Event::Stuck { todo: todo.id().to_owned(), why: why + &whereabouts(run) };
+    let current = run.checks().into_iter().filter(|check| Some(&check.tree) == report.tree.as_ref());
+    let verdicts: Vec<_> = current.filter_map(|check| check.entry.as_deref()).collect();
+    let mut proof = run.ledger_entry.as_ref().map(|hash| Proof::of(&verdicts, hash)).filter(|proof| proof.passed);
+
+    let passed: Vec<_> = proof.iter().flat_map(|proof| &proof.checks).map(|check| &check.name).collect();
+    let wanted = proof::look_up(&todo.spec, &setup.rules, setup.rules_origin);
+    if !wanted.is_ok_and(|checks| checks.iter().all(|check| passed.contains(&&check.name))) {
+        let judged = Root::open(&setup.folder).and_then(|root| Trees::open(&root)).and_then(|trees| {
+            let progress =
+                &mut |event: crate::verify::Event<'_>| watch(Progress::Run(workflow::Progress::Check(event)));
+            proof::judge(handle, &todo.spec, AGENT, (&trees, &Base::at(&setup.base)), progress)
+        });
+        match judged {
+            Ok(verdict) if verdict.passed() => proof = Some(Proof::of(&[&verdict.entry], &verdict.entry.hash)),
+            Ok(verdict) => {
+                let feedback = verdict.feedback();
+                return Ok(stuck(format!("Run {} ended, but the todo's checks failed:\n{feedback}", setup.id)));
+            }
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(error) => return Ok(stuck(format!("The todo's checks could not run: {}.", error.cause()))),
+        }
+    }
+    let said = run.outputs.iter().rfind(|output| run.agent(&output.step).is_some());
+    Ok(Event::Done {
+        todo: todo.id().to_owned(),
+        evidence: said.map(|output| clip(&output.text, EVIDENCE_BYTES)),
+        proof: proof.map(Box::new),
+        spend: None,
+        branch: report.branch,
+    })
+}
+
+fn settle(handle: &Handle, todo: &str, event: Event, watch: Watch<'_>) -> Result<()> {
+    let why = if let Event::Stuck { why, .. } = &event { Some(why.clone()) } else { None };
+    handle.lock()?.append(event)?;
+    watch(why.as_ref().map_or(Progress::Done { todo }, |why| Progress::Stuck { todo, why }));
+    Ok(())
+}
+
+fn whereabouts(run: &Run) -> String {
+    run.setup.branch.as_ref().map(|branch| format!(" Its work is on the branch {}.", branch.name)).unwrap_or_default()
+}
+
+/// Why `goal run` has stopped.
+fn rest(handle: &Handle) -> Result<Outlook> {
+    let goal = handle.load()?;
+    let outlook = handle.outlook(&goal, None, clock::now()?);
+    Ok(match outlook.next.as_ref().filter(|id| goal.todo(id).is_ok_and(|todo| todo.spec.workflow.is_none())) {
+        Some(id) => Outlook::new(
+            Signal::NothingFree,
+            format!("`{id}` is ready but has no workflow; let an agent claim it, or pass --workflow"),
+        ),
+        None if outlook.state == Signal::Go => Outlook { state: Signal::NothingFree, ..outlook },
+        None => outlook,
+    })
+}

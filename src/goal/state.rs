@@ -1,0 +1,299 @@
+//! A goal as its events leave it. Nothing here reads a file, the clock or the environment.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use loopgen_ir::{goal as spec, suggest};
+use serde::Serialize;
+
+use super::event::{Charter, Event, Mode, NoteKind, Record, Start};
+use super::gates::{APPROVE, REJECT, RETRY};
+use super::proof::Proof;
+use super::quota::{Charge, Quota, later};
+use crate::budget::Spend;
+use crate::error::{Error, Result};
+use crate::gate::Decision;
+
+#[derive(Debug)]
+pub(crate) struct Goal {
+    pub(crate) id: String,
+    pub(crate) charter: Charter,
+    pub(crate) quota: Quota,
+    pub(crate) mode: Mode,
+    /// Why it was paused or closed.
+    pub(super) reason: Option<String>,
+    pub(super) started_by: String,
+    pub(super) started_at: Timestamp,
+    pub(super) updated_at: Timestamp,
+    /// In the order in which they are offered. Boxed, so that a long list is cheap to grow.
+    pub(super) todos: IndexMap<String, Box<Todo>>,
+    /// Oldest first.
+    pub(super) notes: Vec<Note>,
+    pub(super) decisions: Vec<Decision>,
+    pub(super) charges: Vec<Charge>,
+}
+
+#[derive(Debug)]
+pub(super) struct Todo {
+    pub(super) spec: spec::Todo,
+    pub(super) stage: Stage,
+    /// When it reached that stage.
+    pub(super) since: Timestamp,
+    /// The commit at its first claim. A hand-off keeps it, so that committed work is still judged.
+    pub(super) base: Option<String>,
+    /// How many questions it has put to a person.
+    pub(super) asked: u32,
+    /// The latest failure of its checks.
+    pub(super) failure: Option<Box<Proof>>,
+}
+
+#[derive(Debug)]
+pub(super) enum Stage {
+    Open,
+    /// The lease may have run out.
+    Claimed(Box<Claim>),
+    Stuck(String),
+    Done(Box<Completion>),
+    Approved,
+    Rejected,
+    Dropped,
+}
+
+#[derive(Debug)]
+pub(super) struct Claim {
+    pub(super) agent: String,
+    pub(super) until: Timestamp,
+    pub(super) run: Option<String>,
+    /// The index of the turn that it was charged, which also tells it from any other claim.
+    pub(super) turn: usize,
+    pub(super) reported: Spend,
+    lease_seconds: u64,
+}
+
+/// How a todo was finished.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Completion {
+    pub(crate) agent: String,
+    pub(crate) at: Timestamp,
+    /// Whether loopgen saw checks pass. Otherwise there is only the agent's word.
+    pub(crate) verified: bool,
+    /// What the agent said, which nothing has checked.
+    pub(crate) claimed: Option<String>,
+    pub(crate) proof: Option<Box<Proof>>,
+    pub(crate) run: Option<String>,
+    pub(crate) branch: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Note {
+    pub(crate) at: Timestamp,
+    pub(crate) todo: String,
+    pub(crate) by: String,
+    pub(crate) kind: NoteKind,
+    pub(crate) text: String,
+}
+
+impl Goal {
+    /// Takes in the next record of the journal of the goal `id`.
+    pub(super) fn fold(id: &str, goal: &mut Option<Self>, record: Record) {
+        match (goal.as_mut(), record) {
+            (Some(goal), record) => goal.apply(record),
+            (None, Record { at, event: Event::Started(start) }) => *goal = Some(Self::new(id, *start, at)),
+            (None, _) => {}
+        }
+    }
+
+    pub(super) fn new(id: &str, Start { charter, quota, todos, by }: Start, at: Timestamp) -> Self {
+        let mut goal = Self {
+            id: id.to_owned(),
+            charter,
+            quota,
+            mode: Mode::Open,
+            reason: None,
+            started_by: by,
+            started_at: at,
+            updated_at: at,
+            todos: IndexMap::new(),
+            notes: Vec::new(),
+            decisions: Vec::new(),
+            charges: Vec::new(),
+        };
+        for todo in todos {
+            goal.add(todo, at);
+        }
+        goal
+    }
+
+    pub(super) fn apply(&mut self, Record { at, event }: Record) {
+        self.updated_at = at;
+        // Only an edited journal has an event that does not fit, and such an event changes nothing.
+        let _ = self.try_apply(at, event);
+    }
+
+    fn try_apply(&mut self, at: Timestamp, event: Event) -> Option<()> {
+        let Self { todos, notes, charges, .. } = self;
+        match event {
+            Event::Started(_) => {}
+            Event::Switched { mode, reason, quota, .. } => {
+                (self.mode, self.reason, self.quota) = (mode, reason, quota.unwrap_or(self.quota));
+            }
+            Event::Added(spec) => self.add(spec, at),
+            Event::Dropped { todo, by, reason } => {
+                todos.get_mut(&todo)?.enter(Stage::Dropped, at);
+                notes.push(Note { at, todo, by, kind: NoteKind::Dropped, text: reason? });
+            }
+            Event::Claimed { todo, agent, lease_seconds, base, run } => {
+                let (todo, until, turn) = (todos.get_mut(&todo)?, later(at, lease_seconds), charges.len());
+                let claim = Claim { agent, until, run, turn, reported: Spend::default(), lease_seconds };
+                todo.base = todo.base.take().or(base);
+                todo.enter(Stage::Claimed(Box::new(claim)), at);
+                charges.push(Charge { at, spend: Spend::turn(None, 0) });
+            }
+            Event::Noted { todo, kind, text } => {
+                let by = todos.get_mut(&todo)?.claim_mut()?.renew(at).agent.clone();
+                notes.push(Note { at, todo, by, kind, text });
+            }
+            Event::Checking { todo } => drop(todos.get_mut(&todo)?.claim_mut()?.renew(at)),
+            Event::Failed { todo, proof } => todos.get_mut(&todo)?.failure = Some(proof),
+            Event::Spent { todo, spend } => todos.get_mut(&todo)?.claim_mut()?.report(Some(spend), charges, at),
+            Event::Released { todo, note, spend } => {
+                let mut claim = todos.get_mut(&todo)?.enter(Stage::Open, at)?;
+                claim.report(spend, charges, at);
+                notes.push(Note { at, todo, by: claim.agent, kind: NoteKind::HandOff, text: note? });
+            }
+            Event::Stuck { todo: id, why } => {
+                let todo = todos.get_mut(&id)?;
+                todo.asked += 1;
+                let claim = todo.enter(Stage::Stuck(why.clone()), at)?;
+                notes.push(Note { at, todo: id, by: claim.agent, kind: NoteKind::HandOff, text: why });
+            }
+            Event::Done { todo, evidence: claimed, proof, spend, branch } => {
+                let todo = todos.get_mut(&todo)?;
+                let mut claim = todo.enter(Stage::Open, at)?;
+                claim.report(spend, charges, at);
+                let (Claim { agent, run, .. }, verified) = (*claim, proof.as_ref().is_some_and(|proof| proof.passed));
+                todo.stage = Stage::Done(Box::new(Completion { agent, at, verified, claimed, proof, run, branch }));
+                todo.failure = None;
+            }
+            Event::Decided { todo: id, decision } => {
+                let stage = match decision.choice.as_str() {
+                    APPROVE => Stage::Approved,
+                    REJECT => Stage::Rejected,
+                    RETRY => Stage::Open,
+                    _ => Stage::Dropped,
+                };
+                let todo = todos.get_mut(&id)?;
+                todo.enter(stage, at);
+                let message = decision.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+                let text = format!("{}{message} (\"{}\")", decision.choice, todo.spec.text);
+                notes.push(Note { at, todo: id, by: decision.by.clone(), kind: NoteKind::Answer, text });
+                self.decisions.push(*decision);
+            }
+        }
+        Some(())
+    }
+
+    fn add(&mut self, spec: spec::Todo, since: Timestamp) {
+        let asked = self.todos.get(&spec.id).map_or(0, |earlier| earlier.asked) + u32::from(spec.gate);
+        let todo = Todo { spec, stage: Stage::Open, since, base: None, asked, failure: None };
+        self.todos.insert(todo.spec.id.clone(), Box::new(todo));
+    }
+
+    pub(super) fn todos(&self) -> impl Iterator<Item = &Todo> {
+        self.todos.values().map(Box::as_ref)
+    }
+
+    pub(super) fn todo(&self, id: &str) -> Result<&Todo> {
+        self.todos.get(id).map(Box::as_ref).ok_or_else(|| {
+            let nearest = suggest(id, self.todos.keys());
+            let help = if nearest.ends_with('?') { &nearest } else { "`loopgen todo list` shows them" };
+            Error::new(format!("goal {} has no todo `{}`", self.id, id.escape_debug())).help(help)
+        })
+    }
+
+    /// The todos that `todo` comes after, and those before each one that `passes`.
+    pub(super) fn before<'a>(&'a self, todo: &'a Todo, passes: impl Fn(&Todo) -> bool) -> Vec<&'a Todo> {
+        let (mut found, mut seen, mut next) = (Vec::new(), HashSet::new(), 0);
+        let mut from = Some(todo);
+        while let Some(todo) = from {
+            let ids = todo.spec.after.iter().filter(|id| seen.insert(*id));
+            found.extend(ids.filter_map(|id| self.todos.get(id)).map(Box::as_ref));
+            from = found[next..].iter().inspect(|_| next += 1).find(|todo| passes(todo)).copied();
+        }
+        found
+    }
+
+    /// What `todo` still waits for. Dropped work is skipped, but no gate is: dropping one approves nothing.
+    pub(super) fn blockers<'a>(&'a self, todo: &'a Todo) -> Vec<&'a Todo> {
+        let mut before = self.before(todo, Todo::is_skipped);
+        before.retain(|todo| !todo.is_skipped() && !matches!(todo.stage, Stage::Done(_) | Stage::Approved));
+        before
+    }
+
+    pub(super) fn is_ready(&self, todo: &Todo, now: Timestamp) -> bool {
+        let is_free = matches!(todo.stage, Stage::Open | Stage::Claimed(_)) && todo.holder(now).is_none();
+        is_free && !todo.spec.gate && self.blockers(todo).is_empty()
+    }
+
+    pub(super) fn used(&self, now: Timestamp) -> Spend {
+        self.quota.used(&self.charges, now)
+    }
+}
+
+impl Todo {
+    pub(super) fn id(&self) -> &str {
+        &self.spec.id
+    }
+
+    pub(super) fn claim(&self) -> Option<&Claim> {
+        if let Stage::Claimed(claim) = &self.stage { Some(claim) } else { None }
+    }
+
+    /// The claim, while it lasts.
+    pub(super) fn holder(&self, now: Timestamp) -> Option<&Claim> {
+        self.claim().filter(|claim| claim.run.is_some() || now < claim.until)
+    }
+
+    pub(super) fn completion(&self) -> Option<&Completion> {
+        if let Stage::Done(completion) = &self.stage { Some(completion) } else { None }
+    }
+
+    /// Whether nothing more will happen to it.
+    pub(super) fn is_settled(&self) -> bool {
+        matches!(self.stage, Stage::Done(_) | Stage::Approved | Stage::Rejected | Stage::Dropped)
+    }
+
+    pub(super) fn is_skipped(&self) -> bool {
+        matches!(self.stage, Stage::Dropped) && !self.spec.gate
+    }
+
+    /// Returns the claim that this ends.
+    fn enter(&mut self, stage: Stage, at: Timestamp) -> Option<Box<Claim>> {
+        self.since = at;
+        if let Stage::Claimed(claim) = std::mem::replace(&mut self.stage, stage) { Some(claim) } else { None }
+    }
+
+    fn claim_mut(&mut self) -> Option<&mut Claim> {
+        if let Stage::Claimed(claim) = &mut self.stage { Some(claim) } else { None }
+    }
+}
+
+impl Claim {
+    fn renew(&mut self, now: Timestamp) -> &Self {
+        self.until = self.until.max(later(now, self.lease_seconds));
+        self
+    }
+
+    /// Charges what is new in `total`. A turn's cost is unknown until a report gives it.
+    fn report(&mut self, total: Option<Spend>, charges: &mut Vec<Charge>, at: Timestamp) {
+        let Some(total) = total else { return };
+        let known_usd = (total.known_usd - self.reported.known_usd).max(0.0);
+        let tokens = total.tokens.saturating_sub(self.reported.tokens);
+        charges[self.turn].spend.usd = total.usd.map(|_| 0.0);
+        let usd = total.usd.map(|_| known_usd);
+        charges.push(Charge { at, spend: Spend { usd, known_usd, tokens, ..Spend::default() } });
+        self.reported = total;
+    }
+}

@@ -1,0 +1,191 @@
+//! An agent's cycle: claim a todo, note what it finds, then finish the todo or hand it on.
+
+use jiff::Timestamp;
+
+use super::event::{Event, NoteKind};
+use super::outlook::{Outlook, Signal};
+use super::plan::{checked, optional};
+use super::proof::{self, Proof};
+use super::report::TodoReport;
+use super::state::{Claim, Goal};
+use super::store::{Handle, Locked};
+use crate::budget::Spend;
+use crate::error::{Error, Result};
+use crate::git::Git;
+use crate::process::Shield;
+use crate::verify::{self, Base, Trees, Verdict};
+
+const MAX_NAME_BYTES: usize = 64;
+
+/// A no is an answer, not an error: it says why, and when to ask again.
+pub(crate) type Answered<T> = Result<Result<T, Outlook>>;
+
+pub(crate) struct Granted {
+    pub(crate) todo: TodoReport,
+    pub(crate) brief: String,
+    /// Whether the agent held it already, so that nothing was charged.
+    pub(crate) repeated: bool,
+}
+
+/// What an agent says when it is done.
+pub(crate) struct Finish<'a> {
+    pub(crate) todo: &'a str,
+    pub(crate) agent: &'a str,
+    pub(crate) evidence: Option<&'a str>,
+    pub(crate) spend: Option<Spend>,
+    /// In place of the commit at the todo's first claim.
+    pub(crate) base: Option<&'a str>,
+}
+
+pub(crate) struct Finished {
+    /// It is still held if its checks failed.
+    pub(crate) todo: TodoReport,
+    /// What the checks found, if they ran now.
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) repeated: bool,
+}
+
+/// Leases the todo `wanted`, or else the first that is ready, and charges a turn, all under one lock.
+pub(crate) fn claim(handle: &Handle, wanted: Option<&str>, agent: &str, lease_seconds: u64) -> Answered<Granted> {
+    check_name(agent)?;
+    let mut locked = handle.lock_any()?;
+    let (goal, now) = (&locked.goal, locked.now);
+    let wanted = wanted.map(|id| goal.todo(id)).transpose()?;
+    if let Some(halt) = goal.halt() {
+        return Ok(Err(halt));
+    }
+    let first_ready = || goal.todos().find(|todo| goal.is_ready(todo, now));
+    let Some(todo) = wanted.or_else(|| goal.held_by(agent, now)).or_else(first_ready) else {
+        let outlook = handle.outlook(goal, None, now);
+        // What is left for `goal run` is not there for the taking.
+        let state = if outlook.state == Signal::Go { Signal::NothingFree } else { outlook.state };
+        return Ok(Err(Outlook { state, next: None, ..outlook }));
+    };
+    let id = todo.id().to_owned();
+    let repeated = goal.hold(&id, agent, now)?.is_ok();
+    if !repeated {
+        if let Some(refusal) = goal.obstacle(todo, now).or_else(|| goal.out_of_quota(now)) {
+            return Ok(Err(refusal));
+        }
+        let needs_base = todo.base.is_none() && !todo.spec.checks.is_empty();
+        let base = if needs_base { Git::at(handle.goals.here.path()).head()? } else { None };
+        locked.append(Event::Claimed { todo: id.clone(), agent: agent.to_owned(), lease_seconds, base, run: None })?;
+    }
+    Ok(Ok(Granted { todo: locked.report(&id)?, brief: locked.goal.brief(locked.goal.todo(&id)?), repeated }))
+}
+
+/// Records a finding or a decision, and renews the lease.
+pub(crate) fn note(handle: &Handle, id: &str, agent: &str, kind: NoteKind, text: &str) -> Answered<TodoReport> {
+    as_holder(handle, id, agent, Event::Noted { todo: id.to_owned(), kind, text: checked("the note", text)? })
+}
+
+/// Frees the todo for the next agent, whose brief will hold `note`.
+pub(crate) fn release(
+    handle: &Handle,
+    id: &str,
+    agent: &str,
+    note: Option<&str>,
+    spend: Option<Spend>,
+) -> Answered<TodoReport> {
+    as_holder(handle, id, agent, Event::Released { todo: id.to_owned(), note: optional("the note", note)?, spend })
+}
+
+/// Finishes a todo, if its checks pass. They run without the lock, so that other agents are not kept waiting.
+pub(crate) fn done(
+    handle: &Handle,
+    finish: &Finish<'_>,
+    progress: &mut dyn FnMut(verify::Event<'_>),
+) -> Answered<Finished> {
+    let Finish { todo: id, agent, spend, .. } = *finish;
+    let evidence = optional("the evidence", finish.evidence)?;
+    let mut locked = handle.lock_any()?;
+    if let Some(repeat) = locked.repeat(id, agent)? {
+        return Ok(Ok(repeat));
+    }
+    let turn = match locked.goal.hold(id, agent, locked.now)? {
+        Ok(claim) => claim.turn,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    let todo = locked.goal.todo(id)?;
+    let mut verdict = None;
+    let _shield = (!todo.spec.checks.is_empty()).then(Shield::raise);
+    if !todo.spec.checks.is_empty() {
+        let (spec, began) = (todo.spec.clone(), todo.base.clone());
+        locked.append(Event::Checking { todo: id.to_owned() })?;
+        drop(locked);
+        let trees = Trees::open(&handle.goals.here)?;
+        let base = base(&trees.git, finish.base, began.as_deref())?;
+        verdict = Some(proof::judge(handle, &spec, agent, (&trees, &base), progress)?);
+
+        locked = handle.lock()?;
+        if let Some(repeat) = locked.repeat(id, agent)? {
+            return Ok(Ok(repeat));
+        }
+        // A lease that ran out during the checks is no matter, unless somebody has made use of that.
+        if locked.goal.todo(id)?.claim().is_none_or(|claim| claim.turn != turn) {
+            let message = format!("`{id}` changed hands while its checks ran; `loopgen todo list` shows where it is");
+            return Ok(Err(Outlook::new(Signal::Refused, message)));
+        }
+    }
+    let proof = verdict.as_ref().map(|verdict| Box::new(Proof::of(&[&verdict.entry], &verdict.entry.hash)));
+    locked.append(match proof {
+        Some(proof) if !proof.passed => Event::Failed { todo: id.to_owned(), proof },
+        proof => Event::Done { todo: id.to_owned(), evidence, proof, spend, branch: None },
+    })?;
+    Ok(Ok(Finished { todo: locked.report(id)?, verdict, repeated: false }))
+}
+
+fn as_holder(handle: &Handle, id: &str, agent: &str, event: Event) -> Answered<TodoReport> {
+    let mut locked = handle.lock_any()?;
+    if let Err(refusal) = locked.goal.hold(id, agent, locked.now)? {
+        return Ok(Err(refusal));
+    }
+    locked.append(event)?;
+    locked.report(id).map(Ok)
+}
+
+/// Where this branch left the commit at which the work began. Another machine may not have that commit.
+fn base(git: &Git, asked: Option<&str>, began: Option<&str>) -> Result<Base> {
+    let began = began.filter(|commit| asked.is_none() && commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    match began.map(|commit| git.commit(commit)).transpose()?.flatten() {
+        Some(commit) => Ok(Base::at(&git.merge_base(&commit, "HEAD")?)),
+        None => Base::find(git, asked),
+    }
+}
+
+fn check_name(agent: &str) -> Result<()> {
+    let is_plain = |c: char| c.is_alphanumeric() || " -_.:@/+#".contains(c);
+    if agent.trim().is_empty() || agent.len() > MAX_NAME_BYTES || !agent.chars().all(is_plain) {
+        return Err(Error::new(format!("`{}` cannot be an agent's name", agent.escape_debug()))
+            .help(format!("use up to {MAX_NAME_BYTES} letters, digits and `-_.:@/`, such as `codex-2`")));
+    }
+    Ok(())
+}
+
+impl Goal {
+    /// The live claim of `agent` on the todo `id`.
+    fn hold(&self, id: &str, agent: &str, now: Timestamp) -> Answered<&Claim> {
+        let todo = self.todo(id)?;
+        if let Some(closed) = self.halt().filter(|halt| halt.state == Signal::Closed) {
+            return Ok(Err(closed));
+        }
+        let why = match todo.claim().filter(|claim| claim.agent == agent && claim.run.is_none()) {
+            Some(claim) if now < claim.until => return Ok(Ok(claim)),
+            Some(_) => format!("the lease of {agent} on `{id}` has run out; claim it again"),
+            None => format!("{} does not hold `{id}`; claim it first", agent.escape_debug()),
+        };
+        Ok(Err(self.obstacle(todo, now).unwrap_or_else(|| Outlook::new(Signal::Refused, why))))
+    }
+}
+
+impl Locked {
+    fn report(&self, id: &str) -> Result<TodoReport> {
+        Ok(TodoReport::of(&self.goal, self.goal.todo(id)?, self.now))
+    }
+
+    /// The answer for an agent that has finished this todo before.
+    fn repeat(&self, id: &str, agent: &str) -> Result<Option<Finished>> {
+        let is_repeat = self.goal.todo(id)?.completion().is_some_and(|completion| completion.agent == agent);
+        is_repeat.then(|| Ok(Finished { todo: self.report(id)?, verdict: None, repeated: true })).transpose()
+    }
+}

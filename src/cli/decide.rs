@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::console::Console;
 use super::inbox::{self, how_to_decide, painted_diff};
 use super::workflow::Project;
@@ -9,12 +11,13 @@ use super::workflow_follow::follow;
 use super::{Answer, prompt};
 use crate::error::{Error, Result};
 use crate::gate::{self, Choice, EvidenceKind, Waiting};
-use crate::workflow::{self, Edit, Handle, Report, Runs};
+use crate::goal::{self, Asker};
+use crate::workflow::{self, Edit, Handle, Report};
 use crate::{fs, process};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The gate's id, as `loopgen inbox` shows it; or its run's id or its step's name, if only one gate fits
+    /// The gate's id, as `loopgen inbox` shows it; or its run's id, its step's name or its todo's id, if only one gate fits
     gate: String,
     /// One of the gate's choices. With --edit it may be left out, and the gate stays open
     #[arg(required_unless_present = "edit")]
@@ -34,7 +37,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     gate::require_person("decide a gate")?;
-    let (handle, id) = workflow::find_gate(&Runs::open(&args.project.root()?)?, &args.gate)?;
+    let (handle, id) = match goal::find_gate(&args.project.root()?, &args.gate)? {
+        (Asker::Run(handle), id) => (handle, id),
+        (Asker::Goal(handle), id) => return decide_for_goal(&handle, &id, args, console),
+    };
     let gate = handle.load()?.question(&id)?.gate.clone();
     let Some(choice) = &args.choice else {
         edit(&handle, &id, console)?;
@@ -50,6 +56,18 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         console.warn("the files had changed since the gate opened, so its evidence was about an earlier tree");
     }
     follow(&handle, args.detach, console)
+}
+
+fn decide_for_goal(handle: &goal::Handle, id: &str, args: &Args, console: &Console) -> Result<Answer> {
+    let Some(choice) = args.choice.as_ref().filter(|_| !args.edit) else {
+        return Err(Error::new("a goal's gate has no document to edit").help("say what should change with --message"));
+    };
+    let decision = goal::decide(handle, id, choice, args.message.as_deref())?;
+    let outlook = handle.should_run(None)?;
+    console.report(&json!({ "goal": handle.id, "decision": decision, "shouldRun": outlook }), || {
+        format!("Gate {id}: {} chose `{choice}`.\n{}", decision.by, super::goal::line(&outlook))
+    });
+    Ok(Answer::Yes)
 }
 
 /// Puts the run's open gate to the person at the terminal. Returns whether it is now decided, here or elsewhere.

@@ -9,7 +9,8 @@ use super::workflow::{Project, warn_of};
 use crate::clock;
 use crate::error::Result;
 use crate::gate::{Evidence, EvidenceKind, Gate, Waiting};
-use crate::workflow::{self, Runs};
+use crate::goal::{self, Asker, find_gate};
+use crate::workflow;
 
 /// A longer diff is shown as its summary, unless the gate is asked for by name.
 const SHORT_DIFF_LINES: usize = 80;
@@ -23,14 +24,15 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
-    let runs = Runs::open(&args.project.root()?)?;
-    let (open, problems) = if let Some(name) = &args.gate {
-        let (handle, gate) = workflow::find_gate(&runs, name)?;
-        let run = handle.load()?;
-        run.question(&gate)?;
-        (workflow::waiting(&handle, &run).into_iter().collect(), Vec::new())
-    } else {
-        workflow::inbox(&runs)?
+    let root = args.project.root()?;
+    let (open, problems) = match args.gate.as_ref().map(|name| find_gate(&root, name)).transpose()? {
+        Some((Asker::Goal(handle), gate)) => (vec![goal::waiting(&handle, &gate)?], Vec::new()),
+        Some((Asker::Run(handle), gate)) => {
+            let run = handle.load()?;
+            run.question(&gate)?;
+            (workflow::waiting(&handle, &run).into_iter().collect(), Vec::new())
+        }
+        None => goal::inbox(&root)?,
     };
     let warnings = warn_of(&problems, console);
     let entry =

@@ -41,6 +41,8 @@ mod drafter;
 mod hook;
 mod workflow;
 
+mod goal;
+
 mod cli;
 mod web;
 

@@ -10,7 +10,7 @@ use crate::spec::LoopFile;
 use crate::workflow::spec::WorkflowFile;
 
 /// The names that [`by_name`] knows. A schema is stored as `<name>.schema.json`.
-pub const NAMES: &[&str] = &["loop", "template", "workflow", "plugin", "policy"];
+pub const NAMES: &[&str] = &["loop", "template", "workflow", "plugin", "policy", "goal"];
 
 /// A schema as pretty JSON.
 pub fn by_name(name: &str) -> Option<String> {
@@ -20,6 +20,7 @@ pub fn by_name(name: &str) -> Option<String> {
         "workflow" => Some(render::<WorkflowFile>()),
         "plugin" => Some(render::<crate::plugin::Manifest>()),
         "policy" => Some(render::<crate::Policy>()),
+        "goal" => Some(render::<crate::goal::GoalFile>()),
         _ => None,
     }
 }

@@ -13,6 +13,10 @@ mod console;
 mod decide;
 mod doctor;
 mod first_use;
+mod goal;
+mod goal_review;
+mod goal_start;
+mod goal_status;
 mod hook;
 mod inbox;
 mod preview;
@@ -26,6 +30,7 @@ mod schema;
 mod selection;
 mod team;
 mod templates;
+mod todo;
 mod ui;
 mod workflow;
 mod workflow_catalog;
@@ -82,6 +87,10 @@ enum Command {
     Audit(audit::Args),
     /// Take a task through agents, checks and gates
     Workflow(workflow::Args),
+    /// Keep an objective, its quota and its evidence across conversations and agents
+    Goal(goal::Args),
+    /// Add, claim, hand on and finish a goal's todos
+    Todo(todo::Args),
     /// Show what waits for a person, with its evidence
     Inbox(inbox::Args),
     /// Decide a gate, and carry its run on
@@ -159,6 +168,8 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Run(args) => run::run(&args, console),
         Command::Audit(args) => audit::run(args, console),
         Command::Workflow(args) => workflow::run(&args, console),
+        Command::Goal(args) => goal::run(&args, console),
+        Command::Todo(args) => todo::run(&args, console),
         Command::Inbox(args) => inbox::run(&args, console),
         Command::Decide(args) => decide::run(&args, console),
         Command::Team(args) => team::run(&args, console),

@@ -1,6 +1,7 @@
 """The web app in Chromium, with real agents behind it."""
 
 import re
+import shlex
 import shutil
 import signal
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ A basket of $50 or more ships free. Express delivery is left as it is.
 Does the threshold count before or after discounts? **After**, as the tax does.
 """
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +118,7 @@ def test_the_demo_can_only_be_previewed_and_empty_pages_say_what_to_do(app: App)
     app.follow("Review")
     expect(app.page.locator(".file").first).to_contain_text(LOOP_FILE)
     expect(app.page.locator("#apply")).to_have_count(0)
-    for link, words in [("Runs", "No runs yet"), ("Needs you", "Nothing waits"), ("Evidence", "ledger is empty")]:
+    for link, words in [("Runs", "No runs yet"), ("Goals", "No goals"), ("Needs you", "Nothing waits"), ("Evidence", "ledger is empty")]:
         app.follow(link)
         expect(app.page.get_by_role("heading", name=words)).to_be_visible()
         app.inspect(f"empty-{link.split()[0].lower()}")
@@ -293,3 +294,53 @@ def test_a_busy_default_port_gives_way_to_a_free_one(world: World) -> None:
     second = world.start("loopgen", "init", "--no-open")
     assert second.stdout and second.stderr and "8787/" not in second.stdout.readline()
     assert "Port 8787 is busy" in second.stderr.readline()
+
+
+@pytest.mark.usefixtures("shop")
+def test_a_goal_shows_its_holders_and_evidence_and_its_gate_is_decided(app: App, world: World) -> None:
+    world.write({"src/shipping.js": ""})
+    for line in [
+        "goal start 'Launch free shipping' --turns 10 --usd 20",
+        "todo add 'Add the rule' --id rule --check test",
+        "todo add 'Tell support' --id support",
+        "todo add 'Show it in the basket' --id basket",
+        "todo add 'Announce it?' --id go --gate --after rule",
+        "todo add 'Write the post' --id post --after go",
+        "todo claim rule --agent codex",
+        "todo note rule 'Prices are in cents.' --agent codex",
+        "todo done rule --agent codex --usd 1.2 --tokens 48000",
+        "todo claim support --agent pi",
+        "todo done support --agent pi --evidence 'Sent a message.' --usd 0.1",
+    ]:
+        world.loopgen(*shlex.split(line)).exits(0)
+    page = app.page
+    app.start()
+    app.follow("Goals")
+    app.inspect("goals")
+    app.follow("Launch free shipping")
+    world.loopgen("todo", "claim", "basket", "--agent", "claude").exits(0)
+    expect(page.locator("#todo-basket")).to_contain_text("held by claude")
+    expect(page.locator("#todo-rule")).to_contain_text("verified")
+    expect(page.locator("#todo-support")).to_contain_text("only claimed")
+    expect(page.locator("#quota")).to_contain_text("3 of 10")
+    app.inspect("goal")
+    app.button("approve").click()
+    expect(page.locator("#todo-post .status")).to_have_text("ready")
+    app.button("Pause").click()
+    expect(app.button("Resume")).to_be_visible()
+    world.loopgen("goal", "should-run").exits(1).says("paused")
+
+
+@pytest.mark.usefixtures("shop")
+def test_the_teams_runs_are_evidence_too(app: App, world: World, model: Model) -> None:
+    app.start()
+    app.follow("Evidence")
+    app.follow("Team")
+    expect(app.page.get_by_text("You are in no team")).to_be_visible()
+    world.git("init", "-q", "--bare", world.folder / "team.git")
+    world.loopgen("team", "init", world.folder / "team.git", "--yes").exits(0)
+    model.script(say("Nothing to do."))
+    world.loopgen("workflow", "run", "one-agent", "Look around").exits(0)
+    app.page.reload()
+    expect(app.page.get_by_role("region", name="Spend by workflow")).to_contain_text("one-agent")
+    app.inspect("team")

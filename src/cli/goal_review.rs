@@ -4,7 +4,7 @@ use super::goal::line;
 use super::goal_status::{detail, spend};
 use crate::clock;
 use crate::gate::Waiting;
-use crate::goal::{Note, NoteKind, Proof, Review, TodoReport};
+use crate::goal::{Note, NoteKind, Review, TodoReport};
 use crate::verify::escape_markdown as escape;
 
 pub(super) fn markdown(review: &Review) -> String {
@@ -54,7 +54,7 @@ fn evidence(todo: &TodoReport, review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(proof) = todo.proof() {
         let word = if proof.passed { "verified" } else { "failed" };
-        let sentences = [proof.to_string()].into_iter().chain(proof.failures.clone()).chain(caveats(proof, review));
+        let sentences = [proof.to_string()].into_iter().chain(proof.failures.clone()).chain(review.caveats(proof));
         lines.push(format!("{id} **{word}**: {}.", escape(&sentences.collect::<Vec<_>>().join("; "))));
     }
     if let Some(done) = done.filter(|done| done.claimed.is_some() || !done.verified) {
@@ -68,12 +68,4 @@ fn evidence(todo: &TodoReport, review: &Review) -> Vec<String> {
         }),
     );
     lines
-}
-
-fn caveats(proof: &Proof, review: &Review) -> impl Iterator<Item = String> {
-    let caveats = [
-        (review.tree.as_ref() != Some(&proof.tree), "the files here are not that tree"),
-        (!review.ledger_entries.contains_key(&proof.entry), "the ledger here lacks that entry"),
-    ];
-    caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, caveat)| caveat.to_owned())
 }

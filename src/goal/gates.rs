@@ -69,7 +69,7 @@ pub(crate) fn decide(handle: &Handle, id: &str, choice: &str, message: Option<&s
 }
 
 impl Goal {
-    pub(super) fn waiting(&self) -> Vec<Waiting> {
+    pub(crate) fn waiting(&self) -> Vec<Waiting> {
         self.open_gates().map(|(todo, gate)| self.present(todo, gate)).collect()
     }
 

@@ -28,7 +28,6 @@ pub(crate) use event::{Mode, NoteKind};
 pub(crate) use gates::{Asker, decide, find_gate, inbox, waiting};
 pub(crate) use outlook::{Outlook, Signal};
 pub(crate) use plan::{Draft, add, drop_todo, set_mode, start};
-pub(crate) use proof::Proof;
 pub(crate) use quota::{Quota, parse_period};
 pub(crate) use report::{Report, Review, TodoReport, TodoStatus};
 pub(crate) use runner::{Progress, run};

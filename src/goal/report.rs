@@ -139,6 +139,15 @@ impl Review {
         }
         Ok(Self { report, tree, ledger_entries })
     }
+
+    /// Why `proof` may not hold for this worktree as it is.
+    pub(crate) fn caveats(&self, proof: &Proof) -> impl Iterator<Item = String> {
+        let caveats = [
+            (self.tree.as_ref() != Some(&proof.tree), "the files here are not that tree"),
+            (!self.ledger_entries.contains_key(&proof.entry), "the ledger here lacks that entry"),
+        ];
+        caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, caveat)| caveat.to_owned())
+    }
 }
 
 impl Handle {

@@ -62,6 +62,13 @@ impl Goals {
         Ok((goals, problems))
     }
 
+    /// Text that changes whenever any goal does, and each minute, since leases run out by the clock alone.
+    pub(crate) fn pulse(&self) -> Result<String> {
+        let minute = clock::display(clock::now()?);
+        let length = |handle: &Handle| handle.path.metadata().map_or(0, |metadata| metadata.len());
+        Ok(self.handles()?.iter().map(|handle| format!("{} {} {minute}\n", handle.id, length(handle))).collect())
+    }
+
     pub(crate) fn find(&self, id: &str) -> Result<Handle> {
         let handles = self.handles()?;
         handles.iter().find(|handle| handle.id == id).cloned().ok_or_else(|| {

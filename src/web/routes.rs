@@ -9,7 +9,7 @@ use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Extension, Router, middleware};
 
-use super::pages::{builder, evidence, folders, gates, runs, tasks, wizard, workflows};
+use super::pages::{builder, evidence, folders, gates, goals, runs, tasks, wizard, workflows};
 use super::site::{App, Site};
 use super::visit::{Reply, Visit};
 use super::{guard, view};
@@ -46,7 +46,11 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route("/builder/edit", work_out(builder::edit))
         .route("/builder/save", change(builder::save))
         .route("/builder/draft", change(workflows::draft))
+        .route("/goals", read(goals::list))
+        .route("/goals/{goal}", read(goals::show))
+        .route("/goals/{goal}/switch", change(goals::switch))
         .route("/evidence", read(evidence::audit))
+        .route("/evidence/team", read(evidence::team))
         .fallback(read(view::not_found))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
     // The guard rewrites the path, so it must be outside the router that reads it.

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use super::markdown;
 use super::visit::{Reply, Visit};
 use crate::error::{Error, Result};
+use crate::goal::Goals;
 use crate::workflow::Runs;
-use crate::{audit, hash, page};
+use crate::{audit, hash, page, team};
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/templates");
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/assets");
@@ -27,6 +28,7 @@ pub(super) fn page(visit: &Visit, name: &str, mut context: Value) -> Result<Repl
         // With the app's layout in its place, a dashboard appears inside the app.
         environment.remove_template("layout.html");
         environment.add_template("dashboard.html", audit::DASHBOARD)?;
+        environment.add_template("team-dashboard.html", team::report::DASHBOARD)?;
         environment.set_loader(|name| Ok(source(&TEMPLATES, "templates", name)));
         environment.add_filter("markdown", |text: &str| minijinja::Value::from_safe_string(markdown::render(text)));
         environment.add_filter("ticks", |text: &str| minijinja::Value::from_safe_string(markdown::ticks(text)));
@@ -73,19 +75,22 @@ pub(super) fn asset(visit: &Visit) -> Result<Reply> {
 /// What an open page asks for each second, to learn whether it is out of date.
 #[expect(clippy::unnecessary_wraps, reason = "every page has this signature")]
 pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
-    let beats = Runs::open(visit.root()).and_then(|runs| runs.pulse());
-    Ok(hash::sha256(beats.unwrap_or_default()).into_response())
+    let runs = Runs::open(visit.root()).and_then(|runs| runs.pulse()).unwrap_or_default();
+    let goals = Goals::open(visit.root()).and_then(|goals| goals.pulse()).unwrap_or_default();
+    Ok(hash::sha256(runs + &goals).into_response())
 }
 
-/// Runs that cannot be read are reported by the pages about runs, and must not take the other pages with them.
+/// Journals that cannot be read are reported by the pages about them, and must not take the other pages with them.
 fn frame(visit: &Visit) -> Value {
     let (runs, _) = Runs::open(visit.root()).and_then(|runs| runs.all()).unwrap_or_default();
+    let (goals, _) = Goals::open(visit.root()).and_then(|goals| goals.all()).unwrap_or_default();
+    let of_goals: usize = goals.iter().map(|(_, goal)| goal.waiting().len()).sum();
     json!({
         "base": visit.site.base,
         "name": visit.root().name(),
         "demo": visit.site.is_demo(),
         "home": visit.app.find(|_| true).map(|site| site.base.clone()),
-        "waiting": runs.iter().filter(|(_, run)| run.open_question().is_some()).count(),
+        "waiting": of_goals + runs.iter().filter(|(_, run)| run.open_question().is_some()).count(),
     })
 }
 

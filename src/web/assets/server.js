@@ -73,13 +73,13 @@ export function notice(text) {
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
 
-/** Rewrites each time as how long ago it was. */
+/** Rewrites each time as how far it is from now. */
 export function showTimes() {
   for (const time of all("time", HTMLTimeElement)) {
-    const minutes = Math.ceil((Date.parse(time.dateTime) - Date.now()) / 60_000);
-    if (minutes === 0) time.textContent = "just now";
-    else if (minutes > -60) time.textContent = relative.format(minutes, "minute");
-    else if (minutes > -1440) time.textContent = relative.format(Math.ceil(minutes / 60), "hour");
-    else time.textContent = relative.format(Math.ceil(minutes / 1440), "day");
+    const minutes = Math.trunc((Date.parse(time.dateTime) - Date.now()) / 60_000);
+    if (minutes === 0) time.textContent = Date.parse(time.dateTime) > Date.now() + 5000 ? "soon" : "just now";
+    else if (Math.abs(minutes) < 60) time.textContent = relative.format(minutes, "minute");
+    else if (Math.abs(minutes) < 1440) time.textContent = relative.format(Math.trunc(minutes / 60), "hour");
+    else time.textContent = relative.format(Math.trunc(minutes / 1440), "day");
   }
 }

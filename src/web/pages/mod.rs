@@ -5,6 +5,7 @@ pub(super) mod builder;
 pub(super) mod evidence;
 pub(super) mod folders;
 pub(super) mod gates;
+pub(super) mod goals;
 pub(super) mod runs;
 pub(super) mod tasks;
 pub(super) mod wizard;

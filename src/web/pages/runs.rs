@@ -54,7 +54,7 @@ pub(in crate::web) fn show(visit: &Visit) -> Result<Reply> {
         "rules": { "origin": run.setup.rules_origin, "commands": run.setup.rules.commands },
         "track": Track::of_run(&run, status),
         "meters": meters(&run),
-        "gate": workflow::waiting(&handle, &run).map(|waiting| gates::card(visit, &waiting, &run)).transpose()?,
+        "gate": workflow::waiting(&handle, &run).map(|waiting| gates::card(visit, &waiting)).transpose()?,
         "activity": activity::of(&handle, visit.parsed("at")?, visit.given("step"))?,
         "byHand": by_hand,
     });

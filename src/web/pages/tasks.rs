@@ -10,6 +10,7 @@ use serde_json::json;
 use super::workflows;
 use crate::catalog::{self, WORKFLOWS};
 use crate::error::{Error, Result};
+use crate::team::Team;
 use crate::web::view;
 use crate::web::visit::{Reply, Visit};
 use crate::workflow::{self, Request};
@@ -32,6 +33,8 @@ pub(in crate::web) fn suggest(visit: &Visit) -> Result<Reply> {
 }
 
 pub(in crate::web) fn start(visit: &Visit) -> Result<Reply> {
+    // The workflow may be the team's, and must then be its latest.
+    Team::current()?.map(|team| team.refresh()).transpose()?;
     let uploads = tempfile::tempdir().map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
     let attachments = unpack(visit, uploads.path())?;
     let request = Request {

@@ -118,7 +118,12 @@ def test_the_demo_can_only_be_previewed_and_empty_pages_say_what_to_do(app: App)
     app.follow("Review")
     expect(app.page.locator(".file").first).to_contain_text(LOOP_FILE)
     expect(app.page.locator("#apply")).to_have_count(0)
-    for link, words in [("Runs", "No runs yet"), ("Goals", "No goals"), ("Needs you", "Nothing waits"), ("Evidence", "ledger is empty")]:
+    for link, words in [
+        ("Runs", "No runs yet"),
+        ("Goals", "No goals"),
+        ("Needs you", "Nothing waits"),
+        ("Evidence", "ledger is empty"),
+    ]:
         app.follow(link)
         expect(app.page.get_by_role("heading", name=words)).to_be_visible()
         app.inspect(f"empty-{link.split()[0].lower()}")

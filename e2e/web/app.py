@@ -55,7 +55,7 @@ class App:
             page.emulate_media(color_scheme="dark" if look == "dark" else "light")
             page.set_viewport_size({"width": width, "height": 900})
             if folder := os.environ.get("LOOPGEN_SCREENSHOTS"):
-                is_short = page.evaluate("document.body.scrollHeight < 2400")
+                is_short = page.evaluate("scrollTo(0, 0), document.body.scrollHeight < 2400")
                 page.screenshot(path=Path(folder) / f"{name}-{look}.png", full_page=is_short, caret="initial")
             findings = [
                 (finding["id"], [(node["target"], node["failureSummary"]) for node in finding["nodes"][:3]])

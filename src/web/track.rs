@@ -24,7 +24,7 @@ struct Station {
     /// `agent`, `check`, `gate`, `pullRequest` or `end`.
     kind: &'static str,
     detail: String,
-    /// In a run: `passed`, `failed`, or its status if it is here. Empty if it has not come this way.
+    /// In a run: `passed`, `failed`, `unfinished`, or its status if it is here. Empty if it has not come this way.
     state: String,
     /// Such as "round 1 of 2".
     note: Option<String>,
@@ -71,6 +71,7 @@ impl Track {
                 _ if station.kind == "end" && status == Status::Ended(Outcome::Done) => "passed".to_owned(),
                 Some(outcome::FAIL) if station.kind == "check" => "failed".to_owned(),
                 Some(_) => "passed".to_owned(),
+                None if run.attempts.iter().any(|attempt| attempt.step == name) => "unfinished".to_owned(),
                 None => String::new(),
             };
             let rounds = run.rounds(name).filter(|rounds| rounds.used > 0);

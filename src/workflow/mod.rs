@@ -34,4 +34,4 @@ pub(crate) use runner::{Progress, detach, drive};
 pub(crate) use start::{Request, start, start_at};
 pub(crate) use stop::{cancel, conversation_line, take_over};
 pub(crate) use store::{Handle, Runs, Stored};
-pub(crate) use text::{quote, title};
+pub(crate) use text::{fenced, quote, title};

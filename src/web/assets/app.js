@@ -36,6 +36,9 @@ on("submit", "form", async (form, event) => {
   button?.removeAttribute("data-busy");
 });
 
+// The second half of a double click could land on the gate that has just taken this one's place.
+on("click", ".verdict", (_, event) => event instanceof MouseEvent && event.detail > 1 && event.preventDefault());
+
 on("keydown", "form textarea", (box, event) => {
   if (!(event instanceof KeyboardEvent && event.key === "Enter" && (event.ctrlKey || event.metaKey))) return;
   const button = box.closest("form")?.querySelector("[data-default]");

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use crate::budget::{Spend, span};
 use crate::error::Result;
-use crate::workflow::Handle;
 use crate::workflow::event::{Event, Record};
 use crate::workflow::state::Run;
+use crate::workflow::{Handle, fenced};
 
 /// A start of a step, a gate or an edit, with what came of it.
 #[derive(Serialize)]
@@ -82,12 +82,12 @@ fn take(entries: &mut Vec<Entry>, run: &Run, Record { at, event }: Record) {
         Event::Checked { report, spend, .. } => ("fail".into(), "bad", report, Some(spend)),
         Event::Shipped { shipment, spend, .. } => match shipment.url {
             Some(url) => ("opened".into(), "good", format!("<{url}>"), Some(spend)),
-            None => ("not opened".into(), "warn", shipment.advice.unwrap_or_default(), Some(spend)),
+            None => ("not opened".into(), "warn", fenced("", &shipment.advice.unwrap_or_default()), Some(spend)),
         },
         Event::CutShort { limit, spend, .. } => {
             ("cut short".into(), "warn", format!("Stopped at the limit of {}.", limit.of(&run.budget())), Some(spend))
         }
-        Event::Halted { halt, spend, .. } => ("broke off".into(), "bad", halt.message, Some(spend)),
+        Event::Halted { halt, spend, .. } => ("broke off".into(), "bad", fenced("", &halt.message), Some(spend)),
         Event::Decided { decision } => {
             let text =
                 format!("{} chose `{}`.\n\n{}", decision.by, decision.choice, decision.message.unwrap_or_default());

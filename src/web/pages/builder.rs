@@ -23,7 +23,8 @@ pub(in crate::web) fn open(visit: &Visit) -> Result<Reply> {
     let draft = visit.given("draft").and_then(|_| visit.site.drafts().get(name).cloned());
     let text = match draft {
         Some(draft) => draft,
-        None if visit.given("blank").is_some() => BLANK.to_owned(),
+        // It comes from no file, so any that has its name would be replaced.
+        None if visit.given("blank").is_some() => return render(visit, name, BLANK, "", ""),
         None => text_of(&WORKFLOWS.find(visit.root(), name)?),
     };
     let text = text.replace("\r\n", "\n");

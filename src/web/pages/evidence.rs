@@ -15,7 +15,7 @@ pub(in crate::web) fn audit(visit: &Visit) -> Result<Reply> {
     if !ledger.exists() {
         return view::page(visit, "no-evidence.html", json!({ "source": "audit" }));
     }
-    let mut report = audit::aggregate(&[ledger], since(visit, now)?)?;
+    let mut report = audit::aggregate(&[ledger], since(visit, now)?, None)?;
     // Each is known by its path, which says nothing here, where there is only one.
     report.by_repository.iter_mut().for_each(|repository| repository.ledgers = vec![repository.name.clone()]);
     dashboard(visit, "audit", report.dashboard_context(now))

@@ -1,6 +1,6 @@
 //! Writing a task, and starting a run on it.
 
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -47,7 +47,7 @@ pub(in crate::web) fn start(visit: &Visit) -> Result<Reply> {
             usd: visit.checked("usd", budget::parse_amount)?,
             minutes: visit.checked("minutes", budget::parse_amount)?,
             turns: visit.parsed("turns")?.map(NonZeroU32::get),
-            tokens: visit.parsed::<NonZeroU32>("tokens")?.map(|tokens| NonZeroU64::from(tokens).get()),
+            tokens: visit.parsed::<NonZeroU32>("tokens")?.map(|tokens| tokens.get().into()),
         },
         base: visit.given("base"),
     };

@@ -27,7 +27,7 @@ fn changes(edit: &Edit<'_>) -> String {
     let new = revise(FILE, edit).unwrap();
     let diff = similar::TextDiff::from_lines(FILE, &new);
     let changed = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
-    changed.map(|change| format!("{}{change}", change.tag())).collect()
+    changed.map(|change| change.tag().to_string() + change.value()).collect()
 }
 
 fn set<'a>(step: &'a str, key: &'a str, value: Value) -> Edit<'a> {

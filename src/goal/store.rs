@@ -66,7 +66,8 @@ impl Goals {
     pub(crate) fn pulse(&self) -> Result<String> {
         let minute = clock::display(clock::now()?);
         let length = |handle: &Handle| handle.path.metadata().map_or(0, |metadata| metadata.len());
-        Ok(self.handles()?.iter().map(|handle| format!("{} {} {minute}\n", handle.id, length(handle))).collect())
+        let beat = |handle: &Handle| format!("{} {} {minute}\n", handle.id, length(handle));
+        Ok(self.handles()?.iter().map(beat).collect())
     }
 
     pub(crate) fn find(&self, id: &str) -> Result<Handle> {

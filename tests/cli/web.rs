@@ -166,7 +166,7 @@ fn bodies_are_limited_and_attachments_are_held_to_the_rules() {
     let (app, before) = (App::quiet(&shop), shop.tree());
     app.post("builder/save", &[("yaml", &"x".repeat(2 << 20))]).is(413, "");
     app.post("task/start", &[("task", &"x".repeat(24 << 20))]).is(413, "");
-    let attach = |name, content| {
+    let attach = |name: &str, content: &str| {
         app.post("task/start", &[("workflow", "flow"), ("task", "Go"), ("file.name", name), ("file.content", content)])
     };
     attach("../../.env", &"A".repeat(3 << 20)).is(422, ">.env is a forbidden path");

@@ -19,7 +19,7 @@ const MAX_OUTPUTS: usize = 5000;
 
 /// A plugin, as read from its folder.
 ///
-/// A template can still ask for much memory in few steps, so render one that is not trusted in a process of its own.
+/// A template can still nest values until the stack overflows, so render one that is not trusted in a process of its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plugin {
     id: String,

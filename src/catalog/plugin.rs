@@ -1,4 +1,4 @@
-//! Plugin adapters. Each renders in a child process, so that no template can hang loopgen or exhaust its memory.
+//! Plugin adapters. Each renders in a child process, so that no template can hang or crash loopgen.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

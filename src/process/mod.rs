@@ -56,8 +56,6 @@ pub(crate) struct Finished {
     pub(crate) end: End,
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: Vec<u8>,
-    /// Whether the start of either stream was dropped.
-    pub(crate) truncated: bool,
     pub(crate) duration: Duration,
 }
 
@@ -184,8 +182,7 @@ impl Job {
 
         let deadline = Instant::now() + DRAIN * 20;
         std::iter::from_fn(|| chunks.recv_timeout(DRAIN).ok()).take_while(|_| Instant::now() < deadline).for_each(take);
-        let truncated = stdout.overflowed() || stderr.overflowed();
-        Ok(Finished { end, stdout: stdout.finish(), stderr: stderr.finish(), truncated, duration: started.elapsed() })
+        Ok(Finished { end, stdout: stdout.finish(), stderr: stderr.finish(), duration: started.elapsed() })
     }
 }
 
@@ -264,7 +261,7 @@ mod tests {
     fn output_is_bounded_and_keeps_the_end() {
         let line = "i=0; while [ $i -lt 5000 ]; do echo $i; i=$((i+1)); done; echo oops >&2; exit 3";
         let finished = Job::shell(line).keep(10).run().unwrap();
-        assert_eq!((finished.end, finished.truncated), (End::Exited(3), true));
+        assert_eq!(finished.end, End::Exited(3));
         assert_eq!((&finished.stdout[..], &finished.stderr[..]), (&b"4998\n4999\n"[..], &b"oops\n"[..]));
     }
 

@@ -59,6 +59,8 @@ fn blocks_and_entries_share_a_file_with_the_user() {
 fn a_plugin_is_confined_and_bounded() {
     let doubling =
         "{% set n = namespace(s='x' * 9999999) %}{% for i in range(40) %}{% set n.s = n.s ~ n.s %}{% endfor %}";
+    let nesting =
+        "{% set n = namespace(l=[]) %}{% for i in range(90000) %}{% set n.l = [n.l] %}{% endfor %}{{ n.l == n.l[0] }}";
     for (path, template, message) in [
         ("../out", "x", "cannot write `../out`"),
         (".git/hooks/pre-commit", "x", "outside `.git`"),
@@ -73,7 +75,8 @@ fn a_plugin_is_confined_and_bounded() {
             "more than 2000000 steps",
         ),
         ("out", "{{ 'x' * 2000000 }}", "more than 1 MiB"),
-        ("out", doubling, "the plugin `mine` failed: it"),
+        ("out", doubling, "more than 2000000 steps"),
+        ("out", nesting, "nests too deeply"),
     ] {
         let sandbox = with_plugin(&format!("{{ path: {path}, template: t.j2 }}"), template);
         let tree = sandbox.tree();

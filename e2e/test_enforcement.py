@@ -119,7 +119,9 @@ def test_a_teammate_without_loopgen_works_on_under_the_native_rules(world: World
 
 def test_the_codex_profile_stops_scripts_and_lets_the_tests_load_secrets(world: World, model: Model):
     set_up(world, "codex", "codexProfile: true\n", approve_hooks=False)
-    model.script(shell("loopgen begin fix"), shell("echo A=1 >> .env"), shell("echo 42 > answer; loopgen run"), say("done"))
+    model.script(
+        shell("loopgen begin fix"), shell("echo A=1 >> .env"), shell("echo 42 > answer; loopgen run"), say("done")
+    )
     world.agent("codex", "Go.").exits(0)
     assert "Read-only file system" in model.requests[2].text
     assert (world.read(".env"), results(world)) == ("ANSWER=42\n", [True])
@@ -129,7 +131,9 @@ def test_the_codex_profile_stops_scripts_and_lets_the_tests_load_secrets(world: 
 def test_a_users_own_codex_profile_still_holds(world: World, model: Model):
     set_up(world, "codex")
     config = world.home / ".codex/config.toml"
-    config.write_text(f'default_permissions = "mine"\n{config.read_text()}\n[permissions.mine]\nextends = ":read-only"\n')
+    config.write_text(
+        f'default_permissions = "mine"\n{config.read_text()}\n[permissions.mine]\nextends = ":read-only"\n'
+    )
     model.script(shell("touch made"), say("done"))
     world.agent("codex", "Go.").exits(0)
     assert "Read-only file system" in model.requests[1].text
@@ -144,6 +148,8 @@ def test_doctor_agrees_with_codex_about_trust(world: World):
     world.trust_codex_hooks()
     world.loopgen("doctor").exits(0)
 
-    world.write({".loopgen/loopgen.loop.yaml": LOOP_FILE.replace("goal:", "stopCriteria: { timeoutMinutes: 5 }, goal:")})
+    world.write(
+        {".loopgen/loopgen.loop.yaml": LOOP_FILE.replace("goal:", "stopCriteria: { timeoutMinutes: 5 }, goal:")}
+    )
     world.loopgen("apply", "--yes").exits(0)
     world.loopgen("doctor").exits(1).says("the Stop hook has changed since it was approved")

@@ -1,4 +1,4 @@
-"""What a newcomer does: the README's commands, the guide's, and the web app. `.ci/install-test` runs this on each install."""
+"""What a newcomer does: the README, the guide and the web app. `.ci/install-test` runs this on each install."""
 
 import re
 import shutil
@@ -28,7 +28,10 @@ def clone(world: World) -> World:
 def test_the_guide_works_as_written(clone: World):
     lines = shell_lines("docs/guide.md")
     assert len(lines) > 20
-    script = [f"{line}\ntest $? = {int('# exits 1' in line)} || {{ echo 'line {n} failed'; exit 9; }}" for n, line in enumerate(lines)]
+    script = [
+        f"{line}\ntest $? = {int('# exits 1' in line)} || {{ echo 'line {n} failed'; exit 9; }}"
+        for n, line in enumerate(lines)
+    ]
     ran = clone.run("sh", "-c", "\n".join(script)).exits(0)
     ran.says("PASS test-repair").says("server.key is forbidden").says("weakened: test/basket.test.js")
 
@@ -37,7 +40,9 @@ def test_the_readme_works_as_written(clone: World):
     shop = clone.project / "examples/demo-webapp"
     clone.run("sh", "-c", "git init -q && git add -A && git commit -qm Start", cwd=shop).exits(0)
     # CI itself runs the lines that test and install. Nobody is here to answer `apply`.
-    lines = [line.replace("cargo run --", "loopgen").replace("apply", "apply --yes") for line in shell_lines("README.md")]
+    lines = [
+        line.replace("cargo run --", "loopgen").replace("apply", "apply --yes") for line in shell_lines("README.md")
+    ]
     lines = [line for line in lines if not line.startswith("cargo")]
     assert len(lines) == 4
     clone.run("sh", "-ec", "\n".join(lines), cwd=shop).exits(0).says("+++ b/.codex/hooks.json").says("PASS test-repair")
@@ -47,5 +52,7 @@ def test_the_web_app_is_served(world: World):
     server = world.start("loopgen", "init", "--port", "0", "--no-open")
     assert server.stdout
     address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
-    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(CookieJar()))
+    browser = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(CookieJar())
+    )
     assert "loopgen" in browser.open(address).read().decode()

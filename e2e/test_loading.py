@@ -49,7 +49,9 @@ def test_the_rules_and_every_skill_reach_the_model_once(world: World, model: Mod
         assert len(listed) == 1, f"{name} is listed {len(listed)} times"
 
 
-@pytest.mark.parametrize(("agent", "prompt"), [("claude", "/loopgen-odd"), ("codex", "$loopgen-odd"), ("pi", "/skill:loopgen-odd")])
+@pytest.mark.parametrize(
+    ("agent", "prompt"), [("claude", "/loopgen-odd"), ("codex", "$loopgen-odd"), ("pi", "/skill:loopgen-odd")]
+)
 def test_a_skill_brings_its_instructions_when_it_is_called(world: World, model: Model, agent: Agent, prompt: str):
     apply(world, "claude, skills")
     model.script(say("hello"))
@@ -88,7 +90,9 @@ def test_a_prompt_runs_as_its_first_line_says(world: World, model: Model, path: 
     assert [json.loads(line)["passed"] for line in world.read(".loopgen/audit.jsonl").splitlines()] == [True]
 
 
-@pytest.mark.parametrize("adapters", ["agents-md, codex, claude, cursor, windsurf, gemini", "copilot, cursor", "skills"])
+@pytest.mark.parametrize(
+    "adapters", ["agents-md, codex, claude, cursor, windsurf, gemini", "copilot, cursor", "skills"]
+)
 def test_the_linters_accept_every_file(world: World, adapters: str):
     skills = apply(world, adapters)
     report = world.run("agnix", "--format", "json", ".").json()

@@ -40,4 +40,9 @@ mod workflow;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+
 pub use cli::main;
+#[cfg(fuzzing)]
+pub use fuzz::exercise;

@@ -5,6 +5,8 @@
 
 mod claude;
 mod codex;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod headless;
 mod pi;
 mod progress;

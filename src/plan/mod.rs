@@ -7,6 +7,8 @@ mod block;
 pub(crate) mod diff;
 mod drift;
 mod entries;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod manifest;
 mod reconcile;
 mod targets;

@@ -1,0 +1,20 @@
+//! Reads arbitrary bytes as each agent's stream of events.
+
+use super::claude::Claude;
+use super::codex::Codex;
+use super::headless::Lines;
+use super::pi::Pi;
+use super::progress::Progress;
+use super::{Cli, EngineId};
+use crate::process::End;
+
+pub(crate) fn stream(bytes: &[u8]) {
+    let engines: [(EngineId, &dyn Cli); 3] =
+        [(EngineId::Claude, &Claude), (EngineId::Codex, &Codex), (EngineId::Pi, &Pi)];
+    for (id, cli) in engines {
+        let (bans, mut ignore) = (["git push".to_owned()], drop);
+        let mut progress = Progress::new(None, &bans, &mut ignore);
+        Lines::default().push(bytes, |event| cli.read(event, &mut progress));
+        progress.reply(id, End::Exited(0), "").usage.tokens();
+    }
+}

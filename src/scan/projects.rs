@@ -61,7 +61,7 @@ pub(super) fn find(repo: &Repo) -> Projects {
     if roots.first().is_some_and(lives_at_root) || below.iter().map(size).sum::<u32>() * 2 < total && roots.is_empty() {
         below.retain(|project| size(project) * 10 >= total * 3);
     } else {
-        below.retain(|project| size(project) * 5 >= largest);
+        below.retain(|project| size(project) * 5 >= largest || repo.inventory.has_tests(&project.dir));
     }
     below.truncate(MAX_PROJECTS);
     below.sort_by(|a, b| a.dir.cmp(&b.dir));

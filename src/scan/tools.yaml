@@ -2,14 +2,14 @@
 # Of the rows that fit a command, the one with most words wins, then the first.
 
 node:
-  - { run: ava, does: [test] }
+  - { run: ava, does: [test], fixes: [-u, --update-snapshots] }
   - { run: borp, does: [test] }
-  - { run: bun test, does: [test] }
+  - { run: bun test, does: [test], fixes: [-u, --update-snapshots] }
   - { run: craco test, does: [test], once: [--watchAll=false, --ci], ciEndsWatch: true }
   - { run: deno test, does: [test], plain: [-A, --allow-*, --parallel, --doc] }
   - { run: hardhat test, does: [test] }
   - { run: jasmine, does: [test] }
-  - { run: jest, does: [test] }
+  - { run: jest, does: [test], fixes: [-u, --updateSnapshot] }
   - { run: karma start, does: [test] }
   - { run: mocha, does: [test], watches: [-w] }
   - { run: _mocha, does: [test] }
@@ -24,7 +24,7 @@ node:
   - { run: tsx --test, does: [test] }
   - { run: uvu, does: [test] }
   - { run: vitest, does: [test], once: [--run, run, --watch=false, --no-watch],
-      watches: [-w, --ui, watch, dev], ciEndsWatch: true }
+      fixes: [-u, --update], watches: [-w, --ui, watch, dev], ciEndsWatch: true }
   - { run: vitest bench }
   - { run: vp test, does: [test] }
   - { run: vue-cli-service test:unit, does: [test] }
@@ -145,6 +145,7 @@ go:
   - { run: richgo test, does: [test] }
   - { run: go build, does: [build], plain: [./...] }
   - { run: goreleaser build, does: [build], minor: true }
+  - { run: go mod tidy, checks: [-diff] }
   - { run: go vet, does: [lint], plain: [./...] }
   - { run: golangci-lint run, does: [lint], plain: [./...] }
   - { run: golint, does: [lint] }

@@ -57,6 +57,8 @@ pub(super) struct Inventory {
     pub(super) manifests: Vec<String>,
     /// Globs for tests that sit beside the source, such as `**/*_test.go`, with their counts.
     pub(super) test_globs: BTreeMap<String, usize>,
+    /// The folders that hold files named as tests are.
+    tested: BTreeSet<String>,
     /// A sentence for each folder that could not be listed.
     pub(super) unreadable: BTreeSet<String>,
     /// Source files by folder, then by index into `LANGUAGES`.
@@ -96,6 +98,10 @@ impl Inventory {
             .sum()
     }
 
+    pub(super) fn has_tests(&self, dir: &str) -> bool {
+        self.tested.iter().any(|folder| paths::is_within(folder, dir))
+    }
+
     /// The languages of at least a twentieth of the source files, most used first.
     pub(super) fn languages(&self) -> Vec<String> {
         let total = self.count(None, "", |_| true);
@@ -124,6 +130,11 @@ impl Inventory {
         let Some(language) = LANGUAGES.iter().position(|language| language.2.contains(&extension)) else { return };
         let end = path.match_indices('/').take(DEPTH).last().map_or(0, |(at, _)| at);
         self.add_sources(&path[..end], language, 1);
+        let is_test = stem.starts_with("test_")
+            || ["_test", ".test", ".spec", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end));
+        if is_test && !self.tested.contains(&path[..end]) {
+            self.tested.insert(path[..end].to_owned());
+        }
         if let Some(suffix) = ["_test", ".test", ".spec"].iter().find(|suffix| stem.ends_with(*suffix)) {
             *self.test_globs.entry(format!("**/*{suffix}.{extension}")).or_default() += 1;
         }
@@ -189,6 +200,7 @@ impl Drop for Tally<'_> {
         let mut total = self.total.lock().unwrap_or_else(PoisonError::into_inner);
         total.manifests.extend(own.manifests);
         total.unreadable.extend(own.unreadable);
+        total.tested.extend(own.tested);
         for (glob, count) in own.test_globs {
             *total.test_globs.entry(glob).or_default() += count;
         }

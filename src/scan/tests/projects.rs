@@ -19,6 +19,14 @@ fn projects_in_subfolders_are_all_run_from_the_root() {
 }
 
 #[test]
+fn a_small_project_counts_if_it_has_tests() {
+    let pages: Vec<String> = (0..20).map(|page| format!("web app/{page}.js")).collect();
+    let web: Vec<_> = pages.iter().map(|page| (page.as_str(), "")).chain(WEB).collect();
+    infers(&[&web[..], &API].concat(), &[(Test, "(cd api && go test ./...) && (cd 'web app' && npm test)")]);
+    infers(&[&web[..], &[API[0], ("api/main.go", "")]].concat(), &[(Test, "cd 'web app' && npm test")]);
+}
+
+#[test]
 fn an_entry_point_at_the_root_stands_for_all_of_them() {
     infers(&[&API[..], &WEB, &[("Makefile", "test:\n\t./run-all\n")]].concat(), &[(Test, "make test")]);
 }

@@ -37,6 +37,13 @@ fn make_targets_that_cannot_fail_or_never_run_are_passed_over() {
 }
 
 #[test]
+fn a_chore_that_rewrites_or_publishes_spoils_a_check() {
+    rejects(&[("Makefile", "test: tidy\n\tgo test ./...\ntidy:\n\tgo mod tidy\n")], "make test", "rewrites files");
+    rejects(&[("package.json", r#"{"scripts": {"test": "jest -u"}}"#)], "npm test", "rewrites files");
+    rejects(&[("package.json", r#"{"scripts": {"test": "mocha", "posttest": "git push"}}"#)], "npm test", "git push");
+}
+
+#[test]
 fn just_recipes() {
     let justfile = "tool := 'cargo'\nimport 'more.just'\n\nwatch +args='check':\n  {{tool}} watch -x '{{args}}'\n\n\
         test: (watch 'test')\n\n[windows]\nlint:\n  cargo fmt\n[unix]\nlint *flags:\n  \

@@ -85,7 +85,8 @@ impl<'a> Follower<'a> {
             {
                 return scripts.iter().for_each(|script| self.script(script, &frame.deeper(), false));
             }
-            if self.is_chore(&plain, &frame) || self.task_call(&plain, &frame) {
+            // Most of what git and the package managers do is a chore, but not `git push` or `go mod tidy`.
+            if (self.is_chore(&plain, &frame) && tools::find(&plain).is_none()) || self.task_call(&plain, &frame) {
                 return;
             }
             if let Some(tool) = tools::find(&plain) {

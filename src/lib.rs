@@ -11,6 +11,7 @@ mod error;
 mod fs;
 mod hash;
 mod journal;
+mod page;
 mod process;
 mod shell;
 
@@ -31,6 +32,7 @@ mod verify;
 
 mod drafter;
 mod workflow;
+mod audit;
 
 mod cli;
 

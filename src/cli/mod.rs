@@ -2,6 +2,7 @@
 
 mod adapters;
 mod apply;
+mod audit;
 mod changes;
 mod check;
 mod clean;
@@ -66,6 +67,8 @@ enum Command {
     Inbox(inbox::Args),
     /// Decide a gate, and carry its run on
     Decide(decide::Args),
+    /// Verify the ledger, summarise it, or use it as a merge gate
+    Audit(audit::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -128,6 +131,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Workflow(args) => workflow::run(&args, console),
         Command::Inbox(args) => inbox::run(&args, console),
         Command::Decide(args) => decide::run(&args, console),
+        Command::Audit(args) => audit::run(args, console),
     }
 }
 

@@ -12,14 +12,16 @@ use super::inspect::inspect;
 use super::mask::Mask;
 use super::rules::Rules;
 use super::trees::{Snapshot, Trees};
+use super::unseen;
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
+use crate::git;
 use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
-const MAX_RECORDED: usize = 500;
+pub(crate) const MAX_RECORDED: usize = 500;
 /// How many forbidden paths get a reason of their own.
 const MAX_EXPLAINED: usize = 20;
 
@@ -96,6 +98,8 @@ impl Trial<'_> {
                 if tree.untracked.contains(&change.path) { &mut changed.untracked } else { &mut changed.tracked };
             list.push(change.name.clone());
         }
+        let versions = found.changes.iter().take(MAX_RECORDED);
+        changed.versions = versions.map(|change| (self.mask.apply(&change.name), change.version())).collect();
 
         let entry = &mut self.verdict.entry;
         entry.rules = Some(ledger::Rules { hash: rules.hash.clone(), source: rules.source.clone() });
@@ -108,6 +112,10 @@ impl Trial<'_> {
         };
         (entry.changed_files, entry.forbidden.violations, entry.weakening) =
             (changed, found.violations, found.weakening);
+        entry.weakening.extend(unseen::test_settings(trees, base, &before)?);
+        if entry.actor.user == "unknown" {
+            entry.actor.user = git::actor(&trees.git);
+        }
         if !tree.absent.is_empty() {
             let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
             self.verdict.notes.push(note.to_owned());
@@ -126,7 +134,7 @@ impl Trial<'_> {
             self.add_violations(changed);
             return Ok(());
         }
-        let mut unseen = self.look.unseen(self.trees, base, before, &self.tree)?;
+        let mut unseen = unseen::forbidden(self.trees, &self.look, base, [before, &self.tree])?;
         if self.rules.trusts_ignores && !unseen.violations.is_empty() {
             self.verdict.entry.rules.iter_mut().for_each(|rules| rules.source = ledger::RulesSource::WorkingCopy);
             unseen.ignored.extend(unseen.violations.drain(..).map(|hidden| hidden.file));
@@ -182,7 +190,7 @@ impl Trial<'_> {
         self.add_violations(violations);
 
         // An inner repository's own files say more than its id does.
-        changes.retain(|change| change.opaque || !change.involves(crate::git::Mode::Repository));
+        changes.retain(|change| change.opaque || !change.involves(git::Mode::Repository));
         let known = &mut self.verdict.entry.verification.changed_by_checks;
         let (already, mut edited) = (known.iter().cloned().collect::<BTreeSet<_>>(), Vec::new());
         for change in changes {
@@ -219,7 +227,9 @@ impl Trial<'_> {
         if rules.spec.on_weakening == OnWeakening::Fail && !verdict.entry.weakening.is_empty() {
             verdict.fail("weakened", "the change weakens its checks, and the loop says `onWeakening: fail`");
         }
-        violations.iter().for_each(|violation| _ = left_behind.remove(&violation.file));
+        for violation in &violations {
+            left_behind.remove(&violation.file);
+        }
         if !left_behind.is_empty() {
             let names = listing(&left_behind.into_iter().collect::<Vec<_>>());
             let advice = "the result is for the tree as it was before, so have git ignore them or it is stale";
@@ -233,6 +243,9 @@ impl Trial<'_> {
         entry.forbidden.ok = violations.is_empty();
         entry.passed = entry.verification.passed && entry.forbidden.ok && entry.failures.is_empty();
 
+        if !entry.passed {
+            entry.changed_files.versions.clear();
+        }
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
         let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;

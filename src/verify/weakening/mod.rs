@@ -13,6 +13,7 @@ mod tests;
 use loopgen_ir::Check;
 
 use self::language::Language;
+pub(super) use self::language::steers_tests;
 use self::outline::Outline;
 use super::trees::{Change, Snapshot, Trees};
 use crate::error::Result;
@@ -29,7 +30,7 @@ pub(super) fn find(
 ) -> Result<Vec<Weakening>> {
     let mut found = Vec::new();
     if !changes.is_empty() {
-        found.extend(scripts::changed(trees, checks, base, tree)?);
+        found.extend(scripts::changed(trees, checks, [base, tree], changes)?);
         found.extend(in_tests(trees, changes)?);
     }
     for path in tree.state_files.difference(&base.state_files).filter(|path| base.files.contains_key(path)) {
@@ -74,6 +75,6 @@ fn text(bytes: &[u8]) -> String {
     Text::decode(bytes, "").map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), |text| text.content)
 }
 
-fn weakening(kind: &str, file: &str, line: Option<usize>, message: impl Into<String>) -> Weakening {
+pub(super) fn weakening(kind: &str, file: &str, line: Option<usize>, message: impl Into<String>) -> Weakening {
     Weakening { kind: kind.to_owned(), file: file.to_owned(), line, message: message.into() }
 }

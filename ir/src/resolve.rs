@@ -36,10 +36,7 @@ fn resolve(file: &LoopFile) -> Project {
         name: file.project.as_deref().map(one_line).filter(|name| !name.is_empty()),
         commands: file.commands.iter().map(|(name, command)| (name.clone(), command.trim().to_owned())).collect(),
         adapters: adapters(file),
-        models: Models {
-            ollama: model(&file.models.ollama, "http://localhost:11434"),
-            openai_compatible: model(&file.models.openai_compatible, "http://localhost:1234/v1"),
-        },
+        models: models(&file.models),
         stop_criteria: stop_criteria(&built_in, &file.defaults.stop_criteria),
         permissions: permissions(&built_in_permissions(file), &file.defaults.permissions),
         policy: Policy::default(),
@@ -145,11 +142,26 @@ fn permissions(base: &Permissions, own: &spec::Permissions) -> Permissions {
     permissions
 }
 
+impl Default for Models {
+    fn default() -> Self {
+        models(&spec::Models::default())
+    }
+}
+
+fn models(spec: &spec::Models) -> Models {
+    Models {
+        ollama: model(&spec.ollama, "http://localhost:11434"),
+        openai_compatible: model(&spec.openai_compatible, "http://localhost:1234/v1"),
+    }
+}
+
 fn model(spec: &spec::Model, default_url: &str) -> Model {
     Model {
         model: text(spec.model.as_deref()),
         base_url: spec.base_url.as_deref().unwrap_or(default_url).trim_end_matches('/').to_owned(),
         api_key_env: spec.api_key_env.clone(),
+        // Ollama's own default is too small for a loop's prompt and a failing test.
+        context_size: spec.context_size.unwrap_or(8192),
     }
 }
 

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::spec::Trigger;
+use crate::workflow::EngineId;
 use crate::{ForbiddenPaths, OnWeakening, Policy};
 
 /// A whole loop file.
@@ -57,6 +58,17 @@ pub struct Models {
     pub openai_compatible: Model,
 }
 
+impl Models {
+    /// The settings of an engine that is a model server.
+    pub fn of(&self, engine: EngineId) -> Option<&Model> {
+        match engine {
+            EngineId::Ollama => Some(&self.ollama),
+            EngineId::OpenAiCompatible => Some(&self.openai_compatible),
+            EngineId::Claude | EngineId::Codex | EngineId::Pi => None,
+        }
+    }
+}
+
 /// A model and the server that runs it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +78,8 @@ pub struct Model {
     /// Without a trailing slash.
     pub base_url: String,
     pub api_key_env: Option<String>,
+    /// In tokens, for the prompt and the reply together.
+    pub context_size: u32,
 }
 
 /// One loop, complete in itself.

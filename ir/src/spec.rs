@@ -10,7 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use crate::names::{COMMAND_NAME_PATTERN, ID_PATTERN, MAX_ID_LENGTH, VARIABLE_PATTERN};
 use crate::{OnWeakening, Policy};
 
-pub(crate) const MAX_ITERATIONS: u32 = 1000;
+pub const MAX_ITERATIONS: u32 = 1000;
+pub(crate) const MIN_CONTEXT_SIZE: u32 = 2048;
+pub(crate) const MAX_CONTEXT_SIZE: u32 = 4_000_000;
 pub(crate) const MAX_TIMEOUT_MINUTES: f64 = 10_080.0;
 /// Matches text that is not blank.
 pub(crate) const TEXT_PATTERN: &str = r"\S";
@@ -76,6 +78,9 @@ pub struct Model {
     /// The name of the environment variable that holds the API key. Never the key itself.
     #[schemars(pattern(VARIABLE_PATTERN))]
     pub api_key_env: Option<String>,
+    /// How many tokens the model takes in one request, its reply included. Default: 8192.
+    #[schemars(range(min = MIN_CONTEXT_SIZE, max = MAX_CONTEXT_SIZE))]
+    pub context_size: Option<u32>,
 }
 
 /// Settings for every loop.

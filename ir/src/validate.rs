@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use crate::forbidden::check_pattern;
 use crate::names::check_command_name;
-use crate::spec::{Loop, LoopFile, MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, Model, Permissions, StopCriteria};
+use crate::spec::{
+    Loop, LoopFile, MAX_CONTEXT_SIZE, MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, MIN_CONTEXT_SIZE, Model, Permissions,
+    StopCriteria,
+};
 use crate::workflow::spec::Limits;
 use crate::yaml::{Document, Path};
 use crate::{
@@ -130,6 +133,10 @@ impl<'a> Findings<'a> {
     fn model(&mut self, path: &Path, model: &Model) {
         if model.model.as_ref().is_some_and(|name| name.trim().is_empty()) {
             self.error(&path.key("model"), "the model's name is empty", "name a model, or remove the key");
+        }
+        if model.context_size.is_some_and(|size| !(MIN_CONTEXT_SIZE..=MAX_CONTEXT_SIZE).contains(&size)) {
+            let help = format!("give a number of tokens from {MIN_CONTEXT_SIZE} to {MAX_CONTEXT_SIZE}");
+            self.error(&path.key("contextSize"), "`contextSize` is out of range", help);
         }
         let mut refuse_unseen = |key: &str, message: &str, rule: String| {
             self.errors.push(self.document.at(&path.key(key), message).help(rule).without_excerpt());

@@ -9,8 +9,6 @@ use crate::{Adapter, Content, Context, Output, RenderError};
 
 /// Stands in for a model's name until the loop file gives one.
 const NO_MODEL: &str = "TODO";
-/// Ollama's own default is too small for a loop's prompt and a failing test, and it cuts the rest in silence.
-const OLLAMA_CONTEXT_TOKENS: u32 = 8192;
 
 pub(super) enum Server {
     Ollama,
@@ -71,7 +69,7 @@ impl Server {
         let mut body = json!({ "model": model.model.as_deref().unwrap_or(NO_MODEL), "stream": false });
         if matches!(self, Self::Ollama) {
             body["truncate"] = false.into();
-            body["options"] = json!({ "num_ctx": OLLAMA_CONTEXT_TOKENS });
+            body["options"] = json!({ "num_ctx": model.context_size });
         }
         body["messages"] = json!([{ "role": "user", "content": prompt }]);
         let key = model.api_key_env.as_ref().map(|name| format!("  -H \"Authorization: Bearer ${name}\" \\\n"));

@@ -11,6 +11,10 @@ vocabulary! {
         Codex = "codex",
         /// pi.
         Pi = "pi",
+        /// A model on an Ollama server.
+        Ollama = "ollama",
+        /// A model on a server with the OpenAI chat API, such as LM Studio or llama.cpp.
+        OpenAiCompatible = "openai-compatible",
     }
 }
 
@@ -21,12 +25,14 @@ impl EngineId {
             Self::Claude => "Claude Code",
             Self::Codex => "Codex",
             Self::Pi => "pi",
+            Self::Ollama => "Ollama",
+            Self::OpenAiCompatible => "OpenAI-compatible server",
         }
     }
 }
 
 vocabulary! {
-    /// How hard a model thinks. Every engine has low, medium, high and xhigh.
+    /// How hard a model thinks. Every agent CLI has low, medium, high and xhigh; a model server has none.
     Thinking {
         /// No thinking. Only pi has it.
         Off = "off",

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use loopgen_ir::workflow::{self, Access, Agent, EngineId, Workflow};
 use loopgen_ir::yaml::Document;
-use loopgen_ir::{Policy, Project, check_id, paths, schema};
+use loopgen_ir::{Models, Policy, Project, check_id, paths, schema};
 
 use crate::catalog::{Item, Origin, WORKFLOWS};
-use crate::engine::{self, Ending, Event, Request, Usage};
+use crate::engine::{self, Ending, Event, Request, Supervision, Usage};
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::plan::Change;
@@ -48,15 +48,19 @@ pub(crate) fn draft(root: &Root, project: Option<&Project>, order: &Order<'_>, t
     }
     let shelf = WORKFLOWS.list(root)?;
     let policy = project.map(|project| project.policy.clone()).unwrap_or_default();
+    let models = project.map(|project| project.models.clone()).unwrap_or_default();
     let model = order.model.map(str::to_owned);
-    let engine =
-        engine::choose(&Agent { engine: order.engine, model, access: Access::Read, ..Agent::default() }, &policy)?;
+    let engine = engine::choose(
+        &Agent { engine: order.engine, model, access: Access::Read, ..Agent::default() },
+        &policy,
+        &models,
+    )?;
     let title = engine.id().title();
     // The agent is told all it needs, so it is kept away from the user's checkout.
     let folder = tempfile::tempdir().map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
 
     tell(&format!("Asking {title} to write the workflow."));
-    let mut message = brief(order, &shelf, project, &policy);
+    let mut message = brief(order, &shelf, project, &policy, &models);
     let (mut conversation, mut usage) = (None, Usage::FREE);
     let limit = policy.budget_ceiling.usd.map_or(USD, |ceiling| ceiling.min(USD));
     let mut attempt = 1;
@@ -73,6 +77,7 @@ pub(crate) fn draft(root: &Root, project: Option<&Project>, order: &Order<'_>, t
             usd_left: Some(limit - usage.usd.unwrap_or_default()),
             time_left: TIME,
             env: &[],
+            supervision: Supervision::default(),
         };
         let reply = engine.turn(&request, &mut |event| {
             if let Event::Notice { text } = event {
@@ -101,12 +106,19 @@ pub(crate) fn draft(root: &Root, project: Option<&Project>, order: &Order<'_>, t
         }
         attempt += 1;
         tell(&format!("Its draft has a mistake; asking again ({attempt} of {ATTEMPTS})."));
-        message = format!("That cannot be used:\n\n{mistakes}\n\nMend it, and answer in full in the same form.");
+        // A model server remembers nothing.
+        let so_far = if conversation.is_some() {
+            String::new()
+        } else {
+            format!("{message}\n\n# You wrote\n\n{}\n\n", reply.message)
+        };
+        message =
+            format!("{so_far}That cannot be used:\n\n{mistakes}\n\nMend it, and answer in full in the same form.");
     }
 }
 
-fn brief(order: &Order<'_>, shelf: &[Item], project: Option<&Project>, policy: &Policy) -> String {
-    let is_usable = |id: &&EngineId| policy.allows_engine(**id) && engine::open(**id).is_ok();
+fn brief(order: &Order<'_>, shelf: &[Item], project: Option<&Project>, policy: &Policy, models: &Models) -> String {
+    let is_usable = |id: &&EngineId| policy.allows_engine(**id) && engine::installed(**id, models).is_some();
     let engines: Vec<_> = EngineId::ALL.iter().filter(is_usable).map(|id| id.as_str()).collect();
     let commands = project.map_or_else(
         || "not yet declared, so use only `check: all`".to_owned(),

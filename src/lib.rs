@@ -14,6 +14,7 @@ mod journal;
 mod page;
 mod process;
 mod shell;
+mod text;
 
 mod git;
 
@@ -30,9 +31,9 @@ mod engine;
 mod plan;
 mod verify;
 
+mod audit;
 mod drafter;
 mod workflow;
-mod audit;
 
 mod cli;
 

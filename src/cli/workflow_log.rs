@@ -132,6 +132,8 @@ impl Log<'_> {
                 Line::Heard(engine::Event::ToolResult { output, failed }) => {
                     (if failed { "failed" } else { "result" }.to_owned(), output)
                 }
+                Line::Heard(engine::Event::Blocked { why, .. }) => ("blocked".to_owned(), why),
+                Line::Heard(engine::Event::Unusable { why }) => ("not used".to_owned(), why),
                 Line::Heard(engine::Event::Notice { text }) => ("notice".to_owned(), text),
             };
             console.print(format!("{:11}{}\n{}", "", style(label).cyan(), indented(&text, 13)).trim_end());

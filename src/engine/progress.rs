@@ -125,7 +125,13 @@ impl<'a> Progress<'a> {
             None => (Usage::default(), before.unwrap_or_default()),
         };
         let id = self.id.or_else(|| resumed.map(|resumed| resumed.id.clone()));
-        Reply { ending, message: self.message, conversation: id.map(|id| Conversation { id, used }), usage }
+        Reply {
+            ending,
+            finished: false,
+            message: self.message,
+            conversation: id.map(|id| Conversation { id, used }),
+            usage,
+        }
     }
 }
 
@@ -169,7 +175,7 @@ pub(super) fn sum(object: &Value, keys: &[&str]) -> u64 {
     keys.iter().filter_map(|key| object[key].as_u64()).fold(0, u64::saturating_add)
 }
 
-fn excerpt(text: &str) -> String {
+pub(super) fn excerpt(text: &str) -> String {
     let length = text.chars().count();
     if length <= EXCERPT {
         return text.to_owned();

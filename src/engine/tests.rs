@@ -14,6 +14,7 @@ fn play(id: EngineId, stream: &str, end: End, resumed: Option<&Conversation>) ->
         EngineId::Claude => &Claude,
         EngineId::Codex => &Codex,
         EngineId::Pi => &Pi,
+        EngineId::Ollama | EngineId::OpenAiCompatible => unreachable!("a server has no stream"),
     };
     let mut shown = String::new();
     let mut watch = |event: Event| shown.push_str(&format!("{event:?}\n"));

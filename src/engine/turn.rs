@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
+use loopgen_ir::ForbiddenPaths;
 use loopgen_ir::workflow::{Access, Thinking};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,19 @@ pub(crate) struct Request<'a> {
     pub(crate) time_left: Duration,
     /// Set for the agent and all that it starts, on top of loopgen's own environment.
     pub(crate) env: &'a [(String, OsString)],
+    pub(crate) supervision: Supervision<'a>,
+}
+
+/// What only a model server is given, since loopgen chooses what it sees and carries out its actions.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Supervision<'a> {
+    pub(crate) forbidden_paths: Option<&'a ForbiddenPaths>,
+    /// Patterns of files to show, if there is room after those that the message names.
+    pub(crate) context_sources: &'a [String],
+    /// The verdicts that the message asks for.
+    pub(crate) verdicts: &'a [String],
+    /// Whether the turn ends with the first reply that tries to change a file, so that checks can judge it.
+    pub(crate) one_change: bool,
 }
 
 /// A line of the transcript. Its JSON form is stored, so fields are added, never renamed.
@@ -43,6 +57,10 @@ pub(crate) enum Event {
     ToolCall { tool: String, input: String },
     /// What a tool answered, cut in the middle if it is long.
     ToolResult { output: String, failed: bool },
+    /// In place of a result: one of loopgen's guards refused the call. `reason` is a word, and `why` a sentence.
+    Blocked { tool: String, input: String, reason: String, pattern: Option<String>, why: String },
+    /// Nothing in a model's reply could be carried out.
+    Unusable { why: String },
     /// The engine itself said something, such as that it is retrying.
     Notice { text: String },
 }
@@ -52,7 +70,9 @@ pub(crate) struct Reply {
     pub(crate) ending: Ending,
     /// The agent's last message, whole. Empty if it said nothing.
     pub(crate) message: String,
-    /// `None` if the engine failed before it began one.
+    /// Whether the agent said that it has nothing more to do. An agent CLI only ever ends its turn.
+    pub(crate) finished: bool,
+    /// `None` if the engine failed before it began one, or holds none.
     pub(crate) conversation: Option<Conversation>,
     /// What this turn alone used, however it ended.
     pub(crate) usage: Usage,

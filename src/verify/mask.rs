@@ -1,6 +1,6 @@
 //! Keeps the values of secret-looking variables out of everything that is shown or stored.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use regex::Regex;
 
@@ -22,6 +22,9 @@ static HARMLESS_NAME: LazyLock<Regex> =
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| regex(r#"\b([A-Z][A-Z0-9_]*)=["']?([^\s"']{6,})"#));
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| regex(r"://[^\s/:@]*:([^\s/@]+)@"));
 
+/// Variables that a loop file says hold a key. Like the environment itself, they are the whole process's.
+static NAMED_KEYS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
 pub(crate) struct Mask {
     secrets: Vec<String>,
 }
@@ -32,10 +35,15 @@ impl Mask {
         Self::of(std::env::vars_os().map(|(name, value)| (text(name), text(value))))
     }
 
+    /// From now on, the variable `name` is a secret whatever it looks like.
+    pub(crate) fn always_hide(name: &str) {
+        NAMED_KEYS.lock().unwrap_or_else(PoisonError::into_inner).push(name.to_owned());
+    }
+
     fn of(variables: impl Iterator<Item = (String, String)>) -> Self {
-        let mut secrets = Vec::new();
+        let (mut secrets, named) = (Vec::new(), NAMED_KEYS.lock().unwrap_or_else(PoisonError::into_inner));
         for (name, value) in variables {
-            if is_secret(&name) {
+            if is_secret(&name) || named.contains(&name) {
                 // Output is masked a line at a time, so each line of a key is a secret of its own.
                 secrets.extend(value.lines().map(|line| line.trim().to_owned()));
             }

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::path::Path;
 
 /// A Markdown code block that nothing in `text` can close.
-pub(super) fn fenced(language: &str, text: &str) -> String {
+pub(crate) fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
 }
 
 /// The start of `text`, with a last line that says so if the rest is left out.
-pub(super) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
+pub(crate) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text.into();
     }

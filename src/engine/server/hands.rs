@@ -1,0 +1,121 @@
+//! Carries out a model's actions, each once the guard has passed it.
+
+use std::time::Duration;
+
+use loopgen_ir::Check;
+
+use super::batch::Action;
+use super::files;
+use super::guard::{Guard, Refusal};
+use crate::error::Error;
+use crate::fs::{self, Text};
+use crate::verify::{self, Mask};
+
+const COMMAND_LINES: usize = 60;
+
+/// What an action that took effect has to show.
+pub(super) struct Done {
+    pub(super) output: String,
+    pub(super) file: Option<Touched>,
+}
+
+pub(super) enum Touched {
+    Read(String),
+    Changed(String),
+}
+
+/// Why an action took no effect.
+pub(super) enum Undone {
+    Blocked(Refusal),
+    Failed(String),
+}
+
+impl From<Refusal> for Undone {
+    fn from(refusal: Refusal) -> Self {
+        Self::Blocked(refusal)
+    }
+}
+
+impl From<Error> for Undone {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.cause())
+    }
+}
+
+/// `room` is about how many bytes of output the model's context can take.
+pub(super) fn carry_out(
+    guard: &mut Guard<'_>,
+    action: &Action,
+    room: usize,
+    time_left: Duration,
+) -> Result<Done, Undone> {
+    let shown = |output| Done { output, file: None };
+    match action {
+        Action::ReadFile { path, line } => {
+            let file = guard.reach(path)?.real;
+            let output = files::page(&existing(guard, &file)?.content, line.unwrap_or(1), room);
+            Ok(Done { output, file: Some(Touched::Read(file)) })
+        }
+        Action::Search { query } if query.trim().is_empty() => Err(Undone::Failed("the query is empty".to_owned())),
+        Action::Search { query } => Ok(shown(files::search(guard, query))),
+        Action::WriteFile { path, content } => write(guard, path, content),
+        Action::EditFile { path, old, new } => edit(guard, path, old, new),
+        Action::DeleteFile { path } => delete(guard, path),
+        Action::RunCommand { command } => {
+            let check = Check { name: None, command: guard.command(command)?.to_owned() };
+            let (folder, mask) = (guard.root.path(), Mask::from_environment());
+            let (result, output) = verify::run_check(&check, folder, time_left, &mask, &mut |_| {})?;
+            let lines = verify::last_lines(&output, COMMAND_LINES).join("\n");
+            Ok(shown(format!("{}\n{lines}", result.outcome())))
+        }
+        Action::Finish { .. } => Ok(shown("done".to_owned())),
+    }
+}
+
+/// A file that is replaced keeps its encoding and its line endings, which a model cannot see.
+fn write(guard: &mut Guard<'_>, path: &str, content: &str) -> Result<Done, Undone> {
+    let file = guard.reach(path)?.real;
+    let text = match files::read(&guard.root, &file)? {
+        Some(old) => Text { content: old.in_own_endings(&content.replace("\r\n", "\n")), ..old },
+        None => Text { content: content.to_owned(), ..Text::default() },
+    };
+    save(guard, file, &text, content.len())
+}
+
+fn edit(guard: &mut Guard<'_>, path: &str, old: &str, new: &str) -> Result<Done, Undone> {
+    let file = guard.reach(path)?.real;
+    let text = existing(guard, &file)?;
+    let in_own_endings = |part: &str| text.in_own_endings(&part.replace("\r\n", "\n"));
+    let old = Some(in_own_endings(old)).filter(|own| text.content.contains(own)).unwrap_or_else(|| old.to_owned());
+    let problem = match (text.content.find(&old), text.content.rfind(&old)) {
+        _ if old.is_empty() => "`old` is empty",
+        (None, _) => "`old` is not in the file; copy it exactly, with its indentation",
+        (first, last) if first != last => "`old` is in the file more than once; add the lines around it",
+        _ => {
+            let content = text.content.replacen(&old, &in_own_endings(new), 1);
+            return save(guard, file, &Text { content, ..text }, new.len());
+        }
+    };
+    Err(Undone::Failed(problem.to_owned()))
+}
+
+/// Deleting a link leaves what it points at.
+fn delete(guard: &mut Guard<'_>, path: &str) -> Result<Done, Undone> {
+    let file = guard.reach(path)?.entry;
+    guard.change(&file, 0)?;
+    std::fs::remove_file(guard.root.path().join(&file)).map_err(|error| Error::io("delete", &file, &error))?;
+    Ok(Done { output: "done".to_owned(), file: Some(Touched::Changed(file)) })
+}
+
+fn save(guard: &mut Guard<'_>, file: String, text: &Text, bytes: usize) -> Result<Done, Undone> {
+    guard.change(&file, bytes)?;
+    fs::write_atomic(&guard.root.resolve(&file)?, &text.encode())?;
+    Ok(Done { output: "done".to_owned(), file: Some(Touched::Changed(file)) })
+}
+
+fn existing(guard: &Guard<'_>, file: &str) -> Result<Text, Undone> {
+    if guard.root.path().join(file).is_dir() {
+        return Err(Undone::Failed("it is a folder; search for its name to list its files".to_owned()));
+    }
+    files::read(&guard.root, file)?.ok_or_else(|| Undone::Failed("there is no such file".to_owned()))
+}

@@ -1,0 +1,228 @@
+//! A turn on a model server: ask, carry out the batch, and ask again with the results, within bounds.
+
+use std::time::{Duration, Instant};
+
+use loopgen_ir::workflow::Access;
+
+use super::batch::{Action, Batch, Menu};
+use super::chat::{Chat, Completion, Failure, Prompt};
+use super::context::{self, BYTES_PER_TOKEN, Note};
+use super::guard::{Guard, Refusal};
+use super::hands::{self, Done, Undone};
+use crate::engine::progress::excerpt;
+use crate::engine::{Ending, Event, Reply, Request, Usage};
+use crate::error::{Error, Result};
+use crate::process;
+use crate::verify::Mask;
+
+/// How many replies in a row may only read, search and run commands. The next must change something or finish.
+const MAX_LOOKS: u32 = 8;
+/// How many replies in a row may be unusable.
+const MAX_UNUSABLE: u32 = 3;
+const MAX_REPLIES: u32 = 40;
+/// How often a prompt that the server finds too long is made shorter, each time by a third.
+const MAX_SHRINKS: u32 = 3;
+/// How much of what an action is aimed at is repeated.
+const MAX_TARGET_CHARS: usize = 200;
+
+pub(super) fn take(chat: Chat<'_>, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply> {
+    let mut turn = Turn {
+        guard: Guard::new(request)?,
+        room: chat.prompt_tokens() as usize * BYTES_PER_TOKEN,
+        started: Instant::now(),
+        notes: Vec::new(),
+        account: Vec::new(),
+        finish: None,
+        usage: Usage::default(),
+        chat,
+        request,
+        watch,
+    };
+    if request.message.len() > context::message_room(turn.room) {
+        let text = "the message is too long for `contextSize`, so its longest parts are cut".to_owned();
+        (turn.watch)(Event::Notice { text });
+    }
+    let ending = turn.converse().err().unwrap_or(Ending::Answered);
+    Ok(Reply {
+        ending,
+        finished: turn.finish.is_some(),
+        message: Mask::from_environment().apply(&turn.last_message()),
+        conversation: None,
+        usage: turn.usage,
+    })
+}
+
+struct Turn<'a> {
+    chat: Chat<'a>,
+    request: &'a Request<'a>,
+    watch: &'a mut dyn FnMut(Event),
+    guard: Guard<'a>,
+    started: Instant,
+    /// How many bytes a prompt may have.
+    room: usize,
+    notes: Vec<Note>,
+    /// What the model said and what came of it, in short, for whoever takes the next turn.
+    account: Vec<String>,
+    /// The model's summary, with its verdict.
+    finish: Option<String>,
+    usage: Usage,
+}
+
+impl Turn<'_> {
+    fn converse(&mut self) -> Result<(), Ending> {
+        let one_change = self.request.supervision.one_change;
+        let (mut looks, mut unusable) = (0, 0);
+        for _ in 0..MAX_REPLIES {
+            let completion = self.ask(looks < MAX_LOOKS)?;
+            let batch = match self.parse(&completion) {
+                Ok(batch) => batch,
+                Err(_) if unusable + 1 < MAX_UNUSABLE => {
+                    unusable += 1;
+                    continue;
+                }
+                Err(why) if one_change => {
+                    self.account.push(format!("- The last reply could not be used: {why}"));
+                    return Ok(());
+                }
+                Err(why) => return Err(gave_up(&format!("gave {MAX_UNUSABLE} unusable replies; of the last, {why}"))),
+            };
+            self.carry_out(&batch)?;
+            let changes = self.request.access != Access::Read && batch.actions.iter().any(Action::is_change);
+            (looks, unusable) = (if changes { 0 } else { looks + 1 }, 0);
+            if self.finish.is_some() || batch.actions.is_empty() || (one_change && changes) {
+                return Ok(());
+            } else if looks > MAX_LOOKS {
+                break;
+            }
+        }
+        if one_change { Ok(()) } else { Err(gave_up("used up its replies and did not finish")) }
+    }
+
+    fn ask(&mut self, looks: bool) -> Result<Completion, Ending> {
+        let (request, changes) = (self.request, self.request.access != Access::Read);
+        let commands = if changes { request.allowed_commands } else { &[] };
+        let menu = Menu { looks, changes, commands, verdicts: request.supervision.verdicts };
+        let (system, schema) = (instructions(&menu, request.supervision.one_change), menu.schema());
+        let mut shrinks = 0;
+        loop {
+            let user = context::compose(&self.guard, request, &self.notes, self.room.saturating_sub(system.len()));
+            let (prompt, time_left) = (Prompt { system: &system, user: &user, schema: &schema }, self.time_left());
+            match self.chat.complete(&prompt, time_left, &mut |text| (self.watch)(Event::Notice { text })) {
+                Ok(completion) => {
+                    self.usage = self.usage.plus(completion.usage);
+                    return Ok(completion);
+                }
+                Err(Failure::TooLong(error)) if shrinks == MAX_SHRINKS => return Err(Ending::Failed(error)),
+                Err(Failure::TooLong(_)) => {
+                    (shrinks, self.room) = (shrinks + 1, system.len() + user.len() * 2 / 3);
+                    let text = "the prompt is too long for the server's context, so it is made shorter".to_owned();
+                    (self.watch)(Event::Notice { text });
+                }
+                Err(Failure::Final(ending)) => return Err(ending),
+            }
+        }
+    }
+
+    /// A reply that was cut off is never used, even if it parses: what it lacks cannot be known.
+    fn parse(&mut self, completion: &Completion) -> Result<Batch, String> {
+        let limit = self.chat.reply_tokens();
+        let cut_off =
+            || Err(format!("it was cut off at the limit of {limit} tokens; say less, and make smaller edits"));
+        let parsed = if completion.cut_off { cut_off() } else { Batch::parse(&completion.text) };
+        parsed.map_err(|why| one_line(&why)).inspect_err(|why| {
+            (self.watch)(Event::Message { text: excerpt(&completion.text) });
+            (self.watch)(Event::Unusable { why: why.clone() });
+            let output = format!("Nothing was done, because {why}. Reply with one JSON object, as described.");
+            self.notes.push(Note { heading: "A reply could not be used".to_owned(), output, file: None });
+        })
+    }
+
+    fn carry_out(&mut self, batch: &Batch) -> Result<(), Ending> {
+        if let Some(reasoning) = batch.reasoning.as_ref().filter(|reasoning| !reasoning.trim().is_empty()) {
+            (self.watch)(Event::Message { text: reasoning.clone() });
+            self.notes.push(Note { heading: "You reasoned".to_owned(), output: reasoning.clone(), file: None });
+            self.account.push(reasoning.clone());
+        }
+        for action in &batch.actions {
+            if process::interrupted() {
+                return Err(Ending::Interrupted);
+            } else if self.time_left().is_zero() {
+                return Err(Ending::OutOfTime);
+            }
+            self.act(action);
+        }
+        Ok(())
+    }
+
+    fn act(&mut self, action: &Action) {
+        let (tool, target) = action.label();
+        let (tool, input) = (tool.to_owned(), one_line(target));
+        let heading = format!("{tool} {input}");
+        let (room, time_left) = (context::room_for_a_result(self.room), self.time_left());
+        (self.watch)(Event::ToolCall { tool: tool.clone(), input: input.clone() });
+        let (brief, Done { output, file }) = match hands::carry_out(&mut self.guard, action, room, time_left) {
+            Ok(done) => {
+                (self.watch)(Event::ToolResult { output: excerpt(&done.output), failed: false });
+                let is_command = matches!(action, Action::RunCommand { .. });
+                (done.output.lines().next().filter(|_| is_command).unwrap_or("done").to_owned(), done)
+            }
+            Err(undone) => {
+                let (output, event) = match undone {
+                    Undone::Failed(why) => (format!("failed: {why}"), Event::ToolResult { output: why, failed: true }),
+                    Undone::Blocked(Refusal { reason, pattern, why }) => (
+                        format!("blocked: {why}"),
+                        Event::Blocked { tool, input, reason: reason.to_owned(), pattern, why },
+                    ),
+                };
+                (self.watch)(event);
+                (output.clone(), Done { output, file: None })
+            }
+        };
+        if let Action::Finish { summary, verdict } = action {
+            let verdict = verdict.as_ref().filter(|_| !self.request.supervision.verdicts.is_empty());
+            let verdict = verdict.map(|verdict| format!("\n\nVERDICT: {}", one_line(verdict))).unwrap_or_default();
+            (self.watch)(Event::Message { text: format!("{summary}{verdict}") });
+            self.finish = Some(format!("{summary}{verdict}"));
+        } else {
+            self.account.push(format!("- {heading}: {brief}"));
+            self.notes.push(Note { heading, output, file });
+        }
+    }
+
+    fn last_message(&self) -> String {
+        match &self.finish {
+            Some(summary) if !self.request.supervision.one_change => summary.clone(),
+            summary => self.account.iter().chain(summary).map(String::as_str).collect::<Vec<_>>().join("\n"),
+        }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.request.time_left.saturating_sub(self.started.elapsed())
+    }
+}
+
+fn instructions(menu: &Menu<'_>, one_change: bool) -> String {
+    let pace = if one_change {
+        "As soon as you change a file, the checks run and you hear the result, so put all the edits that belong \
+         together in one reply. Use finish only when you have nothing more to try: you are not asked again."
+    } else {
+        "When you are done, use finish."
+    };
+    let looks = if menu.looks { "" } else { " You have read enough: decide now." };
+    format!(
+        "You work on a software project through actions. Reply with one JSON object and nothing else:\n\
+         {{\"reasoning\":\"a few words\",\"actions\":[...]}}\n\
+         The actions, which are carried out in order:\n{}\
+         Paths are relative to the project. You see the results in the next message. {pace}{looks}",
+        menu.describe()
+    )
+}
+
+fn gave_up(what: &str) -> Ending {
+    Ending::Failed(Error::new(format!("the model {what}")).help("try a larger model, or a larger `contextSize`"))
+}
+
+/// A model's text as it can be shown in a line of a terminal or a record.
+fn one_line(text: &str) -> String {
+    text.chars().take(MAX_TARGET_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}

@@ -77,9 +77,11 @@ pub(super) fn show_progress(console: &Console, progress: &Progress<'_>) {
         Progress::Recorded(run, event) => return headline(run, event).into_iter().for_each(|line| console.note(line)),
         Progress::Warning(warning) => return console.warn(printable(warning)),
         Progress::Agent(engine::Event::ToolCall { tool, input }) => format!("{tool} {input}"),
+        Progress::Agent(engine::Event::Blocked { why, .. }) => format!("blocked: {why}"),
+        Progress::Agent(engine::Event::Unusable { why }) => format!("a reply was not used: {why}"),
         Progress::Agent(engine::Event::Notice { text }) => text.clone(),
         Progress::Check(verify::Event::Started { command, .. }) => format!("$ {command}"),
-        Progress::Agent(_) | Progress::Check(_) => return,
+        Progress::Agent(_) | Progress::Check(_) | Progress::Judged(_) => return,
     };
     let line = printable(&detail).split_whitespace().collect::<Vec<_>>().join(" ");
     let width = console::Term::stderr().size_checked().map_or(120, |(_, columns)| usize::from(columns));

@@ -142,6 +142,12 @@ impl Scratch {
         Ok(line(&self.run(&self.git, &args, Vec::new())?).trim().to_owned())
     }
 
+    /// The difference between two trees as a patch. `options` are `git diff`'s.
+    pub(crate) fn patch(&self, old: &str, new: &str, options: &[&str]) -> Result<Vec<u8>> {
+        let args = ["diff-tree", "-r", "--patch", "--no-ext-diff", "--no-textconv", "--ignore-submodules"];
+        self.run(&self.git, &[&args[..], options, &[old, new]].concat(), Vec::new())
+    }
+
     /// Which of `paths` would be ignored if the `.gitignore` files were those in `files`, and by which file.
     pub(crate) fn ignored_in(&self, files: &Files, paths: &[GitPath]) -> Result<BTreeMap<GitPath, GitPath>> {
         let folders = paths.iter().flat_map(|path| std::iter::successors(path.parent(), GitPath::parent));

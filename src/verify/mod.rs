@@ -37,6 +37,6 @@ pub(crate) use watch::Fingerprint;
 
 /// Compiles one of loopgen's own patterns. They are about ASCII words, which compile far faster than Unicode's.
 #[expect(clippy::expect_used, reason = "the patterns are constants, and tests compile each one")]
-fn regex(pattern: &str) -> regex::Regex {
+pub(crate) fn regex(pattern: &str) -> regex::Regex {
     regex::Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]")).expect("a valid pattern")
 }

@@ -42,6 +42,13 @@ pub(crate) struct Request<'a> {
     pub(crate) trust_working_copy: bool,
 }
 
+impl Request<'_> {
+    /// The whole file that the loop is taken from, as it is on disk.
+    pub(crate) fn project(&self, trees: &Trees) -> Result<Project> {
+        Ok(working_copy(trees, self.loops_file)?.0)
+    }
+}
+
 impl Rules {
     /// Rules that the caller has settled itself.
     pub(crate) fn new(project: &str, spec: Loop, source: RulesSource) -> Result<Self> {

@@ -129,6 +129,23 @@ impl Trees {
         Ok(changes)
     }
 
+    /// The way from `old` to `new` as a patch, untracked files included. What `rules` forbid is left out.
+    pub(crate) fn patch(&self, old: &Snapshot, new: &Snapshot, rules: &Loop, options: &[&str]) -> Result<Vec<u8>> {
+        let guard = rules.permissions.forbidden_paths.guard().map_err(Error::new)?;
+        // Seen from the project, a path beside it starts with `..`, so only patterns that hold at any depth match.
+        let is_open =
+            |path: &GitPath| guard.forbids(&path.seen_from(&self.folder).lossy().replace("../", "_/")).is_none();
+        let is_shown = |(path, _): &(&GitPath, &Object)| !old.state_files.contains(*path) && is_open(path);
+        let hash = |snapshot: &Snapshot| self.scratch.hash(snapshot.files.iter().filter(is_shown));
+        self.scratch.patch(&hash(old)?, &hash(new)?, options)
+    }
+
+    /// What a changed file held before and after.
+    pub(crate) fn both_sides(&self, change: &Change) -> Result<[Option<Vec<u8>>; 2]> {
+        let contents = self.contents(std::iter::once(change))?;
+        Ok([&change.old, &change.new].map(|side| contents.get(&side.as_ref()?.id).cloned()))
+    }
+
     /// The loop file in a snapshot, if it has one. Errors say that it is the one at `revision`.
     pub(crate) fn loop_file(&self, snapshot: &Snapshot, revision: &str) -> Result<Option<Project>> {
         self.loop_file_at(snapshot, &self.path(paths::LOOP_FILE), revision)

@@ -53,7 +53,8 @@ pub(super) fn forbidden(trees: &Trees, look: &Look, base: &Base, [before, tree]:
 /// Newly ignored files that a test runner obeys, such as a `conftest.py`. They sway the checks and reach no commit.
 pub(super) fn test_settings(trees: &Trees, base: &Base, before: &Snapshot) -> Result<Vec<Weakening>> {
     let listed = trees.git.bytes(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
-    let is_obeyed = |path: &GitPath| path.below(&trees.folder).is_some_and(|path| weakening::steers_tests(&path.lossy()));
+    let is_obeyed =
+        |path: &GitPath| path.below(&trees.folder).is_some_and(|path| weakening::steers_tests(&path.lossy()));
     let paths = git::fields(&listed).map(GitPath::from).filter(is_obeyed).collect();
     let hidden = covers(trees, base, before, paths)?.into_iter().filter(|(_, cover)| *cover != Cover::Old);
     let message = "test runners obey this file, and it was hidden from git, so the certified tree lacks it";

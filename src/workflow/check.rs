@@ -39,8 +39,7 @@ pub(super) fn install(run: &Run, workspace: &Workspace<'_>, command: &str, watch
 pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<Event> {
     let Work { run, workspace, step, tree, .. } = *work;
     let started = Instant::now();
-    let checks =
-        checks.look_up(&run.setup.rules.commands).map_err(|lack| Error::new(format!("`{step}` needs {lack}")))?;
+    let checks = rules::commands_of(run, checks).map_err(|lack| Error::new(format!("`{step}` needs {lack}")))?;
     let mut rules = rules_of(run, checks)?;
     let minutes_left = run.budget().time().saturating_sub(run.spend.time()).as_secs_f64() / 60.0;
     let timeout = &mut rules.spec.stop_criteria.timeout_minutes;
@@ -51,6 +50,7 @@ pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<
     let verdict = verify::judge(&workspace.trees, &rules, &base, earlier, &mut |event| watch(Progress::Check(event)));
     process::undisturbed(|| set_aside_leftovers(run, workspace))?;
     let (verdict, spend) = (verdict?, Spend::default().taking(started.elapsed()));
+    watch(Progress::Judged(&verdict));
     Ok(if verdict.entry.interrupted {
         Event::Halted { halt: Error::Interrupted.into(), spend, conversation: None }
     } else if is_budget_shorter && verdict.checks().any(|(check, _)| check.timed_out) {
@@ -111,16 +111,7 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Resul
         first.failures.append(&mut next.failures);
         first
     });
-    let mut entry = if let Some(entry) = joined {
-        entry
-    } else {
-        // With nothing to run, the verifier still finds what changed, what is forbidden and what is weakened.
-        let (rules, base) = (rules_of(run, Vec::new())?, Base::at(&run.setup.base));
-        let mut verdict = verify::judge(&workspace.trees, &rules, &base, run.forbidden_files.as_ref(), &mut |_| {})?;
-        verdict.entry.failures.retain(|failure| failure.kind != "draft");
-        verdict.fail("unverified", "no check ran on this tree");
-        verdict.entry
-    };
+    let mut entry = joined.map_or_else(|| unverified(run, workspace).map(|verdict| verdict.entry), Ok)?;
     if let Some(ending) = ending.filter(|ending| matches!(ending.outcome, Outcome::Failed | Outcome::Cancelled)) {
         let message = Mask::from_environment().apply(&ending.reason);
         entry.failures.push(Failure { kind: format!("run-{}", ending.outcome), message });
@@ -138,13 +129,26 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Resul
     Ok(entry)
 }
 
+/// With nothing to run, the verifier still finds what changed, what is forbidden and what is weakened.
+pub(super) fn unverified(run: &Run, workspace: &Workspace<'_>) -> Result<Verdict> {
+    let (rules, base) = (rules_of(run, Vec::new())?, Base::at(&run.setup.base));
+    let mut verdict = verify::judge(&workspace.trees, &rules, &base, run.forbidden_files.as_ref(), &mut |_| {})?;
+    verdict.entry.failures.retain(|failure| failure.kind != "draft");
+    verdict.fail("unverified", "no check ran on this tree");
+    Ok(verdict)
+}
+
 fn rules_of(run: &Run, checks: Vec<Check>) -> Result<Rules> {
+    if let Some(mut driven) = run.setup.driven.clone() {
+        driven.spec = rules::judge(run, checks);
+        return Ok(*driven);
+    }
     let source = if run.setup.rules_origin == Origin::Base { RulesSource::Base } else { RulesSource::New };
     Rules::new(run.setup.rules.name.as_deref().unwrap_or_default(), rules::judge(run, checks), source)
 }
 
 /// A check step's output, for agents and people alike.
-fn report(verdict: &Verdict) -> String {
+pub(super) fn report(verdict: &Verdict) -> String {
     let lines: Vec<String> =
         verdict.checks().map(|(check, _)| format!("`{}` {}", check.command, check.outcome())).collect();
     format!("{}\n\n{}", lines.join("\n"), verdict.feedback()).trim_end().to_owned()

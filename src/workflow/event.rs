@@ -13,7 +13,7 @@ use crate::engine::Conversation;
 use crate::error::Error;
 use crate::gate::{Decision, Gate};
 use crate::ledger::Entry;
-use crate::verify::Fingerprint;
+use crate::verify::{Fingerprint, Rules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -109,6 +109,9 @@ pub(crate) struct Setup {
     #[serde(with = "in_order")]
     pub(crate) rules: Project,
     pub(crate) rules_origin: Origin,
+    /// In driven mode, the loop that judges every check step. Whoever started such a run puts it in the ledger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) driven: Option<Box<Rules>>,
     /// What the person who started it was to know, such as that an engine has no sandbox.
     pub(crate) warnings: Vec<String>,
     /// The commit that changes are compared with.

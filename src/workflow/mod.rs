@@ -10,6 +10,7 @@
 mod check;
 mod clean;
 mod decide;
+pub(crate) mod driven;
 pub(crate) mod event;
 mod message;
 mod pull_request;
@@ -20,7 +21,6 @@ mod start;
 pub(crate) mod state;
 mod stop;
 mod store;
-mod text;
 pub(crate) mod transcript;
 mod turn;
 mod workspace;
@@ -32,4 +32,6 @@ pub(crate) use runner::{Progress, detach, drive};
 pub(crate) use start::{Request, start};
 pub(crate) use stop::{cancel, take_over};
 pub(crate) use store::{Handle, Runs};
-pub(crate) use text::{quote, title};
+
+use crate::text;
+pub(crate) use crate::text::{quote, title};

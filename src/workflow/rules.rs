@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use loopgen_ir::workflow::{Action, Agent, Target, Workflow};
+use loopgen_ir::workflow::{Action, Agent, Checks, Target, Workflow};
 use loopgen_ir::{Check, CommandKind, Loop, Policy, Project, paths};
 
 use super::event::Origin;
@@ -39,9 +39,21 @@ pub(super) fn policy(root: &Root) -> Result<Policy> {
 pub(super) fn judge(run: &Run, checks: Vec<Check>) -> Loop {
     let mut rules = run.setup.rules.clone();
     rules.tighten(&run.policy);
+    if let Some(driven) = &run.setup.driven {
+        let mut judge = driven.spec.clone();
+        judge.permissions.banned_commands.extend(rules.policy.banned_commands);
+        (judge.draft, judge.checks) = (checks.is_empty(), checks);
+        return judge;
+    }
     let mut judge = rules.unlisted_loop(&run.setup.workflow.name, "Pass the workflow's checks.", checks);
     verify::add_deny_lists(&mut judge, &rules);
     judge
+}
+
+/// What a check step runs. Fails with what is lacking, in words.
+pub(super) fn commands_of(run: &Run, checks: &Checks) -> Result<Vec<Check>, String> {
+    let own = run.setup.driven.as_ref().map(|driven| driven.spec.checks.clone());
+    own.map_or_else(|| checks.look_up(&run.setup.rules.commands), Ok)
 }
 
 /// Fails unless every step that `run` can still reach is one that its policy allows.
@@ -61,9 +73,12 @@ pub(super) fn admit(run: &Run) -> Result<()> {
     for name in reachable(workflow, from) {
         let admitted = match &workflow.steps[name].action {
             // The level was confirmed at the start, and confirming it starts the engine.
-            Action::Agent(agent) => engine::choose(&Agent { thinking: None, ..agent.clone() }, &run.policy).map(drop),
+            Action::Agent(agent) => {
+                engine::choose(&Agent { thinking: None, ..agent.clone() }, &run.policy, &run.setup.rules.models)
+                    .map(drop)
+            }
             Action::Check(checks) => {
-                checks.look_up(&run.setup.rules.commands).into_iter().flatten().try_for_each(|one| allow(&one.command))
+                commands_of(run, checks).into_iter().flatten().try_for_each(|one| allow(&one.command))
             }
             Action::Gate(_) | Action::PullRequest(_) => Ok(()),
         };

@@ -31,6 +31,8 @@ pub(crate) enum Progress<'a> {
     Agent(&'a engine::Event),
     /// Of `install` or a check.
     Check(verify::Event<'a>),
+    /// All that a check step found. The journal keeps less.
+    Judged(&'a verify::Verdict),
     Warning(&'a str),
 }
 
@@ -191,8 +193,8 @@ impl Runner<'_> {
     }
 
     fn finish(&mut self, run: &Run, ending: &Ending) -> Result<Event> {
-        // With no step begun there is nothing to keep, and there may be no worktree.
-        if run.attempts.is_empty() {
+        // With no step begun there is nothing to keep, and there may be no worktree. Driven mode records itself.
+        if run.attempts.is_empty() || run.setup.driven.is_some() {
             return Ok(Event::Ended);
         }
         let kept = Workspace::open(&run.setup).and_then(|workspace| {

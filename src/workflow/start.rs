@@ -57,7 +57,7 @@ pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
     let mut workflow = request.workflow.clone();
     require_checks(&workflow, &rules, rules_origin)?;
     workflow.budget = budget(workflow.budget, request.budget, &rules.policy)?;
-    cast(&mut workflow, request, &rules.policy, &mut warnings)?;
+    cast(&mut workflow, request, &rules, &mut warnings)?;
     let files = attachments(root, &rules, request.attachments)?;
     warnings.extend(left_behind(&trees)?);
 
@@ -73,6 +73,7 @@ pub(crate) fn start(root: &Root, request: &Request<'_>) -> Result<Started> {
         workflow,
         rules,
         rules_origin,
+        driven: None,
         warnings: warnings.into_iter().collect(),
         base,
         folder: PathBuf::new(),
@@ -132,7 +133,7 @@ fn budget(own: Budget, asked: Limits, policy: &Policy) -> Result<Budget> {
 fn cast(
     workflow: &mut Workflow,
     request: &Request<'_>,
-    policy: &Policy,
+    project: &Project,
     warnings: &mut IndexSet<String>,
 ) -> Result<()> {
     for (name, step) in &mut workflow.steps {
@@ -144,7 +145,8 @@ fn cast(
             warnings.insert(format!("step `{name}` names {own}'s model `{model}`; {engine} will use its own default"));
         }
         agent.model = request.model.map(str::to_owned).or(agent.model.take());
-        let engine = engine::choose(agent, policy).map_err(|error| rules::in_step(name, error))?;
+        let engine =
+            engine::choose(agent, &project.policy, &project.models).map_err(|error| rules::in_step(name, error))?;
         agent.engine = Some(engine.id());
         warnings.extend(engine.unsandboxed(agent.access).map(str::to_owned));
     }

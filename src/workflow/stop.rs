@@ -25,7 +25,7 @@ pub(crate) fn take_over(handle: &Handle, watch: Watch<'_>) -> Result<(Run, Optio
     let run = stop(handle, Outcome::Stopped, "took it over", watch)?;
     // The journal learns of a conversation only when its turn ends. The transcript knows from the start.
     let mut conversations = run.attempts.iter().enumerate().rev().filter_map(|(index, attempt)| {
-        let engine = engine::open(run.agent(&attempt.step)?.engine?).ok()?;
+        let engine = engine::open(run.agent(&attempt.step)?.engine?, &run.setup.rules.models).ok()?;
         handle.transcript(index + 1).ok()?.into_iter().find_map(|line| match line {
             Line::Heard(engine::Event::Started { conversation: id }) => {
                 engine.takeover(&Conversation { id, ..Conversation::default() })

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use loopgen_ir::workflow::{Access, Agent};
+use indexmap::IndexSet;
+use loopgen_ir::workflow::{Access, Agent, outcome};
 
 use super::event::{Answer, Cause, Event, Halt};
 use super::runner::{Progress, Watch, Work};
@@ -11,7 +12,7 @@ use super::transcript::Line;
 use super::workspace::Workspace;
 use super::{message, rules};
 use crate::budget::{Limit, Spend};
-use crate::engine::{self, Ending, Request};
+use crate::engine::{self, Ending, Request, Supervision};
 use crate::error::{Error, Result};
 use crate::verify::Mask;
 use crate::verify::listing;
@@ -26,7 +27,10 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
     let diff = if agent.access == Access::Read { workspace.diff(&judge)? } else { String::new() };
     let message = message::compose(run, visit, agent, tree, &diff);
     let permissions = judge.permissions;
-    let allowed: Vec<String> = run.setup.rules.commands.values().cloned().chain(permissions.allowed_commands).collect();
+    let driven = run.setup.driven.as_ref();
+    let checks = driven.into_iter().flat_map(|driven| &driven.spec.checks).map(|check| &check.command);
+    let allowed = run.setup.rules.commands.values().chain(checks).chain(&permissions.allowed_commands);
+    let allowed: Vec<String> = allowed.cloned().collect::<IndexSet<_>>().into_iter().collect();
     let budget = run.budget();
     let request = Request {
         folder: workspace.root().path(),
@@ -40,12 +44,18 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
         usd_left: Some(budget.usd - run.spend.known_usd),
         time_left: budget.time().saturating_sub(run.spend.time()),
         env: &[(gate::RUN_VARIABLE.to_owned(), run.id().into())],
+        supervision: Supervision {
+            forbidden_paths: Some(&permissions.forbidden_paths),
+            context_sources: &judge.context_sources,
+            verdicts: &agent.verdicts,
+            one_change: driven.is_some() && agent.access != Access::Read,
+        },
     };
 
     let attempt = run.attempts.len();
     handle.transcribe(attempt, &Line::Sent(message.clone()))?;
     let (started, mask, mut lost) = (Instant::now(), Mask::from_environment(), None);
-    let (engine, mut broken) = (engine::open(engine)?, None);
+    let (engine, mut broken) = (engine::open(engine, &run.setup.rules.models)?, None);
     let reply = engine.turn(&request, &mut |event| {
         if let Some(ban) = ban_broken_by(&event, &permissions.banned_commands).filter(|_| !engine.enforces_bans()) {
             broken = Some(ban);
@@ -76,7 +86,8 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
         (_, Ending::OutOfMoney) => return Ok(Event::CutShort { limit: Limit::Usd, spend, conversation }),
         (_, Ending::OutOfTime) => return Ok(Event::CutShort { limit: Limit::Minutes, spend, conversation }),
         (Ok((None, tree)), Ending::Answered) => {
-            let verdict = message::verdict(&reply.message, &agent.verdicts);
+            let finish = (reply.finished && request.supervision.one_change).then(|| outcome::FINISH.to_owned());
+            let verdict = message::verdict(&reply.message, &agent.verdicts).or(finish);
             return Ok(Event::Answered { answer: Answer { text: reply.message, verdict, tree, spend, conversation } });
         }
     };
@@ -85,9 +96,13 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
 
 /// An agent that prints its environment must not leave keys in the transcript.
 fn masked(mut event: engine::Event, mask: &Mask) -> engine::Event {
-    use engine::Event::{Message, Notice, ToolCall, ToolResult};
-    if let Message { text } | Notice { text } | ToolCall { input: text, .. } | ToolResult { output: text, .. } =
-        &mut event
+    use engine::Event::{Blocked, Message, Notice, ToolCall, ToolResult, Unusable};
+    if let Message { text }
+    | Notice { text }
+    | ToolCall { input: text, .. }
+    | ToolResult { output: text, .. }
+    | Blocked { input: text, .. }
+    | Unusable { why: text } = &mut event
     {
         *text = mask.apply(text);
     }

@@ -129,6 +129,13 @@ impl<'a> Workspace<'a> {
 
     /// The work since the base as a summary and a patch: empty if there is none. Forbidden files are left out.
     pub(super) fn diff(&self, rules: &Loop) -> Result<String> {
+        if self.setup.branch.is_none() {
+            // Nothing is committed in place, and `git diff` would miss new files.
+            let (base, now) = (self.trees.commit(&self.setup.base)?, self.trees.working()?);
+            return Ok(
+                String::from_utf8_lossy(&self.trees.patch(&base, &now, rules, &["--stat=100", "-M"])?).into_owned()
+            );
+        }
         let diff = |args: &[&str]| {
             self.git()
                 .job(["diff", "--no-color", "--no-ext-diff", "--no-textconv"])

@@ -15,6 +15,8 @@ use crate::{Check, CommandKind};
 pub mod outcome {
     /// The only outcome of a pull request, and of an agent that gives no verdict.
     pub const DONE: &str = "done";
+    /// A model said that it has nothing more to try. Only driven mode tells this from [`DONE`].
+    pub const FINISH: &str = "finish";
     /// Every command of a check exited 0.
     pub const PASS: &str = "pass";
     /// A check did not pass.

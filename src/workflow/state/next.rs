@@ -4,6 +4,7 @@ use loopgen_ir::workflow::{Action, Agent, Budget, Checks, PullRequest};
 
 use super::{Phase, Position, Run};
 use crate::budget::{self, Limit};
+use crate::workflow::driven;
 use crate::workflow::event::{Ending, Outcome, Why};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +14,7 @@ pub(crate) enum Next<'a> {
     /// Do the work of this step.
     Work(&'a str, Task<'a>),
     Ask(Why),
-    /// It would ask a person, but a run in place cannot wait for one.
+    /// It would ask a person, but a run in place cannot wait for one; or driven mode has seen enough.
     GiveUp(Ending),
     /// Commit what is left and write the ledger entry.
     Finish(&'a Ending),
@@ -30,6 +31,9 @@ pub(crate) enum Task<'a> {
 
 impl Run {
     pub(crate) fn next(&self) -> Next<'_> {
+        if let Some(ending) = driven::early_ending(self) {
+            return Next::GiveUp(ending);
+        }
         let step = match &self.position {
             Position::Preparing => return Next::Prepare,
             Position::Ending(ending) => return Next::Finish(ending),

@@ -76,20 +76,21 @@ pub(super) fn print_warnings(console: &Console, plan: &Plan) {
 
 /// A plan for `--json`, with each file's diff if `diffs`.
 pub(super) fn plan_json(plan: &Plan, diffs: bool) -> Value {
-    let file = |change: &Change| {
-        let diff = Diff::of(change);
-        let mut file = json!({
-            "path": change.path,
-            "action": change.action(),
-            "conflict": change.conflict,
-            "added": diff.count(Kind::Added),
-            "removed": diff.count(Kind::Removed),
-        });
-        if diffs {
-            file["diff"] = diff.patch().into();
-        }
-        file
-    };
-    let files: Vec<Value> = plan.changes().iter().map(file).collect();
+    let files: Vec<Value> = plan.changes().iter().map(|change| change_json(change, diffs)).collect();
     json!({ "files": files, "unchanged": plan.unchanged, "deferred": plan.deferred, "warnings": plan.warnings })
+}
+
+pub(super) fn change_json(change: &Change, diffs: bool) -> Value {
+    let diff = Diff::of(change);
+    let mut file = json!({
+        "path": change.path,
+        "action": change.action(),
+        "conflict": change.conflict,
+        "added": diff.count(Kind::Added),
+        "removed": diff.count(Kind::Removed),
+    });
+    if diffs {
+        file["diff"] = diff.patch().into();
+    }
+    file
 }

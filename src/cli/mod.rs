@@ -9,6 +9,7 @@ mod clean;
 mod completions;
 mod console;
 mod decide;
+mod driven;
 mod first_use;
 mod inbox;
 mod preview;

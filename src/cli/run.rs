@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use console::style;
 use serde::Serialize;
 
-use super::Answer;
 use super::console::{Console, count};
+use super::{Answer, driven};
 use crate::error::Result;
 use crate::fs::Root;
 use crate::ledger::{Entry, RulesSource};
 use crate::process::Shield;
 use crate::project;
 use crate::verify::{self, Base, Event, Request, Rules, Trees, Verdict};
+use crate::workflow::driven::Story;
+use crate::workflow::event::Halt;
 
 /// How much of a failed check's output is shown. The report has more.
 const TAIL_LINES: usize = 30;
@@ -28,7 +30,7 @@ pub(super) struct Args {
     /// Judge everything since the work left this branch or commit [default: a pull request's target, or HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Run the checks, but record nothing
+    /// Run the checks, but record nothing; in driven mode, show the first proposal and write nothing
     #[arg(long)]
     dry_run: bool,
     /// Record the run, but write no report
@@ -43,6 +45,8 @@ pub(super) struct Args {
     /// Show the checks' output as it arrives
     #[arg(long, short)]
     verbose: bool,
+    #[command(flatten)]
+    driven: driven::Args,
 }
 
 #[derive(Serialize)]
@@ -57,9 +61,13 @@ struct Outcome<'a> {
     report: Option<String>,
     failures_since_pass: Option<u32>,
     must_ask: bool,
+    /// What broke a driven run off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Halt>,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let is_driven = args.driven.is_asked()?;
     let (loop_id, root) = args.target()?;
     if args.loops_file.is_none() {
         // A missing or broken loop file is the first thing to fix, in a repository or not.
@@ -70,7 +78,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let loops_file = args.loops_file.as_deref();
     let request = Request { loop_id, active: None, loops_file, trust_working_copy: args.trust_working_copy };
     let rules = Rules::find(&trees, &base, request)?;
-    console.note(format_args!("Verifying {} against {base}", style(&rules.spec.id).for_stderr().bold()));
+    let verb = if is_driven { "Driving" } else { "Verifying" };
+    console.note(format_args!("{verb} {} against {base}", style(&rules.spec.id).for_stderr().bold()));
     match rules.source {
         RulesSource::New => console.note("The base has no such loop, so it comes from the working copy."),
         RulesSource::WorkingCopy => console.warn("the loop differs from the base's, and is taken on trust"),
@@ -78,9 +87,31 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     }
 
     let _shield = Shield::raise();
-    let mut verdict = verify::judge(&trees, &rules, &base, None, &mut |event| progress(event, args.verbose, console))?;
-    let standing = (!args.dry_run).then(|| verify::record(&root, &rules.spec, &mut verdict)).transpose()?;
-    let report = (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, ""));
+    if !is_driven {
+        let verdict = verify::judge(&trees, &rules, &base, None, &mut |event| progress(event, args.verbose, console))?;
+        return settle(args, &root, &rules, verdict, None, console);
+    }
+    let order = args.driven.order(&trees, &base, &rules, request.project(&trees)?)?;
+    if args.dry_run {
+        return driven::rehearse(order, args.verbose, console);
+    }
+    let (verdict, story) = driven::drive(&order, args.verbose, console)?;
+    settle(args, &root, &rules, verdict, Some(&story), console)
+}
+
+/// Records and shows a verdict, with the story of the driven run that led to it if there was one.
+fn settle(
+    args: &Args,
+    root: &Root,
+    rules: &Rules,
+    mut verdict: Verdict,
+    story: Option<&Story>,
+    console: &Console,
+) -> Result<Answer> {
+    let (appendix, error) = story.map_or(("", None), |story| (&story.appendix, story.error.as_ref()));
+    let standing = (!args.dry_run).then(|| verify::record(root, &rules.spec, &mut verdict)).transpose()?;
+    let report =
+        (!args.dry_run && !args.no_report).then(|| verify::write_report(root, &rules.spec, &verdict, appendix));
     let report = report.and_then(|written| written.map_err(|error| verdict.notes.push(error.cause())).ok());
     let outcome = Outcome {
         entry: &verdict.entry,
@@ -90,12 +121,18 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         report,
         failures_since_pass: standing.map(|standing| standing.failures_since_pass),
         must_ask: standing.is_some_and(|standing| standing.must_ask),
+        error: error.cloned().map(Halt::from),
     };
     console.report(&outcome, || {
         let tails = if args.verbose { String::new() } else { tails(&verdict) };
-        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, &rules, &root)
+        let closing = story.map(|story| driven::closing(&verdict.entry, story));
+        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, closing, rules, root)
     });
-    Ok(verdict.passed().into())
+    match error {
+        None => Ok(verdict.passed().into()),
+        Some(_) if console.is_json() => Ok(Answer::Halted),
+        Some(error) => Err(error.clone()),
+    }
 }
 
 impl Args {
@@ -154,7 +191,7 @@ fn findings(verdict: &Verdict) -> String {
     text
 }
 
-fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Root) -> String {
+fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, closing: Option<String>, rules: &Rules, root: &Root) -> String {
     let entry = &verdict.entry;
     let mut text = if entry.passed {
         let tree = verify::short(entry.git.tree.as_deref().unwrap_or_default());
@@ -170,7 +207,7 @@ fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Ro
     let limit = rules.spec.stop_criteria.max_iterations;
     match outcome.failures_since_pass {
         None => text += "This was a dry run: nothing was recorded.\n",
-        Some(_) if entry.passed || entry.interrupted => {}
+        Some(_) if entry.passed || entry.interrupted || closing.is_some() => {}
         Some(failures) if outcome.must_ask => {
             let runs = count(failures as usize, "failed run");
             let advice = style("Stop and ask a person.").bold();
@@ -178,6 +215,7 @@ fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Ro
         }
         Some(failures) => text += &format!("Failed attempt {failures} of {limit}.\n"),
     }
+    text.extend(closing);
     if let Some(report) = &outcome.report {
         let path = root.path().join(report);
         let here = std::env::current_dir().unwrap_or_default();

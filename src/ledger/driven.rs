@@ -10,6 +10,12 @@ pub(crate) struct Driven {
     pub(crate) stop_reason: String,
     pub(crate) model: Model,
     pub(crate) attempts: Vec<Attempt>,
+    /// The id of the run, whose transcripts stay on the machine that made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) run: Option<String>,
+    /// The shell line that takes the edits back, on that machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) undo: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +38,14 @@ pub(crate) struct Attempt {
     pub(crate) verification_passed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) parse_error: Option<String>,
+    /// The tree that was checked, unless the iteration broke off before that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tree: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) failures: Vec<String>,
+    /// The verdict of the review, if there was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) review: Option<String>,
 }
 
 /// An action that a guard refused.
@@ -43,4 +57,7 @@ pub(crate) struct Blocked {
     pub(crate) reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) pattern: Option<String>,
+    /// The path or the command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) target: Option<String>,
 }

@@ -8,7 +8,7 @@ pub(crate) use entry::*;
 use loopgen_ir::paths;
 pub(crate) use provenance::{Actor, Ci, Provenance};
 
-pub(crate) use self::driven::Driven;
+pub(crate) use self::driven::{Attempt, Blocked, Driven, Model};
 use crate::error::Result;
 use crate::fs::Root;
 use crate::journal::{Journal, Reader};

@@ -6,19 +6,23 @@
 
 mod apply;
 mod apply_prompts;
+mod audit;
+mod audit_action;
+mod audit_aggregate;
+mod audit_check;
 mod catalog;
 mod check;
 mod clean;
 mod decide;
+mod driven;
+mod driven_faults;
+mod driven_guards;
+mod driven_server;
 mod fixtures;
 mod inbox;
 mod loop_file;
 mod outputs;
 mod preview;
-mod audit;
-mod audit_action;
-mod audit_aggregate;
-mod audit_check;
 mod run;
 mod run_forbidden;
 mod run_git;

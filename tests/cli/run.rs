@@ -34,7 +34,7 @@ pub(crate) fn certified(sandbox: &Sandbox) -> String {
 }
 
 /// Text without what differs from run to run.
-fn steady(text: impl std::fmt::Display) -> String {
+pub(crate) fn steady(text: impl std::fmt::Display) -> String {
     let changing = [
         (r"\d{8}-\d{6}", "[TIME]"),
         (r"[\d-]{10} [\d:]{5}", "[TIME]"),

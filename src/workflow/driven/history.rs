@@ -1,0 +1,160 @@
+//! What each iteration did, gathered as the runner reports it, for the ledger and the report.
+
+use std::collections::VecDeque;
+
+use super::{REVIEW, WORK};
+use crate::budget::Limit;
+use crate::engine;
+use crate::error::Error;
+use crate::ledger::{Attempt, Blocked, Driven};
+use crate::text::{excerpt, fenced};
+use crate::verify::{Mask, Verdict};
+use crate::workflow::event::{Cause, Event};
+use crate::workflow::runner::Progress;
+use crate::workflow::state::Run;
+
+/// How much of a model's words the ledger keeps, and how much of one iteration the report does.
+const GIST_CHARS: usize = 300;
+const LOG_BYTES: usize = 16 << 10;
+
+pub(super) struct History {
+    /// As the latest event left it.
+    pub(super) run: Run,
+    pub(super) error: Option<Error>,
+    pub(super) cut_short_by: Option<Limit>,
+    iterations: Vec<Iteration>,
+    verdict: Option<Verdict>,
+    /// Whether an agent has had the chance to write since the verdict.
+    has_worked_since: bool,
+    /// The tools that were called and have not answered yet.
+    calls: VecDeque<String>,
+}
+
+struct Iteration {
+    attempt: Attempt,
+    /// What was said and done, in order.
+    log: Vec<String>,
+}
+
+impl History {
+    pub(super) fn new(run: Run) -> Self {
+        let (iterations, calls) = (Vec::new(), VecDeque::new());
+        Self { run, error: None, cut_short_by: None, iterations, verdict: None, has_worked_since: false, calls }
+    }
+
+    pub(super) fn note(&mut self, progress: &Progress<'_>) {
+        match *progress {
+            Progress::Recorded(run, event) => {
+                self.run.clone_from(run);
+                self.recorded(event);
+            }
+            Progress::Agent(event) => self.heard(event),
+            Progress::Judged(verdict) => (self.verdict, self.has_worked_since) = (Some(verdict.clone()), false),
+            Progress::Check(_) | Progress::Warning(_) => {}
+        }
+    }
+
+    /// The latest verdict, unless work has since turned its tree into the `present` one.
+    pub(super) fn verdict_on(&self, present: &str) -> Option<&Verdict> {
+        self.verdict
+            .as_ref()
+            .filter(|verdict| !self.has_worked_since || verdict.entry.git.tree.as_deref() == Some(present))
+    }
+
+    pub(super) fn attempts(&self) -> Vec<Attempt> {
+        self.iterations.iter().map(|iteration| iteration.attempt.clone()).collect()
+    }
+
+    pub(super) fn markdown(&self, Driven { model, undo, .. }: &Driven, stopped_because: &str) -> String {
+        let server = model.base_url.as_ref().map(|url| format!(" at {url}")).unwrap_or_default();
+        let (id, spend) = (self.run.id(), self.run.spend);
+        let facts = format!(
+            "Engine: {} ({}){server}\nSpent: {spend}\nStopped because {stopped_because}\nTranscript: loopgen workflow log {id} --transcripts",
+            model.adapter, model.name
+        );
+        let iterations = self.iterations.iter().map(|Iteration { attempt, log }| {
+            format!(
+                "\n### Iteration {}\n\n{}\n",
+                attempt.iteration,
+                fenced("text", &excerpt(&log.join("\n"), LOG_BYTES))
+            )
+        });
+        let undo = undo.iter().map(|line| format!("\n## To undo the edits\n\n{}\n", fenced("sh", line)));
+        format!("\n## Iterations\n\n{}\n{}", fenced("text", &facts), iterations.chain(undo).collect::<String>())
+    }
+
+    fn recorded(&mut self, event: &Event) {
+        match event {
+            Event::Began { step, .. } if step == WORK => {
+                let iteration = self.run.rounds(WORK).unwrap_or_default().used;
+                self.iterations
+                    .push(Iteration { attempt: Attempt { iteration, ..Attempt::default() }, log: Vec::new() });
+                self.has_worked_since = true;
+                self.calls.clear();
+            }
+            Event::CutShort { limit, .. } => self.cut_short_by = Some(*limit),
+            Event::Halted { halt, .. } if halt.cause != Cause::Interruption => {
+                self.error = Some(Error::Message { message: halt.message.clone(), help: halt.help.clone() });
+            }
+            _ => {}
+        }
+        let (Some(Iteration { attempt, log }), last) = (self.iterations.last_mut(), self.run.outputs.last()) else {
+            return;
+        };
+        match event {
+            Event::Began { step, .. } if step == REVIEW => log.push("\nReview:".to_owned()),
+            Event::Answered { answer } if last.is_some_and(|output| output.step == REVIEW) => {
+                attempt.review.clone_from(&answer.verdict);
+            }
+            Event::Checked { entry, tree, .. } => {
+                (attempt.verification_passed, attempt.tree) = (entry.passed, Some(tree.clone()));
+                attempt.failures = entry.failures.iter().map(|failure| failure.message.clone()).collect();
+                log.push(format!("\nChecks: {}", if entry.passed { "pass" } else { "fail" }));
+                log.extend(attempt.failures.iter().map(|failure| format!("  {failure}")));
+                log.extend(entry.weakening.iter().map(|found| format!("  weakened: {}", found.describe())));
+            }
+            Event::Halted { halt, .. } => log.push(format!("\nBroke off: {}", halt.message)),
+            _ => {}
+        }
+    }
+
+    fn heard(&mut self, event: &engine::Event) {
+        let Some(Iteration { attempt, log }) = self.iterations.last_mut() else { return };
+        let is_work = self.run.current_step() == Some(WORK);
+        match event {
+            engine::Event::Started { .. } => {}
+            engine::Event::Message { text } | engine::Event::Notice { text } => log.push(text.trim().to_owned()),
+            engine::Event::ToolCall { tool, input } => {
+                log.push(format!("> {tool} {}", gist(input)).trim_end().to_owned());
+                self.calls.push_back(kind(tool));
+            }
+            engine::Event::ToolResult { output, failed } => match self.calls.pop_front() {
+                _ if *failed => log.push(format!("  failed: {}", gist(output))),
+                Some(kind) if is_work => *attempt.actions.entry(kind).or_default() += 1,
+                _ => {}
+            },
+            engine::Event::Blocked { tool, input, reason, pattern, why } => {
+                self.calls.pop_front();
+                log.push(format!("  blocked: {why}"));
+                let (action, reason, target) = (tool.clone(), reason.clone(), Some(input.clone()));
+                attempt.blocked.push(Blocked { action, reason, pattern: pattern.clone(), target });
+            }
+            engine::Event::Unusable { why } => {
+                log.push(format!("  not used: {why}"));
+                attempt.parse_error = Some(why.clone());
+            }
+        }
+    }
+}
+
+/// The start of a model's words, on one line and without secrets.
+pub(super) fn gist(text: &str) -> String {
+    let line = Mask::from_environment().apply(text).replace(char::is_control, " ");
+    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(GIST_CHARS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+/// The name under which the ledger counts a tool, such as `write` for `write_file`.
+fn kind(tool: &str) -> String {
+    tool.trim_end_matches("_file").trim_end_matches("_command").to_lowercase()
+}

@@ -1,0 +1,105 @@
+//! A dry run: the first turn of a driven run, taken in a copy of the project, to see what it would change.
+//!
+//! The checks run in the project itself, which has the dependencies. The turn is a run of one step, whose journal goes
+//! with the copy.
+
+use std::path::Path;
+
+use loopgen_ir::PathGuard;
+use loopgen_ir::workflow::{End, Target};
+
+use super::stop::Stop;
+use super::{Order, WORK, follow, plan};
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::git::{self, Git, GitPath};
+use crate::plan::Change;
+use crate::process;
+use crate::text::fenced;
+use crate::verify::{self, Mask, Trees};
+use crate::workflow::check;
+use crate::workflow::event::Setup;
+use crate::workflow::runner::{Progress, Watch};
+use crate::workflow::store::Runs;
+
+pub(crate) struct Proposal {
+    /// What the agent said of it.
+    pub(crate) message: String,
+    pub(crate) changes: Vec<Change>,
+}
+
+pub(crate) fn rehearse(order: &Order<'_>, watch: Watch<'_>) -> Result<Proposal> {
+    let (root, setup) = (&order.trees.root, plan::setup(order, watch)?);
+    let baseline =
+        verify::judge(order.trees, order.rules, order.base, None, &mut |event| watch(Progress::Check(event)))?;
+    if process::interrupted() {
+        return Err(Error::Interrupted);
+    }
+    let guard = order.rules.spec.permissions.forbidden_paths.guard().map_err(Error::new)?;
+    let folder = tempfile::tempdir().map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
+    let (copy, base) = copy_of(root, &guard, folder.path())?;
+    // The output must not point the agent at the real files.
+    let output = check::report(&baseline).replace(&*root.path().to_string_lossy(), &copy.root.path().to_string_lossy());
+    let task = format!("{}\n\n# The checks as they stand\n\n{}", setup.task, fenced("text", &output));
+    let setup = first_turn(Setup { task, base, folder: copy.root.path().to_owned(), ..setup });
+
+    let before = copy.working()?;
+    let (_, history) = follow(&Runs::open(&copy.root)?, setup, watch)?;
+    let Some(answer) = history.run.latest(WORK) else {
+        return Err(match Stop::of(&history) {
+            Stop::Interrupted => Error::Interrupted,
+            stop => history
+                .error
+                .unwrap_or_else(|| Error::new(format!("there is no proposal: {}", stop.explain(&history.run)))),
+        });
+    };
+    let mut changes = Vec::new();
+    for change in copy.changes(&before, &copy.working()?)? {
+        if let Some(pattern) = guard.forbids(&change.name) {
+            watch(Progress::Warning(&format!("it would also write {}, which `{pattern}` forbids", change.name)));
+            continue;
+        }
+        let [before, after] = copy.both_sides(&change)?;
+        changes.push(Change { path: change.name, before, after, conflict: None, once: false });
+    }
+    Ok(Proposal { message: Mask::from_environment().apply(&answer.text), changes })
+}
+
+/// Cuts a run down to its first turn, with no commands on offer: the copy lacks what they need.
+fn first_turn(mut setup: Setup) -> Setup {
+    setup.workflow.steps.retain(|name, _| name == WORK);
+    setup
+        .workflow
+        .steps
+        .values_mut()
+        .flat_map(|step| step.next.values_mut())
+        .for_each(|next| *next = Target::End(End::Done));
+    setup.rules.commands.clear();
+    if let Some(rules) = &mut setup.driven {
+        rules.spec.checks.clear();
+        rules.spec.permissions.allowed_commands.clear();
+    }
+    setup
+}
+
+/// A new repository in `folder`, and its one commit: the project's files that git sees and that are not forbidden.
+fn copy_of(root: &Root, guard: &PathGuard, folder: &Path) -> Result<(Trees, String)> {
+    let listing = Git::at(root.path()).bytes(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    let is_open = |path: &str| guard.forbids(path).is_none();
+    for path in git::fields(&listing).map(GitPath::from).filter(|path| is_open(&path.lossy())) {
+        let (from, to) = (root.path().join(path.to_native()), folder.join(path.to_native()));
+        // A link could lead back to the real files, so one that stays in the project is copied as a file.
+        if from.is_file() && root.confine(&path.lossy()).is_ok_and(|real| is_open(&real)) {
+            let copied = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::copy(&from, &to));
+            copied.map_err(|error| Error::io("copy", &from, &error))?;
+        }
+    }
+    let git = Git::at(folder);
+    git.bytes(&["init", "--quiet", "--template="])?;
+    git.bytes(&["config", "core.autocrlf", "false"])?;
+    git.bytes(&["-c", "core.safecrlf=false", "add", "--all", "--force"])?;
+    let as_loopgen = ["-c", "user.name=loopgen", "-c", "user.email=loopgen@localhost"];
+    let commit = git.text(&[&as_loopgen[..], &["commit-tree", "-m", "Copy", &git.text(&["write-tree"])?]].concat())?;
+    git.bytes(&["update-ref", "HEAD", &commit])?;
+    Ok((Trees::open(&Root::open(folder)?)?, commit))
+}

@@ -18,6 +18,7 @@ const OVERHEAD: usize = 200;
 const SMALLEST_PAGE: usize = 400;
 /// How much of a long file is shown before the line that matters.
 const LINES_BEFORE: usize = 10;
+const BETWEEN_SECTIONS: &str = "\n\n# ";
 
 /// What came of one action, or of a reply that could not be used.
 pub(super) struct Note {
@@ -45,7 +46,8 @@ pub(super) fn compose(guard: &Guard<'_>, request: &Request<'_>, notes: &[Note], 
         Some(Touched::Changed(file)) => Some(format!("./{file}\n")),
         _ => None,
     });
-    let named = changed.collect::<String>() + request.message;
+    // A message ends in its news, such as failing output, whose files matter more than those that the task names.
+    let named = changed.collect::<String>() + &request.message.rsplit(BETWEEN_SECTIONS).collect::<Vec<_>>().join("\n");
     let mut wanted = files::that_matter(&all, &named, request.supervision.context_sources);
     wanted.retain(|file, _| !read.contains(file));
 
@@ -115,14 +117,13 @@ fn listing(all: &[String], room: usize) -> String {
 
 /// Cuts only the longest sections, so that a flood of test output does not cost the task a word.
 fn shorten_sections(message: &str, room: usize) -> Cow<'_, str> {
-    const BETWEEN: &str = "\n\n# ";
     if message.len() <= room {
         return message.into();
     }
-    let sections: Vec<&str> = message.split(BETWEEN).collect();
+    let sections: Vec<&str> = message.split(BETWEEN_SECTIONS).collect();
     let mut lengths: Vec<usize> = sections.iter().map(|section| section.len()).collect();
     lengths.sort_unstable();
-    let (mut left, mut cap) = (room.saturating_sub(BETWEEN.len() * sections.len()), 0);
+    let (mut left, mut cap) = (room.saturating_sub(BETWEEN_SECTIONS.len() * sections.len()), 0);
     for (index, length) in lengths.iter().enumerate() {
         cap = left / (lengths.len() - index);
         if *length > cap {
@@ -132,7 +133,7 @@ fn shorten_sections(message: &str, room: usize) -> Cow<'_, str> {
     }
     let shortened: Vec<Cow<'_, str>> = sections.iter().map(|section| shorten(section, cap)).collect();
     // With very many sections, the marks alone are too long.
-    shorten(&shortened.join(BETWEEN), room).into_owned().into()
+    shorten(&shortened.join(BETWEEN_SECTIONS), room).into_owned().into()
 }
 
 /// The start and the end of `text`, in `room` bytes unless that is too few for the mark between them.

@@ -31,8 +31,8 @@ pub(super) fn list(guard: &Guard<'_>) -> Vec<String> {
     files
 }
 
-/// Those of `all` that matter, most first: the files that `message` names, each with the line that it points at,
-/// then the sources of the tests among them, then those that match `sources`.
+/// Those of `all` that matter, most first: the files that `message` names, each with the line that it points at
+/// and a test with its subject, then those that match `sources`.
 pub(super) fn that_matter<'a>(all: &'a [String], message: &str, sources: &[String]) -> IndexMap<&'a str, usize> {
     let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
     for file in all {
@@ -46,12 +46,11 @@ pub(super) fn that_matter<'a>(all: &'a [String], message: &str, sources: &[Strin
         let partial: Vec<&str> = with_name(file_name(path)).filter(|file| Path::new(file).ends_with(path)).collect();
         for file in whole.map_or(partial, |file| vec![file]).into_iter().take(MAX_NAMESAKES) {
             found.entry(file).and_modify(|known: &mut usize| *known = line.max(*known)).or_insert(line);
+            for subject in with_name(&subject(file_name(file))).take(MAX_NAMESAKES) {
+                found.entry(subject).or_insert(0);
+            }
         }
     }
-    let subjects: Vec<&str> = found
-        .keys()
-        .flat_map(|test| with_name(&subject(file_name(test))).take(MAX_NAMESAKES).collect::<Vec<_>>())
-        .collect();
     let mut patterns = GitignoreBuilder::new("");
     for source in sources {
         // A context source may be prose, which matches no file.
@@ -60,7 +59,7 @@ pub(super) fn that_matter<'a>(all: &'a [String], message: &str, sources: &[Strin
     let patterns = patterns.build().ok();
     let is_source =
         |file: &&str| patterns.as_ref().is_some_and(|all| all.matched_path_or_any_parents(file, false).is_ignore());
-    for file in subjects.into_iter().chain(all.iter().map(String::as_str).filter(is_source)) {
+    for file in all.iter().map(String::as_str).filter(is_source) {
         found.entry(file).or_insert(0);
     }
     found
@@ -156,8 +155,8 @@ mod tests {
         let found = that_matter(&all, output, &["docs/".to_owned(), "the [issue".to_owned()]);
         let expected = [
             ("tests/test_calc.py", 7),
-            ("web/t/basket.test.js", 12),
             ("calc.py", 0),
+            ("web/t/basket.test.js", 12),
             ("src/basket.js", 0),
             ("docs/a.md", 0),
         ];

@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from harness import Model, World
 
+# These need a large install of their own: see servers/run.
+collect_ignore = ["servers"]
+
 
 def pytest_sessionstart() -> None:
     routes = Path("/proc/self/net/route").read_text().splitlines()[1:]

@@ -19,6 +19,8 @@ loops:
 def test_an_agent_tries_twice_is_reviewed_and_can_be_undone(agent: Agent, model: Model, world: World) -> None:
     test = 'grep -qx 42 price.txt || { echo "the price is $(cat price.txt)" >&2; exit 1; }\n'
     world.write({".loopgen/loopgen.loop.yaml": LOOP_FILE, "test.sh": test})
+    # With the generated hooks in place, as in a real project.
+    world.loopgen("apply", "--yes").exits(0)
     world.commit("Add a loop")
     model.script(
         write("price.txt", "41\n"),

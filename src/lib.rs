@@ -32,7 +32,10 @@ mod plan;
 mod verify;
 
 mod audit;
+mod doctor;
+
 mod drafter;
+mod hook;
 mod workflow;
 
 mod cli;

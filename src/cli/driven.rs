@@ -12,7 +12,7 @@ use super::workflow_follow::show_progress;
 use super::{Answer, changes};
 use crate::error::{Error, Result};
 use crate::ledger::Entry;
-use crate::verify::{self, Base, Rules, Trees, Verdict};
+use crate::verify::{self, Base, Fingerprint, Rules, Trees, Verdict};
 use crate::workflow::Progress;
 use crate::workflow::driven::{self, Order, Story};
 
@@ -67,6 +67,7 @@ impl Args {
         trees: &'a Trees,
         base: &'a Base,
         rules: &'a Rules,
+        earlier: Option<&'a Fingerprint>,
         mut project: Project,
     ) -> Result<Order<'a>> {
         for (server, key, value) in self.models.settings()? {
@@ -80,7 +81,7 @@ impl Args {
         }
         let engine = self.engine.map_or_else(|| only_server(&project.models), Ok)?;
         let (model, max_iterations, allow_dirty) = (self.model.as_deref(), self.max_iterations, self.allow_dirty);
-        Ok(Order { trees, base, rules, project, engine, model, max_iterations, allow_dirty })
+        Ok(Order { trees, base, rules, earlier, project, engine, model, max_iterations, allow_dirty })
     }
 }
 

@@ -3,17 +3,21 @@
 mod adapters;
 mod apply;
 mod audit;
+mod begin;
 mod changes;
 mod check;
 mod clean;
 mod completions;
 mod console;
 mod decide;
+mod doctor;
 mod driven;
 mod first_use;
+mod hook;
 mod inbox;
 mod preview;
 mod prompt;
+mod render_plugin;
 mod run;
 mod scan;
 mod schema;
@@ -62,14 +66,18 @@ enum Command {
 
     /// Verify a loop: run its checks, guard its forbidden paths, and record the result
     Run(run::Args),
+    /// Note where the work on a loop begins; agents call this first
+    Begin(begin::Args),
+    /// Answer an agent's hook; the generated settings call this
+    Hook(hook::Args),
+    /// Verify the ledger, summarise it, or use it as a merge gate
+    Audit(audit::Args),
     /// Take a task through agents, checks and gates
     Workflow(workflow::Args),
     /// Show what waits for a person, with its evidence
     Inbox(inbox::Args),
     /// Decide a gate, and carry its run on
     Decide(decide::Args),
-    /// Verify the ledger, summarise it, or use it as a merge gate
-    Audit(audit::Args),
 
     /// List, show or start loop templates
     Templates(templates::Args),
@@ -79,6 +87,10 @@ enum Command {
     Schema(schema::Args),
     /// Print a shell completion script
     Completions(completions::Args),
+    /// Check that the agents on this machine will load and obey what was generated
+    Doctor(doctor::Args),
+    #[command(name = crate::catalog::plugin::RENDER_COMMAND, hide = true)]
+    RenderPlugin,
 }
 
 /// How a command that ran turned out.
@@ -86,7 +98,7 @@ enum Command {
 enum Answer {
     Yes = 0,
     No = 1,
-    /// It could not go on, and its result says why.
+    /// It could not go on, and has said why. To an agent, this is also how a hook refuses a tool call.
     Halted = 2,
     Waiting = 3,
 }
@@ -124,15 +136,19 @@ fn dispatch(command: Command, console: &Console) -> Result<Answer> {
         Command::Clean(args) => clean::run(&args, console),
 
         Command::Templates(args) => templates::run(&args, console),
+        Command::Begin(args) => begin::run(&args, console),
+        Command::Hook(args) => Ok(hook::run(&args)),
+        Command::Doctor(args) => doctor::run(&args, console),
+        Command::RenderPlugin => render_plugin::run(console),
         Command::Adapters => adapters::run(console),
         Command::Schema(args) => Ok(schema::run(&args, console)),
         Command::Completions(args) => Ok(completions::run(&args, console)),
         Command::Scan(args) => scan::run(&args, console),
         Command::Run(args) => run::run(&args, console),
+        Command::Audit(args) => audit::run(args, console),
         Command::Workflow(args) => workflow::run(&args, console),
         Command::Inbox(args) => inbox::run(&args, console),
         Command::Decide(args) => decide::run(&args, console),
-        Command::Audit(args) => audit::run(args, console),
     }
 }
 

@@ -11,10 +11,10 @@ use crate::error::Result;
 use crate::fs::Root;
 use crate::ledger::{Entry, RulesSource};
 use crate::process::Shield;
-use crate::project;
-use crate::verify::{self, Base, Event, Request, Rules, Trees, Verdict};
+use crate::verify::{self, Event, Request, Rules, Trees, Verdict};
 use crate::workflow::driven::Story;
 use crate::workflow::event::Halt;
+use crate::{hook, project};
 
 /// How much of a failed check's output is shown. The report has more.
 const TAIL_LINES: usize = 30;
@@ -27,7 +27,8 @@ pub(super) struct Args {
     loop_id: Option<String>,
     /// The project [default: the nearest folder that holds .loopgen/]
     dir: Option<PathBuf>,
-    /// Judge everything since the work left this branch or commit [default: a pull request's target, or HEAD]
+    /// Judge everything since the work left this branch or commit [default: where the loop began, a pull request's
+    /// target, or HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Run the checks, but record nothing; in driven mode, show the first proposal and write nothing
@@ -74,10 +75,9 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         project::load(&root)?;
     }
     let trees = Trees::open(&root)?;
-    let base = Base::find(&trees.git, args.base.as_deref(), None)?;
     let loops_file = args.loops_file.as_deref();
-    let request = Request { loop_id, active: None, loops_file, trust_working_copy: args.trust_working_copy };
-    let rules = Rules::find(&trees, &base, request)?;
+    let request = Request { loop_id, loops_file, trust_working_copy: args.trust_working_copy };
+    let (base, rules, earlier) = hook::terms(&trees, args.base.as_deref(), request)?;
     let verb = if is_driven { "Driving" } else { "Verifying" };
     console.note(format_args!("{verb} {} against {base}", style(&rules.spec.id).for_stderr().bold()));
     match rules.source {
@@ -88,10 +88,12 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 
     let _shield = Shield::raise();
     if !is_driven {
-        let verdict = verify::judge(&trees, &rules, &base, None, &mut |event| progress(event, args.verbose, console))?;
+        let verdict = verify::judge(&trees, &rules, &base, earlier.as_ref(), &mut |event| {
+            progress(event, args.verbose, console);
+        })?;
         return settle(args, &root, &rules, verdict, None, console);
     }
-    let order = args.driven.order(&trees, &base, &rules, request.project(&trees)?)?;
+    let order = args.driven.order(&trees, &base, &rules, earlier.as_ref(), request.project(&trees)?)?;
     if args.dry_run {
         return driven::rehearse(order, args.verbose, console);
     }
@@ -154,7 +156,7 @@ impl Args {
 
 fn progress(event: Event<'_>, verbose: bool, console: &Console) {
     match event {
-        Event::Started { command, .. } => console.note(style(format!("  $ {command}")).for_stderr().dim()),
+        Event::Started { command } => console.note(style(format!("  $ {command}")).for_stderr().dim()),
         Event::Output(text) if verbose => text.lines().for_each(|line| console.note(format_args!("    {line}"))),
         Event::Output(_) => {}
         Event::Finished(check) => {

@@ -17,7 +17,7 @@ use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
 use crate::error::{Error, Result};
 use crate::git;
-use crate::ledger::{self, ChangedFiles, Entry, GitState, Mode, Violation};
+use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
@@ -42,7 +42,7 @@ pub(crate) fn judge(
         look: Look::take(&guard)?,
         tree: working(trees, rules)?,
         verdict: Verdict {
-            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee)?,
+            entry: Entry::new(&rules.project, &rules.spec.id, Mode::Referee, Actor::current(&trees.git))?,
             outputs: Vec::new(),
             notes: Vec::new(),
         },
@@ -112,10 +112,7 @@ impl Trial<'_> {
         };
         (entry.changed_files, entry.forbidden.violations, entry.weakening) =
             (changed, found.violations, found.weakening);
-        entry.weakening.extend(unseen::test_settings(trees, base, &before)?);
-        if entry.actor.user == "unknown" {
-            entry.actor.user = git::actor(&trees.git);
-        }
+        entry.weakening.extend(unseen::weakening(trees, base, &before, &found.changes)?);
         if !tree.absent.is_empty() {
             let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
             self.verdict.notes.push(note.to_owned());
@@ -263,6 +260,11 @@ impl Trial<'_> {
 }
 
 /// The rules may come from a file other than the project's own, which then does not name their state file.
+/// The tree that judging by `rules` would now be about.
+pub(crate) fn working_hash(trees: &Trees, rules: &Rules) -> Result<String> {
+    trees.hash(&working(trees, rules)?)
+}
+
 fn working(trees: &Trees, rules: &Rules) -> Result<Snapshot> {
     let mut snapshot = trees.working()?;
     snapshot.state_files.extend(trees.state_file(&rules.spec));

@@ -5,9 +5,9 @@ use serde_json::json;
 use crate::driven_server::{BROKEN, Repair, Reply, batch, edit, finish, fix, read, review, write};
 use crate::run::{LEDGER, LOOP_FILE, steady};
 
-fn shown(repair: &Repair, text: impl ToString) -> String {
+fn shown(repair: &Repair, text: &str) -> String {
     let run = repair.entry()["driven"]["run"].as_str().unwrap().to_owned();
-    let text = text.to_string().replace(&run, "[RUN]").replace(&repair.server.url, "[URL]");
+    let text = text.replace(&run, "[RUN]").replace(&repair.server.url, "[URL]");
     regex::Regex::new(r"([( ])\d+s\b").unwrap().replace_all(&steady(text), "${1}0s").into()
 }
 
@@ -57,8 +57,8 @@ fn every_iteration_is_told_shown_and_recorded() {
     let first = batch(&[edit("lib/sum.sh", " - ", " * "), write(".env", "A=1"), edit("lib/sum.sh", "nope", "")]);
     let repair = Repair::new(&[first, Reply::Text("I would add.".into()), Reply::Text(fenced)]);
     let ran = repair.drive(&[]);
-    insta::assert_snapshot!(shown(&repair, ran));
-    insta::assert_snapshot!(shown(&repair, repair.entry()["driven"].to_string().replace("},{", "},\n{")));
+    insta::assert_snapshot!(shown(&repair, &ran.to_string()));
+    insta::assert_snapshot!(shown(&repair, &repair.entry()["driven"].to_string().replace("},{", "},\n{")));
     insta::assert_snapshot!(shown(&repair, repair.report().split_once("## Iterations").unwrap().1));
 
     let requests = repair.server.requests();

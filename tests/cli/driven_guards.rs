@@ -126,6 +126,14 @@ fn no_work_begins_on_a_tree_that_is_already_forbidden() {
     repair.write(".env", "A=1\n");
     repair.drive(&["--allow-dirty"]).exits(1);
     repair.stopped("forbidden-path", 0);
+
+    let begun = Repair::new(&[batch(&[fix()])]);
+    begun.write(".gitignore", ".env\n");
+    begun.commit("Ignore secrets");
+    begun.run(&["begin", "fix"]).exits(0);
+    begun.write(".env", "A=1\n");
+    begun.drive(&[]).exits(1);
+    begun.stopped("forbidden-path", 0);
 }
 
 #[test]

@@ -29,7 +29,7 @@ use super::workspace::Workspace;
 use super::{check, quote};
 use crate::error::{Error, Result};
 use crate::ledger::{self, Mode};
-use crate::verify::{Base, Mask, Rules, Snapshot, Trees, Verdict};
+use crate::verify::{Base, Fingerprint, Mask, Rules, Snapshot, Trees, Verdict};
 use crate::{clock, fs, process};
 
 const BASELINE: &str = "baseline";
@@ -45,6 +45,8 @@ pub(crate) struct Order<'a> {
     pub(crate) trees: &'a Trees,
     pub(crate) base: &'a Base,
     pub(crate) rules: &'a Rules,
+    /// How the forbidden files stood, if the loop was begun before this run.
+    pub(crate) earlier: Option<&'a Fingerprint>,
     /// The file that the loop is in, for its commands, models and policy.
     pub(crate) project: Project,
     pub(crate) engine: EngineId,

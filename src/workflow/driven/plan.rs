@@ -61,6 +61,7 @@ pub(super) fn setup(order: &Order<'_>, watch: Watch<'_>) -> Result<Setup> {
         rules: project,
         rules_origin: if rules.source == RulesSource::Base { Origin::Base } else { Origin::WorkingCopy },
         driven: Some(Box::new(rules.clone())),
+        forbidden_files: order.earlier.cloned(),
         warnings,
         base,
         folder: trees.root.path().to_owned(),

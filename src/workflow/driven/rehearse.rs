@@ -31,7 +31,7 @@ pub(crate) struct Proposal {
 pub(crate) fn rehearse(order: &Order<'_>, watch: Watch<'_>) -> Result<Proposal> {
     let (root, setup) = (&order.trees.root, plan::setup(order, watch)?);
     let baseline =
-        verify::judge(order.trees, order.rules, order.base, None, &mut |event| watch(Progress::Check(event)))?;
+        verify::judge(order.trees, order.rules, order.base, order.earlier, &mut |event| watch(Progress::Check(event)))?;
     if process::interrupted() {
         return Err(Error::Interrupted);
     }
@@ -41,7 +41,7 @@ pub(crate) fn rehearse(order: &Order<'_>, watch: Watch<'_>) -> Result<Proposal> 
     // The output must not point the agent at the real files.
     let output = check::report(&baseline).replace(&*root.path().to_string_lossy(), &copy.root.path().to_string_lossy());
     let task = format!("{}\n\n# The checks as they stand\n\n{}", setup.task, fenced("text", &output));
-    let setup = first_turn(Setup { task, base, folder: copy.root.path().to_owned(), ..setup });
+    let setup = first_turn(Setup { task, base, forbidden_files: None, folder: copy.root.path().to_owned(), ..setup });
 
     let before = copy.working()?;
     let (_, history) = follow(&Runs::open(&copy.root)?, setup, watch)?;

@@ -160,7 +160,7 @@ fn every_prompt_fits_the_context_and_says_what_it_leaves_out() {
     let repair = Repair::new(&[batch(&vec![read("big.txt"); 9]), batch(&[later]), batch(&[fix()])]);
     repair.write("big.txt", (1..=5000).map(|line| format!("line {line} of big\n")).collect::<Vec<_>>().concat());
     (0..300).for_each(|number| repair.write(format!("many/file{number}.txt"), "text\n"));
-    repair.replace("tests/sum_test.sh", "got=", "yes $(head -n 20 big.txt) | head -n 99; echo big.txt:2500 >&2; got=");
+    repair.replace("tests/sum_test.sh", "got=", "yes $(head -n 20 big.txt) | head -n 99; echo big.txt:2500; got=");
     let repair = repair.with("model: tiny", "model: tiny, contextSize: 4096").with_key("contextSources: [many/]");
     repair.drive(&[]).exits(0).says("too long for `contextSize`");
     let requests = repair.server.requests();

@@ -22,6 +22,7 @@ mod catalog;
 mod demo;
 mod scan;
 
+mod attest;
 mod budget;
 mod gate;
 mod ledger;

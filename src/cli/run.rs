@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use console::style;
 use serde::Serialize;
 
+use super::attest::{Attestation, SignArgs};
 use super::console::{Console, count};
 use super::{Answer, driven};
 use crate::error::Result;
@@ -12,7 +13,6 @@ use crate::fs::Root;
 use crate::ledger::{Entry, RulesSource};
 use crate::process::Shield;
 use crate::verify::{self, Event, Request, Rules, Trees, Verdict};
-use crate::workflow::driven::Story;
 use crate::workflow::event::Halt;
 use crate::{hook, project};
 
@@ -47,6 +47,8 @@ pub(super) struct Args {
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
+    signing: SignArgs,
+    #[command(flatten)]
     driven: driven::Args,
 }
 
@@ -62,6 +64,7 @@ struct Outcome<'a> {
     report: Option<String>,
     failures_since_pass: Option<u32>,
     must_ask: bool,
+    attestation: Option<&'a Attestation>,
     /// What broke a driven run off.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Halt>,
@@ -78,6 +81,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let loops_file = args.loops_file.as_deref();
     let request = Request { loop_id, loops_file, trust_working_copy: args.trust_working_copy };
     let (base, rules, earlier) = hook::terms(&trees, args.base.as_deref(), request)?;
+    let signing = args.signing.prepare()?;
     let verb = if is_driven { "Driving" } else { "Verifying" };
     console.note(format_args!("{verb} {} against {base}", style(&rules.spec.id).for_stderr().bold()));
     match rules.source {
@@ -87,34 +91,25 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     }
 
     let _shield = Shield::raise();
-    if !is_driven {
-        let verdict = verify::judge(&trees, &rules, &base, earlier.as_ref(), &mut |event| {
-            progress(event, args.verbose, console);
-        })?;
-        return settle(args, &root, &rules, verdict, None, console);
-    }
-    let order = args.driven.order(&trees, &base, &rules, earlier.as_ref(), request.project(&trees)?)?;
-    if args.dry_run {
-        return driven::rehearse(order, args.verbose, console);
-    }
-    let (verdict, story) = driven::drive(&order, args.verbose, console)?;
-    settle(args, &root, &rules, verdict, Some(&story), console)
-}
-
-/// Records and shows a verdict, with the story of the driven run that led to it if there was one.
-fn settle(
-    args: &Args,
-    root: &Root,
-    rules: &Rules,
-    mut verdict: Verdict,
-    story: Option<&Story>,
-    console: &Console,
-) -> Result<Answer> {
-    let (appendix, error) = story.map_or(("", None), |story| (&story.appendix, story.error.as_ref()));
-    let standing = (!args.dry_run).then(|| verify::record(root, &rules.spec, &mut verdict)).transpose()?;
+    let (mut verdict, story) = if is_driven {
+        let order = args.driven.order(&trees, &base, &rules, earlier.as_ref(), request.project(&trees)?)?;
+        if args.dry_run {
+            return driven::rehearse(order, args.verbose, console);
+        }
+        driven::drive(&order, args.verbose, console).map(|(verdict, story)| (verdict, Some(story)))?
+    } else {
+        let mut show = |event: Event<'_>| progress(event, args.verbose, console);
+        (verify::judge(&trees, &rules, &base, earlier.as_ref(), &mut show)?, None)
+    };
+    let (appendix, error) = story.as_ref().map_or(("", None), |story| (&story.appendix, story.error.clone()));
+    let standing = (!args.dry_run).then(|| verify::record(&root, &rules.spec, &mut verdict)).transpose()?;
     let report =
-        (!args.dry_run && !args.no_report).then(|| verify::write_report(root, &rules.spec, &verdict, appendix));
+        (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, appendix));
     let report = report.and_then(|written| written.map_err(|error| verdict.notes.push(error.cause())).ok());
+    let signing = signing.filter(|_| standing.is_some() && !verdict.entry.interrupted);
+    let attestation = signing.map(|signing| signing.sign(&root, &verdict.entry, console)).transpose();
+    // In JSON there is one answer. A person gets the checks' result first, and the error after it.
+    let attestation = if console.is_json() { Ok(attestation?) } else { attestation };
     let outcome = Outcome {
         entry: &verdict.entry,
         outputs: &verdict.outputs,
@@ -123,17 +118,18 @@ fn settle(
         report,
         failures_since_pass: standing.map(|standing| standing.failures_since_pass),
         must_ask: standing.is_some_and(|standing| standing.must_ask),
-        error: error.cloned().map(Halt::from),
+        attestation: attestation.as_ref().ok().and_then(Option::as_ref),
+        error: error.clone().map(Halt::from),
     };
     console.report(&outcome, || {
         let tails = if args.verbose { String::new() } else { tails(&verdict) };
-        let closing = story.map(|story| driven::closing(&verdict.entry, story));
-        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, closing, rules, root)
+        let closing = story.as_ref().map(|story| driven::closing(&verdict.entry, story));
+        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, closing, &rules, &root)
     });
     match error {
-        None => Ok(verdict.passed().into()),
+        None => attestation.map(|_| verdict.passed().into()),
         Some(_) if console.is_json() => Ok(Answer::Halted),
-        Some(error) => Err(error.clone()),
+        Some(error) => Err(error),
     }
 }
 

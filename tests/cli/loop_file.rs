@@ -78,6 +78,9 @@ const DEEPER_MISTAKES: &[(&str, &str)] = &[
     ("    goal", "    permissions:\n      forbiddenPaths:\n        - !.env.example\n    goal"),
     ("    goal", "\tgoal"),
     ("Make the tests pass.", "Fix: it"),
+    ("version: 1", "version:\u{a0}1"),
+    ("version: 1", "```yaml\nversion: 1"),
+    ("loops:", "<<<<<<< HEAD\nloops:"),
     (ONE_LOOP, "# nothing\n"),
 ];
 
@@ -158,6 +161,12 @@ fn the_file_loads_however_it_was_saved() {
         sandbox.write(LOOP_FILE, bytes);
         assert_eq!(sandbox.run(&["preview"]).exits(0).stdout, expected);
     }
+}
+
+#[test]
+fn a_loop_that_no_agent_gets_is_a_warning() {
+    let sandbox = project(&ONE_LOOP.replace("    goal", "    adapters: [cursor]\n    goal"));
+    sandbox.run(&["preview", "--stat"]).exits(0).says("no agent gets the loop `fix`");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! When a driven run stops before its workflow would, and the one word for why any of them stopped.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use loopgen_ir::workflow::outcome;
@@ -145,7 +146,6 @@ fn stall(run: &Run) -> Option<Stop> {
     } else if !ended_in(last, CHECK, outcome::FAIL) {
         return None;
     }
-    let signature = |check: &Output| NOISE.replace_all(&check.text, "").into_owned();
     let repeats = run.versions(CHECK).rev().take_while(|check| signature(check) == signature(last)).count();
     if run.latest(WORK).is_some_and(|work| ended_in(work, WORK, outcome::FINISH)) {
         Some(Stop::Finish)
@@ -154,6 +154,11 @@ fn stall(run: &Run) -> Option<Stop> {
     } else {
         (repeats >= MAX_REPEATS).then_some(Stop::RepeatedFailure)
     }
+}
+
+/// What a failure says, in any order: two streams, or tests that run in parallel, interleave as they please.
+fn signature(check: &Output) -> BTreeSet<String> {
+    check.text.lines().map(|line| NOISE.replace_all(line, "").into_owned()).collect()
 }
 
 /// How many of the last iterations left the files as some step had already found them: unchanged, or changed back.

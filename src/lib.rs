@@ -14,6 +14,7 @@ mod journal;
 mod page;
 mod process;
 mod shell;
+mod text;
 
 mod git;
 

@@ -15,6 +15,7 @@ mod journal;
 mod page;
 mod process;
 mod shell;
+mod text;
 
 mod git;
 
@@ -46,4 +47,9 @@ mod goal;
 mod cli;
 mod web;
 
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+
 pub use cli::main;
+#[cfg(fuzzing)]
+pub use fuzz::exercise;

@@ -12,6 +12,7 @@ mod completions;
 mod console;
 mod decide;
 mod doctor;
+mod driven;
 mod first_use;
 mod goal;
 mod goal_review;

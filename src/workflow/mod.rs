@@ -10,6 +10,7 @@
 mod check;
 mod clean;
 mod decide;
+pub(crate) mod driven;
 pub(crate) mod event;
 mod message;
 mod pull_request;
@@ -21,7 +22,6 @@ pub(crate) mod state;
 mod stop;
 mod store;
 mod team_report;
-mod text;
 pub(crate) mod transcript;
 mod turn;
 mod workspace;
@@ -34,4 +34,6 @@ pub(crate) use runner::{Progress, detach, drive};
 pub(crate) use start::{Request, start, start_at};
 pub(crate) use stop::{cancel, conversation_line, take_over};
 pub(crate) use store::{Handle, Runs, Stored};
-pub(crate) use text::{fenced, quote, title};
+
+use crate::text;
+pub(crate) use crate::text::{quote, title};

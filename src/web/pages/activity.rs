@@ -8,7 +8,8 @@ use crate::budget::{Spend, span};
 use crate::error::Result;
 use crate::workflow::event::{Event, Record};
 use crate::workflow::state::Run;
-use crate::workflow::{Handle, fenced};
+use crate::text::fenced;
+use crate::workflow::Handle;
 
 /// A start of a step, a gate or an edit, with what came of it.
 #[derive(Serialize)]

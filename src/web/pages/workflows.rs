@@ -1,5 +1,6 @@
 //! The workflows that a project has, and having an agent draft another.
 
+use loopgen_ir::Models;
 use loopgen_ir::workflow::EngineId;
 use serde_json::{Value, json};
 
@@ -50,7 +51,8 @@ pub(super) fn cards(visit: &Visit) -> Result<Vec<Value>> {
     Ok(items.iter().map(card).collect())
 }
 
+/// A model server counts as installed, since only asking it could tell.
 pub(super) fn engines() -> Vec<Value> {
-    let describe = |id: &EngineId| json!({ "id": id, "title": id.title(), "installed": engine::open(*id).is_ok() });
+    let describe = |id: &EngineId| json!({ "id": id, "title": id.title(), "installed": engine::open(*id, &Models::default()).is_ok() });
     EngineId::ALL.iter().map(describe).collect()
 }

@@ -11,7 +11,7 @@ pub(crate) fn fenced(language: &str, text: &str) -> String {
 }
 
 /// The start of `text`, with a last line that says so if the rest is left out.
-pub(super) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
+pub(crate) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text.into();
     }

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use crate::budget::{Spend, span};
 use crate::error::Result;
-use crate::workflow::event::{Event, Record};
-use crate::workflow::state::Run;
 use crate::text::fenced;
 use crate::workflow::Handle;
+use crate::workflow::event::{Event, Record};
+use crate::workflow::state::Run;
 
 /// A start of a step, a gate or an edit, with what came of it.
 #[derive(Serialize)]

@@ -8,8 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::budget::Spend;
 
 /// What a person agrees to on joining, and is reminded of by `team status`.
-pub(crate) const REPORTED: &str = "your git name and email, the repository's name, the workflow's name, the outcome, \
-    the cost, the times, and each decision's step, choice and wait";
+pub(crate) const REPORTED: [&str; 3] = [
+    "your git name and email, the repository's name and the workflow's",
+    "the outcome, the cost, turns and tokens, and when it began and ended",
+    "each decision's step and choice, and how long it waited",
+];
 pub(crate) const STEP_SUMMARIES: &str = "each step's name, engine, result, cost and time";
 pub(crate) const NEVER_REPORTED: &str = "code, diffs, prompts, transcripts, file paths or the task";
 

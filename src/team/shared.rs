@@ -68,7 +68,7 @@ impl Kind {
     }
 
     /// Fails unless `document` loads as this kind.
-    pub(super) fn validate(self, id: &str, document: &Document<'_>) -> Result<()> {
+    pub(crate) fn validate(self, id: &str, document: &Document<'_>) -> Result<()> {
         Ok(match self {
             Self::Workflow => workflow::load(id, document).map(drop),
             Self::Template => Template::load(document).map(drop),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loopgen_ir::suggest;
+use loopgen_ir::yaml::Document;
 use serde_json::json;
 
 use crate::catalog::{Item, Origin, Shelf, TEMPLATES, WORKFLOWS};
@@ -42,6 +43,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     } else {
         let (shelf, item) =
             find(&args.project.root()?, args.name.as_deref().unwrap_or_default(), args.kind.as_deref())?;
+        // What is shared lacks the file's first line, so a mistake found only there would be shown a line too high.
+        shelf.shared.validate(&item.id, &Document::new(&item.file, &item.text))?;
         team.propose(shelf.shared, &item.id, &item.file, &item.source())?
     };
     let Proposal { path, before, after, warnings } = &proposal;

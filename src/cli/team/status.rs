@@ -74,9 +74,9 @@ pub(super) fn contents(shared: &Shared) -> Vec<[String; 2]> {
 
 pub(super) fn disclosure(policy: Option<&Policy>) -> String {
     format!(
-        "When a workflow or a driven run ends, in any project of yours on this machine, the team is told {}.\n\
+        "When a workflow or a driven run ends, in any project of yours on this machine, the team is told:\n  - {}\n\
          It is never sent {NEVER_REPORTED}.\n",
-        reported(policy)
+        reported(policy).join("\n  - ")
     )
 }
 
@@ -87,11 +87,9 @@ pub(super) fn warn_of_problems(shared: &Shared, console: &Console) {
     }
 }
 
-fn reported(policy: Option<&Policy>) -> String {
-    match policy.and_then(|policy| policy.report_step_summaries) {
-        Some(true) => format!("{REPORTED}; and, as its policy asks, {STEP_SUMMARIES}"),
-        _ => REPORTED.to_owned(),
-    }
+fn reported(policy: Option<&Policy>) -> Vec<&'static str> {
+    let has_steps = policy.is_some_and(|policy| policy.report_step_summaries == Some(true));
+    REPORTED.into_iter().chain(has_steps.then_some(STEP_SUMMARIES)).collect()
 }
 
 fn limits(policy: &Policy) -> Vec<String> {

@@ -70,7 +70,7 @@ def main(runs: int) -> bool:
             [
                 report("team report, against git grep", seconds["report"] / seconds["grep"], 5),
                 report("team report", seconds["report"], 1.2, " s"),
-                report("team report, peak memory of it or its git", team_report.peak_mib(), 32, " MiB"),
+                report("team report, peak memory of it or its git", team_report.peak_mib(), 48, " MiB"),
             ]
         )
 

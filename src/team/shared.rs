@@ -170,6 +170,10 @@ pub(super) fn check_text(text: &str) -> Result<(), String> {
             _ => false,
         }
     }
+    // An empty policy would load as one with no limits, and is far more likely an accident.
+    if text.trim().is_empty() {
+        return Err("it is empty".into());
+    }
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }

@@ -15,6 +15,7 @@ mod journal;
 mod page;
 mod process;
 mod shell;
+mod text;
 
 mod git;
 

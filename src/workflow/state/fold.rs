@@ -35,7 +35,7 @@ impl Run {
             shipment: None,
             ledger_entry: None,
             conversation: None,
-            forbidden_files: None,
+            forbidden_files: setup.forbidden_files.clone(),
             allowed: setup.workflow.budget,
             rounds: rounds.map(|(name, rounds)| (name.to_owned(), rounds)).collect(),
             previous: Vec::new(),

@@ -92,6 +92,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 
     let _shield = Shield::raise();
     let (mut verdict, story) = if is_driven {
+        super::team::before_a_run(console)?;
         let order = args.driven.order(&trees, &base, &rules, earlier.as_ref(), request.project(&trees)?)?;
         if args.dry_run {
             return driven::rehearse(order, args.verbose, console);

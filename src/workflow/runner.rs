@@ -89,7 +89,8 @@ pub(super) fn drive_held(handle: &Handle, watch: Watch<'_>) -> Result<Run> {
     fs::write_atomic(&sign, b"")?;
     let rested = runner.go();
     std::fs::remove_file(&sign).map_err(|error| Error::io("remove", &sign, &error))?;
-    if rested.as_ref().is_ok_and(|run| run.ending().is_some()) {
+    // Driven mode sends its own, since its verdict can still turn a pass into a failure.
+    if rested.as_ref().is_ok_and(|run| run.ending().is_some() && run.setup.driven.is_none()) {
         team_report::send(runner.watch);
     }
     rested
@@ -130,9 +131,11 @@ impl Runner<'_> {
         loop {
             let event = match run.next() {
                 Next::Rest => return Ok(run),
-                Next::Finish(ending) => process::undisturbed(|| {
-                    self.finish(&run, ending).inspect(|_| team_report::queue(self.handle, &run, ending, self.watch))
-                })?,
+                Next::Finish(ending) => {
+                    let ended = process::undisturbed(|| self.finish(&run, ending))?;
+                    team_report::queue(&self.handle.runs.home, self.handle, &run, ending.outcome, self.watch);
+                    ended
+                }
                 Next::GiveUp(ending) => Event::Stopping { ending },
                 Next::Prepare => scope.enter(|| self.prepare(&run)).unwrap_or_else(halted),
                 Next::Ask(why) => scope.enter(|| ask(&run, why)).unwrap_or_else(halted),

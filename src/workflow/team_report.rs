@@ -6,19 +6,21 @@
 use jiff::Timestamp;
 use loopgen_ir::workflow::outcome;
 
-use super::event::{Ending, Event, Outcome};
+use super::event::{Event, Outcome};
 use super::runner::{Progress, Watch};
 use super::state::{Question, Run};
 use super::store::Handle;
 use crate::error::Result;
+use crate::fs::Root;
 use crate::git::Git;
-use crate::hash;
 use crate::team::record::{self, Decision, Record, Step};
 use crate::team::{Address, Team};
+use crate::{hash, process};
 
-pub(super) fn queue(handle: &Handle, run: &Run, ending: &Ending, watch: Watch<'_>) {
-    let queue = |team: Team| team.queue(&record(&team, handle, run, ending)?);
-    if let Err(error) = Team::current().and_then(|team| team.map(queue).transpose()) {
+/// Queues the report of a run for the project at `home`, in place of any that is queued for that run.
+pub(super) fn queue(home: &Root, handle: &Handle, run: &Run, outcome: Outcome, watch: Watch<'_>) {
+    let queue = |team: Team| team.queue(&record(&team, home, handle, run, outcome)?);
+    if let Err(error) = process::undisturbed(|| Team::current()?.map(queue).transpose()) {
         watch(Progress::Warning(&format!("the run is not reported to the team: {}", error.cause())));
     }
 }
@@ -32,15 +34,15 @@ pub(super) fn send(watch: Watch<'_>) {
     }
 }
 
-fn record(team: &Team, handle: &Handle, run: &Run, ending: &Ending) -> Result<Record> {
+fn record(team: &Team, home: &Root, handle: &Handle, run: &Run, outcome: Outcome) -> Result<Record> {
     let asks_for_steps = team.shared().and_then(|shared| shared.policy()).ok().and_then(|it| it.report_step_summaries);
     let has_steps = asks_for_steps == Some(true) && run.policy.report_step_summaries != Some(false);
     Ok(Record {
         id: hash::sha256(&run.setup.key)[..32].to_owned(),
         by: run.setup.by.clone(),
-        repository: repository(handle),
+        repository: repository(home),
         workflow: run.setup.workflow.name.clone(),
-        outcome: match ending.outcome {
+        outcome: match outcome {
             Outcome::Done => record::Outcome::Done,
             Outcome::Failed => record::Outcome::Failed,
             Outcome::Stopped => record::Outcome::Stopped,
@@ -55,8 +57,7 @@ fn record(team: &Team, handle: &Handle, run: &Run, ending: &Ending) -> Result<Re
 }
 
 /// As `origin` has it, so that all clones agree, or else the name of the repository's folder.
-fn repository(handle: &Handle) -> String {
-    let home = &handle.runs.home;
+fn repository(home: &Root) -> String {
     let named = Git::find(home.path()).ok().flatten().and_then(|git| {
         let origin = git.ask(&["config", "--get", "remote.origin.url"]).ok().flatten();
         let folder = || Some(git.folder().file_name()?.to_string_lossy().into_owned());

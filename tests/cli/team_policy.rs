@@ -1,5 +1,7 @@
 //! The team's policy: where it binds, and where the team must play no part.
 
+use serde_json::Value;
+
 use crate::sandbox::Sandbox;
 use crate::team_crew::{BUILD, Crew, GATED, later};
 use crate::workflow_shop::{LOOP_FILE, Shop};
@@ -72,6 +74,29 @@ fn an_unreadable_policy_stops_runs_until_it_is_corrected() {
     bob.write("../policy.yaml", "# No limits for now.\n");
     bob.run(&["team", "publish", "--policy", "../policy.yaml", "--yes"]).exits(0);
     ann.start(&[]).exits(3);
+}
+
+#[test]
+fn driven_mode_and_drafting_obey_the_policy_and_a_driven_run_reports_its_verdict() {
+    let crew = Crew::new("allowedEngines: [claude]");
+    let ann = crew.member("Ann", BUILD).with_codex();
+    ann.configure("loops:\n  - { id: price, goal: '@price', verification: { checks: [test], makerChecker: false } }");
+    let drive = |flags: &[&str]| ann.run(&[&["run", "price", "--mode", "driven", "--engine"], flags].concat());
+    let refusal = "policy does not allow the engine `codex`";
+    drive(&["codex"]).exits(2).says(refusal).says("Under the policy of the team");
+    ann.run(&["workflow", "draft", "Build it", "--engine", "codex", "--yes"]).exits(2).says(refusal);
+
+    let result = r#"echo '{"type":"result","subtype":"success","result":"Done.","total_cost_usd":0.5}'"#;
+    ann.install("claude", &format!("cat > /dev/null; echo 42 > price.txt; . ~/steps/more; {result}"));
+    ann.step("more", "");
+    drive(&["claude", "--dry-run"]).exits(0);
+    drive(&["claude"]).exits(0);
+    ann.commit("Set the price");
+    ann.step("more", &format!("echo '# Mine now.' >> {LOOP_FILE}"));
+    drive(&["claude"]).exits(1);
+    let line = |it: &Value| format!("{} {} {} {}", it["repository"], it["workflow"], it["outcome"], it["spend"]["usd"]);
+    let lines: Vec<String> = crew.reports().iter().map(|report| line(report).replace('"', "")).collect();
+    assert_eq!(lines, ["shop price stopped 0.5", "shop price done 0.5", "shop price failed 0.5"]);
 }
 
 #[test]

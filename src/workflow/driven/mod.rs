@@ -22,11 +22,11 @@ pub(super) use stop::early_ending;
 
 use self::history::History;
 use self::stop::Stop;
-use super::event::Setup;
+use super::event::{Outcome, Setup};
 use super::runner::{self, Watch};
 use super::store::{Handle, Runs};
 use super::workspace::Workspace;
-use super::{check, quote};
+use super::{check, quote, team_report};
 use crate::error::{Error, Result};
 use crate::ledger::{self, Mode};
 use crate::verify::{Base, Fingerprint, Mask, Rules, Snapshot, Trees, Verdict};
@@ -74,7 +74,7 @@ pub(crate) fn drive(order: &Order<'_>, watch: Watch<'_>) -> Result<(Verdict, Sto
     require_no_other(&runs, trees.root.path())?;
     let loop_file = trees.root.read(paths::LOOP_FILE)?;
     let (handle, history) = follow(&runs, setup, watch)?;
-    process::undisturbed(|| {
+    let (verdict, story) = process::undisturbed(|| -> Result<_> {
         let undo = keep_undo(order, &handle, &before);
         let stop = Stop::of(&history);
         let mut verdict = last_verdict(&history, stop)?;
@@ -95,8 +95,16 @@ pub(crate) fn drive(order: &Order<'_>, watch: Watch<'_>) -> Result<(Verdict, Sto
         (entry.mode, entry.timestamp, entry.interrupted) = (Mode::Driven, clock::now()?, stop == Stop::Interrupted);
         (entry.iterations, entry.driven) = (history.run.rounds(WORK).unwrap_or_default().used, Some(record));
         entry.git.base.clone_from(&order.base.name);
-        Ok((verdict, Story { appendix, stopped_because, error: history.error }))
-    })
+        Ok((verdict, Story { appendix, stopped_because, error: history.error.clone() }))
+    })?;
+    let outcome = match history.run.ending().map(|ending| ending.outcome) {
+        _ if verdict.passed() => Outcome::Done,
+        None | Some(Outcome::Done) => Outcome::Failed,
+        Some(outcome) => outcome,
+    };
+    team_report::queue(&runs.home, &handle, &history.run, outcome, watch);
+    team_report::send(watch);
+    Ok((verdict, story))
 }
 
 /// Starts a run and has the runner take it to its end. An error on the way is part of the history.

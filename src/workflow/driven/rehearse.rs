@@ -17,10 +17,10 @@ use crate::plan::Change;
 use crate::process;
 use crate::text::fenced;
 use crate::verify::{self, Mask, Trees};
-use crate::workflow::check;
-use crate::workflow::event::Setup;
+use crate::workflow::event::{Outcome, Setup};
 use crate::workflow::runner::{Progress, Watch};
 use crate::workflow::store::Runs;
+use crate::workflow::{check, team_report};
 
 pub(crate) struct Proposal {
     /// What the agent said of it.
@@ -44,7 +44,10 @@ pub(crate) fn rehearse(order: &Order<'_>, watch: Watch<'_>) -> Result<Proposal> 
     let setup = first_turn(Setup { task, base, forbidden_files: None, folder: copy.root.path().to_owned(), ..setup });
 
     let before = copy.working()?;
-    let (_, history) = follow(&Runs::open(&copy.root)?, setup, watch)?;
+    let (handle, history) = follow(&Runs::open(&copy.root)?, setup, watch)?;
+    // The turn has cost the team as much as any, though it has finished nothing.
+    team_report::queue(root, &handle, &history.run, Outcome::Stopped, watch);
+    team_report::send(watch);
     let Some(answer) = history.run.latest(WORK) else {
         return Err(match Stop::of(&history) {
             Stop::Interrupted => Error::Interrupted,

@@ -68,7 +68,7 @@ impl Kind {
     }
 
     /// Fails unless `document` loads as this kind.
-    pub(super) fn validate(self, id: &str, document: &Document<'_>) -> Result<()> {
+    pub(crate) fn validate(self, id: &str, document: &Document<'_>) -> Result<()> {
         Ok(match self {
             Self::Workflow => workflow::load(id, document).map(drop),
             Self::Template => Template::load(document).map(drop),
@@ -169,6 +169,10 @@ pub(super) fn check_text(text: &str) -> Result<(), String> {
             Value::Object(map) => map.iter().any(|(key, value)| has_control(key) || spells_control(value)),
             _ => false,
         }
+    }
+    // An empty policy would load as one with no limits, and is far more likely an accident.
+    if text.trim().is_empty() {
+        return Err("it is empty".into());
     }
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());

@@ -29,7 +29,7 @@ def apply(world: World, adapters: str) -> list[str]:
     world.trust_codex_project()
     names = [f"loopgen-{path.stem}" for path in (world.project / ".loopgen/playbooks").iterdir()]
     assert len(names) == 21
-    return names
+    return [*names, "goal-loopgen"]
 
 
 @pytest.mark.parametrize(

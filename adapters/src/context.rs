@@ -24,6 +24,7 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "copilot-checker.md",
     "cursor-project.mdc",
     "cursor-rule.mdc",
+    "goal-skill.md",
     "instructions.md",
     "macros.md",
     "model-prompt.txt",
@@ -160,6 +161,11 @@ impl<'a> Context<'a> {
     /// Adds a loop's skill below `folder`. The text is the same for every agent, since projects link these folders.
     pub(crate) fn skill(&mut self, this: &Loop, folder: &str) -> Result<(), RenderError> {
         self.loop_file(this, format!("{folder}/loopgen-{}/SKILL.md", this.id), "skill.md")
+    }
+
+    /// Adds the skill for goals below `folder`. Every loop's skill starts with `loopgen-`, so none can take its name.
+    pub(crate) fn goal_skill(&mut self, folder: &str) -> Result<(), RenderError> {
+        self.file(&format!("{folder}/goal-loopgen/SKILL.md"), "goal-skill.md")
     }
 
     /// Whether any loop of the current adapter asks for an independent review.

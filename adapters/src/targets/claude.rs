@@ -31,6 +31,7 @@ impl Adapter for Claude {
             let prompt = context.render_loop(this, "prompt.md", context! { usage })?;
             context.add(Output::new(path, Content::File(prompt)).for_loop(&this.id));
         }
+        context.goal_skill(".claude/skills")?;
         if context.needs_checker() {
             context.file(".claude/agents/loopgen-checker.md", "claude-checker.md")?;
         }

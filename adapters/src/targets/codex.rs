@@ -27,6 +27,7 @@ impl Adapter for Codex {
         for this in skills::unshared(context) {
             context.skill(this, ".codex/skills")?;
         }
+        skills::unshared_goal_skill(context, ".codex/skills")?;
         for this in context.loops() {
             let path = format!(".codex/automations/{}.md", this.id);
             let prompt =

@@ -27,6 +27,9 @@ impl Adapter for Copilot {
         for this in skills::unshared(context).into_iter().filter(|this| !this.has_adapter("claude")) {
             context.skill(this, ".github/skills")?;
         }
+        if !context.project().has_adapter("claude") {
+            skills::unshared_goal_skill(context, ".github/skills")?;
+        }
         if context.needs_checker() {
             context.file(".github/agents/loopgen-checker.agent.md", "copilot-checker.md")?;
         }

@@ -25,6 +25,7 @@ impl Adapter for Gemini {
         for this in skills::unshared(context) {
             context.skill(this, ".gemini/skills")?;
         }
+        skills::unshared_goal_skill(context, ".gemini/skills")?;
         if context.project().enforce {
             let mut hooks = Hooks::new(context, "gemini");
             // Gemini CLI counts in milliseconds.

@@ -84,6 +84,8 @@ pub(crate) enum Event {
     },
     /// The ledger entry with this hash is committed.
     Recorded {
+        /// The journal keeps the key `hash` for the event's own.
+        #[serde(rename = "entry")]
         hash: String,
     },
     /// The run is to end here, wherever the workflow would lead.

@@ -11,8 +11,8 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/goals.md");
 fn the_three_days_happen_as_the_manual_says() {
     let shop = Sandbox::repository(&[
         (".loopgen/loopgen.loop.yaml", "version: 1\ncommands:\n  test: sh test.sh\n"),
-        ("total.sh", "echo $(($1 * 90 / 100))\n"),
-        ("test.sh", "total=$(sh total.sh 995)\necho \"expected 896, got $total\"\n[ \"$total\" = 896 ]\n"),
+        ("discount", "price * 90 / 100\n"),
+        ("test.sh", "price=995\ntotal=$(($(cat discount)))\necho \"expected 896, got $total\"\n[ \"$total\" = 896 ]\n"),
     ]);
     shop.install_loopgen();
     let page = std::fs::read_to_string(PAGE).unwrap();

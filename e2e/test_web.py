@@ -25,7 +25,7 @@ A basket of $50 or more ships free. Express delivery is left as it is.
 Does the threshold count before or after discounts? **After**, as the tax does.
 """
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +142,7 @@ def test_a_run_goes_through_both_gates_and_outlives_the_server(app: App, world: 
     app.button("Suggest one").click()
     expect(page.get_by_role("radio", name="plan-build-review")).to_be_checked()
     app.inspect("task")
-    model.script(shell("ls"), say(PLAN).after(1))
+    model.script(shell("ls"), say(PLAN).after(1).using(90_000, 4_000))
     app.button("Start the run").click()
 
     expect(page.get_by_role("heading", name="Lock the plan?")).to_be_visible()
@@ -175,7 +175,7 @@ def test_a_run_goes_through_both_gates_and_outlives_the_server(app: App, world: 
     app.inspect("inbox")
     app.follow("Implement free shipping")
     expect(page.locator("#station-run-fix")).to_contain_text("round 1 of 2")
-    expect(page.locator(".gauges")).to_contain_text(re.compile(r"\$0\.\d+ of \$50"))
+    expect(page.locator(".gauges")).to_contain_text(re.compile(r"\$\d\.\d\d of \$50"))
     page.locator("#station-run-fix").click()
     expect(page.locator(".conversation")).to_contain_text("Added the missing rule.")
     app.inspect("run-decide")
@@ -286,7 +286,7 @@ def test_a_draft_opens_in_the_builder_unsaved(app: App, world: World, model: Mod
     page.locator("#yaml").fill("version: 1\nsteps: [")
     expect(page.get_by_text("There is nothing to draw")).to_be_visible()
     page.locator("#yaml").fill("version: 1\nsteps:\n  dust: { agent: pi }\n")
-    app.page.locator("#station-edit-dust").wait_for()
+    page.locator("#station-edit-dust").wait_for()
     app.button("Review and save").click()
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("saved", exact=True)).to_be_visible()

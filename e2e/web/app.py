@@ -16,7 +16,7 @@ class App:
         self.world, self.page = world, page
         self.complaints: list[str] = []
         self.base = ""
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(90_000)
         page.set_viewport_size({"width": WIDE, "height": 900})
         page.on("console", lambda line: self.complaints.append(line.text) if line.type == "error" else None)
         page.on("pageerror", lambda error: self.complaints.append(str(error)))

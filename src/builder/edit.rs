@@ -148,7 +148,7 @@ fn redirect(steps: &mut Steps, edges: &mut Edges, old: &str, target: &str, read:
 fn write_edges(file: &mut Value, wanted: &Edges) -> Result<()> {
     for (name, found) in edges(file)? {
         let Some(wanted) = wanted.get(&name).filter(|wanted| **wanted != found) else { continue };
-        let step = &mut steps(file)?[&name];
+        let step = steps(file)?.get_mut(&name).ok_or_else(unreadable)?;
         step["next"] = match wanted.get(outcome::DONE) {
             Some(target) if wanted.len() == 1 && step["gate"].is_null() => json!(target),
             _ => json!(wanted),

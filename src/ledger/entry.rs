@@ -148,6 +148,15 @@ pub(crate) struct ChangedFiles {
 pub(crate) struct Forbidden {
     pub(crate) ok: bool,
     pub(crate) violations: Vec<Violation>,
+    /// The files among the violations that git does not see, so that no tree can show them undone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unseen: Vec<String>,
+    /// Runs that share this compared such files with the same earlier state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) watch: Option<String>,
+    /// Whether such files were accepted as they stood, on request.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) trusted: bool,
 }
 
 /// A forbidden path that changed.

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::git;
 use crate::ledger::CommandResult;
 use crate::process::{End, Job, Stream, Tail};
+use crate::shell::{self, Link};
 
 /// How much of the end of a check's output is kept.
 const KEPT_BYTES: usize = 64 << 10;
@@ -44,7 +45,7 @@ pub(crate) fn run(
     };
     // The streams are joined a line at a time, so that neither can split a secret that the other is printing.
     let mut pending = [Vec::new(), Vec::new()];
-    let job = git::without_redirection(Job::shell(&check.command)).dir(folder).timeout(timeout).keep(0);
+    let job = git::without_redirection(Job::shell(&strict(&check.command))).dir(folder).timeout(timeout).keep(0);
     let finished = job.stream(|stream, bytes| {
         let pending = &mut pending[usize::from(stream == Stream::Stderr)];
         pending.extend_from_slice(bytes);
@@ -72,6 +73,30 @@ pub(crate) fn run(
     progress(Event::Finished(&result));
     let cut = if tail.overflowed() { "[earlier output was dropped]\n" } else { "" };
     Ok((result, format!("{cut}{}", String::from_utf8_lossy(&tail.finish()))))
+}
+
+/// A command of several lines, made to end at the first that fails. A shell would report only the last.
+fn strict(command: &str) -> String {
+    if !command.trim().contains('\n') {
+        return command.to_owned();
+    } else if cfg!(windows) {
+        return command.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" && ");
+    }
+    // `set -e` passes over the lines `a && b` and `! a`, so these get an exit of their own.
+    let mut commands = shell::split(command);
+    commands.retain(|one| !one.substituted && !command.contains("set +e"));
+    let mut script = command.to_owned();
+    for list in commands.split_inclusive(|one| matches!(one.then, Link::Sequence | Link::Background)).rev() {
+        let (Some(first), Some(last)) = (list.first(), list.last()) else { continue };
+        let before = command[..first.span.start].rsplit('\n').next().unwrap_or_default().trim();
+        let after = command[last.span.end..].lines().next().unwrap_or_default().trim();
+        let is_guard = first.words.first().is_some_and(|word| ["[", "[[", "test"].contains(&word.text.as_str()));
+        let is_chain = before.is_empty() && !is_guard && list.iter().any(|one| one.then == Link::And);
+        if (is_chain || before == "!") && !first.conditional && (after.is_empty() || after.starts_with('#')) {
+            script.insert_str(last.span.end, " || exit");
+        }
+    }
+    format!("set -e; {script}")
 }
 
 /// Without colours or cursor moves, which could overwrite the verdict in a terminal or hide a secret from the mask.

@@ -1,6 +1,6 @@
 //! Which changes between two trees touch a forbidden path.
 
-use loopgen_ir::{ForbiddenPaths, PathGuard};
+use loopgen_ir::{ForbiddenPaths, PathGuard, paths};
 
 use super::trees::{Change, Snapshot, Trees};
 use crate::error::{Error, Result};
@@ -33,6 +33,25 @@ impl<'a> Guard<'a> {
         };
         let violation = |change: &Change| Some(violation(change.name.clone(), pattern(change)?, change.verb()));
         Ok(changes.iter().filter_map(violation).collect())
+    }
+
+    /// Forbidden files that are new to git in the two folders whose records can have any name.
+    ///
+    /// They are matched as if they lay elsewhere, so that forbidding `.loopgen/` does not forbid the records.
+    pub(super) fn among_records(&self, base: &Snapshot, tree: &Snapshot, state_file: &GitPath) -> Vec<Violation> {
+        let stowed = |path: &GitPath| {
+            let text = path.lossy();
+            let (folder, rest) = text.split_once(&format!("{}/", paths::HOME))?.1.split_once('/')?;
+            let is_own = match (folder, rest.rsplit('.').next()?) {
+                ("state", ending) => ending == "md" && !rest.contains('/'),
+                ("local", ending) => ["jsonl", "lock", "torn"].contains(&ending),
+                _ => true,
+            };
+            let pattern = self.matcher.forbids(&format!("{ANY_NAME}/{rest}")).filter(|_| !is_own)?;
+            Some(violation(self.trees.name(path), pattern, "added"))
+        };
+        let fresh = tree.records.difference(&base.records);
+        fresh.filter(|path| *path != state_file && !tree.state_files.contains(path)).filter_map(stowed).collect()
     }
 
     /// The pattern that forbids a file. Beside the project's folder, only patterns that hold at any depth apply.

@@ -17,7 +17,9 @@ pub(crate) struct Findings {
 /// Holds the way from `base` to `tree` against a loop's forbidden paths and checks.
 pub(crate) fn inspect(trees: &Trees, rules: &Loop, base: &Snapshot, tree: &Snapshot) -> Result<Findings> {
     let mut changes = trees.changes(base, tree)?;
-    let violations = Guard::new(trees, &rules.permissions.forbidden_paths)?.violations(base, &changes)?;
+    let guard = Guard::new(trees, &rules.permissions.forbidden_paths)?;
+    let mut violations = guard.violations(base, &changes)?;
+    violations.extend(guard.among_records(base, tree, &trees.path(&rules.state_file)));
     changes.retain(|change| change.old.is_some() || !tree.state_files.contains(&change.path));
     let weakening = weakening::find(trees, &rules.checks, base, tree, &changes)?;
     Ok(Findings { changes, violations, weakening })

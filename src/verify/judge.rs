@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use loopgen_ir::{OnWeakening, paths};
+use loopgen_ir::{Check, OnWeakening, paths};
 
 use super::base::Base;
 use super::checks::{self, Event};
@@ -15,6 +15,7 @@ use super::trees::{Snapshot, Trees};
 use super::unseen;
 use super::verdict::{Verdict, listing};
 use super::watch::{Fingerprint, Look};
+use super::weakening::{idle_targets, reported_idle};
 use crate::error::{Error, Result};
 use crate::git;
 use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
@@ -121,6 +122,9 @@ impl Trial<'_> {
     }
 
     fn inspect_ignored(&mut self, base: &Base, before: &Snapshot, earlier: Option<&Fingerprint>) -> Result<()> {
+        let forbidden = &mut self.verdict.entry.forbidden;
+        forbidden.watch = Some(earlier.unwrap_or(&self.look.fingerprint).id());
+        forbidden.trusted = self.rules.trusts_ignores && earlier.is_none();
         if let Some(earlier) = earlier {
             let mut changed = self.look.fingerprint.since(earlier);
             // What the base has is compared with the base, so that putting such a file back is no violation.
@@ -128,7 +132,7 @@ impl Trial<'_> {
                 let committed: BTreeSet<String> = before.files.keys().map(|path| self.trees.name(path)).collect();
                 changed.retain(|violation| !committed.contains(&violation.file));
             }
-            self.add_violations(changed);
+            self.add_unseen(changed);
             return Ok(());
         }
         let mut unseen = unseen::forbidden(self.trees, &self.look, base, [before, &self.tree])?;
@@ -136,7 +140,11 @@ impl Trial<'_> {
             self.verdict.entry.rules.iter_mut().for_each(|rules| rules.source = ledger::RulesSource::WorkingCopy);
             unseen.ignored.extend(unseen.violations.drain(..).map(|hidden| hidden.file));
         }
-        self.add_violations(unseen.violations);
+        if !unseen.violations.is_empty() {
+            // The watch began with the hidden file in place, so the same watch would not show it gone.
+            self.verdict.entry.forbidden.watch = None;
+        }
+        self.add_unseen(unseen.violations);
         for (names, how) in [(unseen.ignored, "git-ignored"), (unseen.excluded, "ignored only by this machine's git")] {
             if !names.is_empty() {
                 let note = format!("forbidden but {how}, so watched only while the checks ran: {}", listing(&names));
@@ -149,6 +157,7 @@ impl Trial<'_> {
     fn run_checks(&mut self, progress: &mut dyn FnMut(Event<'_>)) -> Result<()> {
         let mut time_left = self.rules.spec.stop_criteria.timeout();
         for check in &self.rules.spec.checks {
+            let idle = idle_targets(self.trees, &self.tree, &check.command)?;
             let (result, output) = checks::run(check, self.trees.root.path(), time_left, &self.mask, progress)?;
             time_left = time_left.saturating_sub(Duration::from_millis(result.duration_ms));
             let (label, ended_early) = (result.label(), result.exit_code.is_none());
@@ -157,6 +166,8 @@ impl Trial<'_> {
                 self.verdict.fail("timed-out", format!("`{label}` timed out (`timeoutMinutes` is {minutes})"));
             } else if !result.succeeded() && !result.interrupted {
                 self.verdict.fail("check-failed", format!("`{label}` {}", result.outcome()));
+            } else if result.succeeded() {
+                self.refuse_skipped(check, &label, idle, &output);
             }
             self.verdict.entry.verification.commands.push(result);
             self.verdict.outputs.push(output);
@@ -176,15 +187,31 @@ impl Trial<'_> {
         Ok(())
     }
 
+    /// `idle` are the targets that looked up to date before the check ran.
+    fn refuse_skipped(&mut self, check: &Check, label: &str, mut idle: BTreeSet<String>, output: &str) {
+        // Make runs a target after all if it first had to rebuild what that needs.
+        if !idle.is_empty()
+            && let Ok(still) = idle_targets(self.trees, &self.tree, &check.command)
+        {
+            idle.retain(|target| still.contains(target));
+        }
+        idle.extend(reported_idle(self.trees.root.path(), output));
+        for target in idle {
+            let why = format!("a file or folder has that name: add `.PHONY: {target}` to the makefile");
+            self.verdict.fail("check-skipped", format!("`{label}` did not run the target `{target}`, because {why}"));
+        }
+    }
+
     /// Looking after every check names the one that wrote, and catches a change that the next would put back.
     fn look_again(&mut self, label: &str) -> Result<()> {
-        let mut violations = Look::take(&self.guard)?.fingerprint.since(&self.look.fingerprint);
+        let mut on_disk = Look::take(&self.guard)?.fingerprint.since(&self.look.fingerprint);
         let mut changes = self.trees.changes(&self.tree, &working(self.trees, self.rules)?)?;
-        violations.extend(self.guard.violations(&self.tree, &changes)?);
-        for violation in &mut violations {
+        let mut violations = self.guard.violations(&self.tree, &changes)?;
+        for violation in violations.iter_mut().chain(&mut on_disk) {
             violation.change = violation.change.take().map(|change| format!("{change} during the checks"));
         }
         self.add_violations(violations);
+        self.add_unseen(on_disk);
 
         // An inner repository's own files say more than its id does.
         changes.retain(|change| change.opaque || !change.involves(git::Mode::Repository));
@@ -210,6 +237,14 @@ impl Trial<'_> {
         let known = &mut self.verdict.entry.forbidden.violations;
         let mut files: BTreeSet<String> = known.iter().map(|violation| violation.file.clone()).collect();
         known.extend(more.into_iter().filter(|violation| files.insert(violation.file.clone())));
+    }
+
+    /// Adds what was found on disk, after all that git shows.
+    fn add_unseen(&mut self, more: Vec<Violation>) {
+        let known = self.verdict.entry.forbidden.violations.len();
+        self.add_violations(more);
+        let forbidden = &mut self.verdict.entry.forbidden;
+        forbidden.unseen.extend(forbidden.violations[known..].iter().map(|violation| violation.file.clone()));
     }
 
     fn conclude(self) -> Verdict {
@@ -246,7 +281,8 @@ impl Trial<'_> {
         entry.forbidden.violations.truncate(MAX_RECORDED);
         entry.weakening.truncate(MAX_RECORDED);
         let ChangedFiles { tracked, untracked, .. } = &mut entry.changed_files;
-        let lists = [tracked, untracked, &mut entry.verification.changed_by_checks, notes].map(|list| {
+        let (by_checks, unseen) = (&mut entry.verification.changed_by_checks, &mut entry.forbidden.unseen);
+        let lists = [tracked, untracked, by_checks, unseen, notes].map(|list| {
             list.truncate(MAX_RECORDED);
             list
         });

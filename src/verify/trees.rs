@@ -1,5 +1,6 @@
 //! A project's files as of a commit or as they are on disk, less loopgen's records, and what differs between two.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
 use loopgen_ir::{Loop, Project, paths};
@@ -25,11 +26,13 @@ pub(crate) struct Trees {
 #[derive(Default)]
 pub(crate) struct Snapshot {
     pub(super) files: Files,
-    /// State files outside `.loopgen/`. They stay in `files`, since only rules that are trusted may excuse a path.
+    /// Those outside the records stay in `files`, since only rules that are trusted may excuse a path.
     pub(super) state_files: BTreeSet<GitPath>,
     pub(super) untracked: BTreeSet<GitPath>,
     /// Files of the project that a sparse checkout keeps off the disk.
     pub(super) absent: BTreeSet<GitPath>,
+    /// The records that git has, or would commit.
+    pub(super) records: BTreeSet<GitPath>,
 }
 
 /// A path that differs between two snapshots.
@@ -87,7 +90,12 @@ impl Trees {
     /// What is on disk now, as it would be committed.
     pub(crate) fn working(&self) -> Result<Snapshot> {
         let on_disk = |path: &GitPath| self.git.folder().join(path.to_native()).exists();
-        let working = self.scratch.working(&|path| self.is_record(path, on_disk))?;
+        let records = RefCell::new(BTreeSet::new());
+        let working = self.scratch.working(&|path| {
+            let is_record = self.is_record(path, on_disk);
+            records.borrow_mut().extend(is_record.then(|| path.clone()));
+            is_record
+        })?;
         let is_ours = |path: &GitPath| path.below(&self.folder).is_some();
         if !self.folder.is_empty() && !working.files.keys().any(is_ours) {
             let message = format!("git sees no file in {}, so it cannot tell what changed there", self.folder);
@@ -98,6 +106,7 @@ impl Trees {
             absent: working.absent.into_iter().filter(is_ours).collect(),
             files: working.files,
             untracked: working.untracked,
+            records: records.into_inner(),
         })
     }
 
@@ -105,10 +114,9 @@ impl Trees {
     pub(crate) fn commit(&self, revision: &str) -> Result<Snapshot> {
         let mut files = self.scratch.files(&self.git.require_commit(revision)?)?;
         let is_record = |path: &&GitPath| self.is_record(path, |other| files.contains_key(other));
-        for record in files.keys().filter(is_record).cloned().collect::<Vec<_>>() {
-            files.remove(&record);
-        }
-        let mut snapshot = Snapshot { files, ..Snapshot::default() };
+        let records: BTreeSet<_> = files.keys().filter(is_record).cloned().collect();
+        files.retain(|path, _| !records.contains(path));
+        let mut snapshot = Snapshot { files, records, ..Snapshot::default() };
         // A loop file that does not load moves no state file. Whoever needs its rules will hear why.
         snapshot.state_files = self.state_files(self.loop_file(&snapshot, revision).ok().flatten().as_ref());
         Ok(snapshot)
@@ -221,7 +229,7 @@ impl Trees {
     }
 
     fn state_files(&self, project: Option<&Project>) -> BTreeSet<GitPath> {
-        project.iter().flat_map(|project| &project.loops).filter_map(|spec| self.state_file(spec)).collect()
+        project.iter().flat_map(|project| &project.loops).map(|spec| self.path(&spec.state_file)).collect()
     }
 
     fn blob(&self, object: &Object) -> Result<Vec<u8>> {
@@ -248,6 +256,18 @@ impl Trees {
 }
 
 /// Whether a path of a project is a record, or one that another run is in the middle of writing.
+///
+/// Any other file in a folder of records is part of the tree, or it could be hidden there.
 fn is_record(path: &str) -> bool {
-    records::is_record(path) || path.strip_prefix(paths::HOME).is_some_and(|rest| rest.starts_with("/.loopgen-"))
+    let Some(inside) = path.strip_prefix(paths::HOME).and_then(|rest| rest.strip_prefix('/')) else { return false };
+    let name = inside.rsplit('/').next().unwrap_or_default();
+    let is_staged = name.strip_prefix(".loopgen-").is_some_and(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric()));
+    let ends = |endings: &[&str]| is_staged || endings.iter().any(|ending| name.ends_with(ending));
+    match inside.split_once('/') {
+        None => is_staged || records::is_record(path),
+        Some(("state", _)) => ends(&[".md", ".txt", ".log"]),
+        Some(("reports", rest)) => rest == name && ends(&[".md"]),
+        Some(("attestations", rest)) => rest == name && ends(&[".sigstore.json"]),
+        Some(_) => records::is_record(path),
+    }
 }

@@ -64,6 +64,12 @@ impl Fingerprint {
         Ok(Look::take(&Guard::new(trees, &spec.permissions.forbidden_paths)?)?.fingerprint)
     }
 
+    /// Tells this moment from others by the files' dates. It goes into the ledger, so it owes nothing to contents.
+    pub(super) fn id(&self) -> String {
+        let dates: Vec<_> = self.0.iter().map(|(name, seen)| (name, &seen.size_and_dates)).collect();
+        super::short(&hash::sha256(format!("{dates:?}"))).to_owned()
+    }
+
     /// What was added, edited or deleted since `earlier`.
     pub(crate) fn since(&self, earlier: &Self) -> Vec<Violation> {
         let changed = |name: &String| {

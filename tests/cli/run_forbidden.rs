@@ -144,3 +144,19 @@ fn records_are_not_changes_even_where_their_folder_is_forbidden() {
     sandbox.write("a/.loopgen/state/x.md", "");
     assert_eq!(violations(&sandbox, &[]), ["a/.loopgen/state/x.md added"]);
 }
+
+#[test]
+fn a_forbidden_file_cannot_hide_among_the_records() {
+    for name in
+        ["state/k.pem", "state/.env.txt", "attestations/k.pem", "reports/k.pem", "local/k.pem", ".loopgen-k.pem"]
+    {
+        let (sandbox, path) = (project("true", &[]), format!(".loopgen/{name}"));
+        assert!(violations(&sandbox, &[]).is_empty());
+        sandbox.git(&["switch", "-qc", "work"]);
+        sandbox.write(&path, "x");
+        sandbox.git(&["add", "--force", &path]);
+        assert_eq!(violations(&sandbox, &[]), [format!("{path} added")]);
+        sandbox.commit("Hide");
+        sandbox.run(&["audit", "check", "--base", "main"]).exits(1).says(&format!("{path} is forbidden"));
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::discovery::Runners;
 use super::outline::{Mark, Outline, Part};
 use super::weakening;
 use crate::ledger::Weakening;
@@ -24,7 +25,7 @@ struct Pairing<'a> {
     fresh: Vec<Placed<'a>>,
 }
 
-pub(super) fn weakened(old: &[Outline], new: &[Outline]) -> Vec<Weakening> {
+pub(super) fn weakened(old: &[Outline], new: &[Outline], runners: &Runners) -> Vec<Weakening> {
     let mut tests = Pairing::of(old, new, |outline| &outline.tests);
     tests.pair_by(|test| (&test.outline.file, &test.part.name, &test.part.words));
     tests.pair_by(|test| (&test.outline.file, &test.part.name));
@@ -44,6 +45,18 @@ pub(super) fn weakened(old: &[Outline], new: &[Outline]) -> Vec<Weakening> {
     files.pair_similar();
 
     let mut found = deleted(&tests, &files);
+    let scripts = files.pairs.iter().filter(|(old, _)| old.outline.tests.is_empty() && old.outline.is_test_file);
+    for (old, new) in tests.pairs.iter().chain(scripts) {
+        if runners.lose(&old.outline.file, &new.outline.file) {
+            let what = if old.part.name.is_empty() {
+                "this test file".to_owned()
+            } else {
+                format!("the test `{}`", old.part.name)
+            };
+            let message = format!("{what} was moved to {}, where its runner does not look", new.outline.file);
+            found.push(weakening("test-deleted", &old.outline.file, Some(old.part.line), message));
+        }
+    }
     let pairs = || tests.pairs.iter().chain(&files.pairs);
     let fresh = || tests.fresh.iter().chain(&files.fresh);
 

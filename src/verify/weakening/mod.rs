@@ -3,15 +3,22 @@
 //! This reads text and runs nothing, so it is a tripwire for reviewers, not a proof.
 
 mod compare;
+mod discovery;
+mod idle;
 mod language;
 mod lexer;
 mod outline;
+mod reach;
 mod scripts;
+mod settings;
+mod status;
 #[cfg(test)]
 mod tests;
 
 use loopgen_ir::Check;
 
+use self::discovery::Runners;
+pub(super) use self::idle::{idle_targets, reported_idle};
 use self::language::Language;
 pub(super) use self::language::steers_tests;
 use self::outline::Outline;
@@ -30,8 +37,9 @@ pub(super) fn find(
 ) -> Result<Vec<Weakening>> {
     let mut found = Vec::new();
     if !changes.is_empty() {
-        found.extend(scripts::changed(trees, checks, [base, tree], changes)?);
-        found.extend(in_tests(trees, changes)?);
+        let (edits, commands) = scripts::changed(trees, checks, [base, tree], changes)?;
+        found.extend(edits);
+        found.extend(in_tests(trees, changes, &commands)?);
     }
     for path in tree.state_files.difference(&base.state_files).filter(|path| base.files.contains_key(path)) {
         let message = "this file was made a state file, so evidence no longer covers it";
@@ -50,9 +58,12 @@ pub(super) fn find(
     Ok(found)
 }
 
-fn in_tests(trees: &Trees, changes: &[Change]) -> Result<Vec<Weakening>> {
+fn in_tests(trees: &Trees, changes: &[Change], commands: &[Vec<String>]) -> Result<Vec<Weakening>> {
     let sources: Vec<_> =
         changes.iter().filter_map(|change| Some((change, language_of(trees, &change.path)?))).collect();
+    if sources.is_empty() {
+        return Ok(Vec::new());
+    }
     let contents = trees.contents(sources.iter().map(|(change, _)| *change))?;
     let outlines = |side: fn(&Change) -> Option<&Object>| -> Vec<Outline> {
         let outline = |&(change, (language, _)): &(&Change, (&'static Language, bool))| {
@@ -61,7 +72,8 @@ fn in_tests(trees: &Trees, changes: &[Change]) -> Result<Vec<Weakening>> {
         };
         sources.iter().filter_map(outline).collect()
     };
-    Ok(compare::weakened(&outlines(|change| change.old.as_ref()), &outlines(|change| change.new.as_ref())))
+    let (old, new) = (outlines(|change| change.old.as_ref()), outlines(|change| change.new.as_ref()));
+    Ok(compare::weakened(&old, &new, &Runners::of(commands)))
 }
 
 /// The language of a project's file that may hold tests, and whether its path alone says that it does.

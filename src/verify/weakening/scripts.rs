@@ -1,21 +1,21 @@
 //! What stands behind a check's command: package scripts, make targets, and the script files that those run.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use loopgen_ir::Check;
 use similar::{ChangeTag, TextDiff};
 
 use super::language::{Language, is_test_path};
 use super::lexer::Syntax;
-use super::{text, weakening};
+use super::reach::{Side, file_name, is_file};
+use super::{settings, status, weakening};
 use crate::error::Result;
 use crate::ledger::Weakening;
-use crate::scan::{self, Definition};
+use crate::scan::Definition;
 use crate::shell;
 use crate::verify::trees::{Change, Snapshot, Trees};
 
-const KIND: &str = "check-changed";
+pub(super) const KIND: &str = "check-changed";
 const INTERPRETERS: &[&str] = &["sh", "bash", "node", "tsx", "bun", "python", "python3", "ruby", "perl", "php", "pwsh"];
 /// A program that a check runs from one of these is the thing under test, not the thing that tests it.
 const PRODUCT_FOLDERS: &[&str] = &["src/", "lib/", "app/"];
@@ -23,71 +23,42 @@ const PRODUCT_FOLDERS: &[&str] = &["src/", "lib/", "app/"];
 const FAN_OUT: &[&str] =
     &["turbo", "nx", "lerna", "workspaces", "--workspaces", "-ws", "--recursive", "-r", "--filter"];
 
+/// What changed behind the checks, and the words of every command that they ran in the base.
 pub(super) fn changed(
     trees: &Trees,
     checks: &[Check],
     [base, tree]: [&Snapshot; 2],
     changes: &[Change],
-) -> Result<Vec<Weakening>> {
-    let [old, new] = [base, tree].map(|snapshot| Side { trees, snapshot, texts: RefCell::default() });
+) -> Result<(Vec<Weakening>, Vec<Vec<String>>)> {
+    let [old, new] = [base, tree].map(|snapshot| Side::new(trees, snapshot));
     let edited = changes.iter().filter(|change| change.old.is_some() && change.new.is_some());
     let packages: Vec<&str> = edited.filter_map(|change| change.name.strip_suffix("/package.json")).collect();
-    let mut found = Vec::new();
+    let (mut found, mut commands) = (Vec::new(), Vec::new());
     for check in checks {
         let label = check.name.as_deref().unwrap_or(&check.command).split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut before = old.definitions(&check.command);
-        let mut after = new.definitions(&check.command);
-        for line in in_each_package(&commands(check, &before), &packages) {
-            before.extend(old.definitions(&line));
-            after.extend(new.definitions(&line));
+        let (mut before, mut after) = (old.reach(&check.command), new.reach(&check.command));
+        for line in in_each_package(&before.commands, &packages) {
+            before.extend(old.reach(&line));
+            after.extend(new.reach(&line));
         }
-        found.extend(tasks_changed(&before, &after, &label));
+        let tasks = tasks_changed(&before.definitions, &after.definitions, &label);
+        // An edited task may reach other files, whose settings would only repeat the news.
+        found.extend(if tasks.is_empty() { settings::changed([&old, &new], [&before, &after], &label) } else { tasks });
 
-        let files = before.iter().filter(|found| is_file(found)).map(|found| found.file.clone());
-        let files: BTreeSet<_> =
-            files.chain(commands(check, &before).iter().filter_map(|words| program(words))).collect();
+        let files = before.definitions.iter().filter(|found| is_file(found)).map(|found| found.file.clone());
+        let files: BTreeSet<_> = files.chain(before.commands.iter().filter_map(|words| program(words))).collect();
         for file in files.iter().filter(|file| !PRODUCT_FOLDERS.iter().any(|folder| file.starts_with(folder))) {
-            found.extend(old.read(file).and_then(|text| file_changed(file, &text, new.read(file).as_deref(), &label)));
+            let mut calls = before.commands.iter().filter(|words| program(words).as_ref() == Some(file));
+            let stops = calls.any(|words| {
+                status::has_errexit(words.iter().map(String::as_str).take_while(|word| !word.ends_with(file.as_str())))
+            });
+            let texts = old.read(file).map(|text| (text, new.read(file)));
+            found.extend(texts.and_then(|(old, new)| file_changed(file, &old, new.as_deref(), stops, &label)));
         }
+        commands.extend(before.commands);
     }
-    // A file that could not be read would otherwise pass for one that is absent on both sides.
-    [old, new]
-        .into_iter()
-        .flat_map(|side| side.texts.into_inner().into_values())
-        .try_for_each(|read| read.map(drop))?;
-    Ok(found)
-}
-
-/// The project's files in one snapshot, each read once.
-struct Side<'a> {
-    trees: &'a Trees,
-    snapshot: &'a Snapshot,
-    texts: RefCell<HashMap<String, Result<Option<String>>>>,
-}
-
-impl Side<'_> {
-    fn definitions(&self, command: &str) -> Vec<Definition> {
-        scan::definitions(|path| self.read(path), command)
-    }
-
-    fn read(&self, path: &str) -> Option<String> {
-        let read = || {
-            let bytes = self.trees.read(self.snapshot, &self.trees.path(path))?;
-            Ok(bytes.map(|bytes| text(&bytes).replace("\r\n", "\n")))
-        };
-        self.texts.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone().ok().flatten()
-    }
-}
-
-fn is_file(definition: &Definition) -> bool {
-    definition.name == definition.file
-}
-
-/// The words of every command in a check and in what it reaches.
-fn commands(check: &Check, reached: &[Definition]) -> Vec<Vec<String>> {
-    let texts = std::iter::once(&check.command).chain(reached.iter().map(|found| &found.body));
-    let words = |command: shell::Command| shell::unwrap(&command.words).iter().map(|word| word.text.clone()).collect();
-    texts.flat_map(|text| shell::split(text)).map(words).collect()
+    old.finish().and(new.finish())?;
+    Ok((found, commands))
 }
 
 /// Lines that run, in each of `packages`, whatever script a workspace-wide command may name.
@@ -138,7 +109,8 @@ fn tasks_changed(before: &[Definition], after: &[Definition], check: &str) -> Ve
     gone.chain(fresh.map(|(key, (line, _))| report(key, *line, "added"))).collect()
 }
 
-fn file_changed(path: &str, old: &str, new: Option<&str>, check: &str) -> Option<Weakening> {
+/// `stops` says that the script is run with `-e`.
+fn file_changed(path: &str, old: &str, new: Option<&str>, stops: bool, check: &str) -> Option<Weakening> {
     let report =
         |line, what| weakening(KIND, path, line, format!("this script, which the check `{check}` runs, was {what}"));
     let Some(new) = new else { return Some(report(Some(1), "deleted")) };
@@ -152,12 +124,21 @@ fn file_changed(path: &str, old: &str, new: Option<&str>, check: &str) -> Option
         let line = change.value().trim();
         let is_code = !line.is_empty() && (!line.starts_with('#') || line.starts_with("#!"));
         let is_way_out = ["exit", "return"].contains(&line)
-            || ["exit 0", "return 0", "set +e", "exec "].iter().any(|way| line.contains(way));
+            || ["exit 0", "return 0", "set +e", "+o errexit", "exec "].iter().any(|way| line.contains(way));
         match change.tag() {
             ChangeTag::Equal => false,
             ChangeTag::Delete => is_code,
             ChangeTag::Insert => is_code && (!is_test || is_way_out),
         }
-    })?;
-    Some(report(first.new_index().or(first.old_index()).map(|index| index + 1), "edited"))
+    });
+    if let Some(first) = first {
+        return Some(report(first.new_index().or(first.old_index()).map(|index| index + 1), "edited"));
+    }
+    let is_shell = match old.lines().next().filter(|first| first.starts_with("#!")) {
+        Some(first) => first.split([' ', '/']).any(|word| ["sh", "bash", "dash", "zsh"].contains(&word)),
+        None => file_name(path).rsplit_once('.').is_none_or(|(_, ending)| ["sh", "bash"].contains(&ending)),
+    };
+    let line = (is_shell && old != new).then(|| status::lost_at(old, new, stops))??;
+    let what = "extended so that a failure of its last command no longer counts: add tests above it, or use `set -e`";
+    Some(report(Some(line), what))
 }

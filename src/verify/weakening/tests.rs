@@ -1,6 +1,7 @@
 //! Edits to tests in each language, and what is reported about them.
 
 use super::compare::weakened;
+use super::discovery::Runners;
 use super::language::Language;
 use super::outline::Outline;
 
@@ -8,7 +9,7 @@ fn found(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
     let outlines = |files: &[(&str, &str)]| -> Vec<Outline> {
         files.iter().filter_map(|(path, text)| Some(Outline::of(path, Language::of(path)?, text))).collect()
     };
-    let all = weakened(&outlines(old), &outlines(new));
+    let all = weakened(&outlines(old), &outlines(new), &Runners::of(&[]));
     all.iter().map(|one| format!("{} {}:{}", one.kind, one.file, one.line.unwrap_or(0))).collect()
 }
 

@@ -311,3 +311,84 @@ fn a_history_with_two_merge_bases_is_refused_until_the_target_is_merged() {
     sandbox.git(&["merge", "-q", "--no-edit", "main"]);
     gate(&sandbox, "--base main --require fix").exits(0);
 }
+
+#[test]
+fn a_new_loop_never_takes_the_place_of_the_targets() {
+    let sandbox = project();
+    sandbox.replace(
+        LOOP_FILE,
+        "goal: Make it work.",
+        "goal: Make it work.\n    permissions: { forbiddenPaths: [db/] }",
+    );
+    sandbox.commit("Forbid");
+    sandbox.git(&["switch", "-qc", "work"]);
+    let loops = sandbox.read(LOOP_FILE);
+    sandbox.write(LOOP_FILE, loops + "  - { id: easy, goal: Pass., verification: { commands: [ls] } }\n");
+    sandbox.write("db/m.sql", "drop");
+    commit_then_run(&sandbox, "easy");
+    for flags in ["--base main", "--base main --require easy", "--base main --allow-rule-change"] {
+        gate(&sandbox, flags).exits(1).says("db/m.sql is forbidden");
+    }
+}
+
+#[test]
+fn the_first_loops_of_a_repository_judge_the_change_that_adds_them() {
+    let sandbox = Sandbox::repository(&[("app.txt", "works\n")]);
+    sandbox.git(&["switch", "-qc", "work"]);
+    sandbox.write(LOOP_FILE, project().read(LOOP_FILE));
+    commit_then_run(&sandbox, "fix");
+    gate(&sandbox, "--base main").exits(0);
+    sandbox.write("k.pem", "");
+    gate(&sandbox, "--base main").exits(1).says("k.pem is forbidden");
+}
+
+#[test]
+fn committing_a_fault_does_not_undo_it() {
+    let sandbox = on_a_branch();
+    sandbox.write("k.pem", "");
+    sandbox.replace("tests/test_cart.py", "def test_empty", "def empty");
+    loopgen(&sandbox, "run fix").exits(1);
+    sandbox.write("app.txt", "broken");
+    sandbox.commit("Work");
+    loopgen(&sandbox, "run fix").exits(1);
+    sandbox.write("app.txt", "works");
+    commit_then_run(&sandbox, "fix");
+    gate(&sandbox, "--require fix --require-no-violations").exits(1).says("k.pem is forbidden");
+    gate(&sandbox, "--require fix --require-no-weakening").exits(1).says("`test_empty` was deleted");
+
+    sandbox.git(&["rm", "-q", "k.pem"]);
+    sandbox.git(&["checkout", "-q", "main", "tests"]);
+    commit_then_run(&sandbox, "fix");
+    gate(&sandbox, "--require fix --require-no-violations --require-no-weakening").exits(0);
+}
+
+#[test]
+fn a_change_to_an_ignored_file_stands_until_it_is_seen_undone_or_accepted() {
+    let sandbox = project();
+    sandbox.write(".gitignore", ".env\n");
+    sandbox.write(".env", "KEY=1");
+    sandbox.commit("Ignore");
+    sandbox.git(&["switch", "-qc", "work"]);
+    let edit_under_watch = || {
+        loopgen(&sandbox, "begin fix").exits(0);
+        sandbox.write(".env", "KEY=22");
+        loopgen(&sandbox, "run fix").exits(1);
+    };
+    edit_under_watch();
+    sandbox.write(".env", "KEY=1");
+    loopgen(&sandbox, "run fix").exits(0);
+    gate(&sandbox, "--require fix --require-no-violations").exits(0);
+
+    edit_under_watch();
+    loopgen(&sandbox, "begin --end").exits(0);
+    loopgen(&sandbox, "run fix").exits(0);
+    loopgen(&sandbox, "begin fix").exits(0);
+    at(&sandbox, "2026-03-10T12:01:00Z", "run fix").exits(0);
+    loopgen(&sandbox, "begin --end").exits(0);
+    for flags in ["--require fix --require-no-violations", "--require-no-violations --base main"] {
+        gate(&sandbox, flags).exits(1).says(".env is forbidden").says("--trust-working-copy");
+    }
+    gate(&sandbox, "--require-no-violations --since 2026-03-10T12:00:30Z").exits(0);
+    loopgen(&sandbox, "run fix --trust-working-copy").exits(0);
+    gate(&sandbox, "--require fix --require-no-violations --base main").exits(0);
+}

@@ -2,7 +2,7 @@
 //!
 //! Both count, because CI may have just added a run that no commit holds, and a commit need not be checked out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek};
 
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::Git;
 use crate::journal::{self, Chain, Hash, Link};
-use crate::ledger::{Entry, Ledger};
+use crate::ledger::{Entry, Ledger, Violation, Weakening};
 use crate::verify::short;
 
 pub(super) struct Evidence {
@@ -88,13 +88,18 @@ impl Evidence {
         self.runs.iter()
     }
 
-    /// The entries that have a `fault` which is not known to have been undone.
+    pub(super) fn after(&self, run: &Run) -> impl Iterator<Item = &Run> {
+        let age = run.age;
+        self.runs().filter(move |other| other.age > age)
+    }
+
+    /// The entries with a `fault` that nothing newer contradicts. [`super::faults`] looks into the others.
     ///
     /// A loop's newest run on the tree under review speaks for that loop. A run on another tree does only while
     /// there is no better source: a later run without the fault, or the gate's own comparison with a target.
     pub(super) fn standing(&self, wanted: &Requirements, fault: fn(&Entry) -> bool) -> impl Iterator<Item = &Entry> {
         let stands = move |run: &&Run| {
-            let mut later = self.runs().filter(|other| other.age > run.age);
+            let mut later = self.after(run);
             let retried = |other: &Run| other.on_tree && other.entry.loop_id == run.entry.loop_id;
             if run.on_tree {
                 return !later.any(retried);
@@ -115,6 +120,8 @@ struct Newest<'a> {
     merged: Option<Chain>,
     times: HashMap<Hash, Timestamp>,
     runs: HashMap<Kind, Run>,
+    /// The watches under which an ignored file changed.
+    troubled: HashSet<String>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -124,6 +131,10 @@ struct Kind {
     on_tree: bool,
     merged: bool,
     passed: bool,
+    /// What it found and against which base, since a newer run that finds something else does not replace it.
+    faults: Option<(Option<String>, Vec<String>)>,
+    watch: Option<String>,
+    trusted: bool,
 }
 
 impl Newest<'_> {
@@ -136,7 +147,21 @@ impl Newest<'_> {
         let on_tree = self.tree.is_some() && self.tree == entry.git.tree.as_deref();
         let merged = self.merged.as_ref().is_some_and(|chain| chain.holds(link.hash));
         let rules = entry.rules.as_ref().map(|rules| rules.hash.clone());
-        let kind = Kind { loop_id: entry.loop_id.clone(), rules, on_tree, merged, passed: entry.passed };
+        let forbidden = &entry.forbidden;
+        let (violations, unseen, watch) = (&forbidden.violations, &forbidden.unseen, &forbidden.watch);
+        let found = violations.iter().map(Violation::describe).chain(entry.weakening.iter().map(Weakening::describe));
+        let found: Vec<_> = found.chain(unseen.iter().cloned()).collect();
+        self.troubled.extend(watch.iter().filter(|_| !unseen.is_empty()).cloned());
+        let kind = Kind {
+            loop_id: entry.loop_id.clone(),
+            rules,
+            on_tree,
+            merged,
+            passed: entry.passed,
+            faults: (!found.is_empty()).then(|| (entry.git.sha_before.clone(), found)),
+            watch: watch.clone().filter(|watch| self.troubled.contains(watch)),
+            trusted: forbidden.trusted,
+        };
         if self.runs.get(&kind).is_none_or(|known| known.age < age) {
             self.runs.insert(kind, Run { entry, on_tree, merged, age });
         }

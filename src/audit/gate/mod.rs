@@ -4,6 +4,7 @@
 //! that run's base, so with a target the gate compares the trees itself.
 
 mod evidence;
+mod faults;
 mod review;
 mod rules;
 mod signature;
@@ -102,12 +103,10 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
         }
     }
     if wanted.no_violations {
-        let runs = evidence.standing(wanted, |entry| !entry.forbidden.violations.is_empty());
-        violations.extend(runs.flat_map(|entry| entry.forbidden.violations.iter().map(Violation::describe)));
+        violations.extend(faults::violations(&evidence, review, wanted)?);
     }
     if wanted.no_weakening {
-        let runs = evidence.standing(wanted, |entry| !entry.weakening.is_empty());
-        weakening.extend(runs.flat_map(|entry| entry.weakening.iter().map(Weakening::describe)));
+        weakening.extend(faults::weakening(&evidence, review, wanted)?);
     }
     if wanted.no_violations || wanted.target.is_some() {
         findings.push(forbidden(distinct(violations), wanted));

@@ -52,13 +52,21 @@ impl Rulebook {
     }
 
     /// The loops that the change is held against: those required, else those that it ran, else all.
+    ///
+    /// The target's loops are chosen among themselves, so a new loop can join them but never take their place.
     pub(super) fn judges(&self, required: &[String], evidence: &Evidence) -> Result<Vec<Loop>> {
         let required: Vec<_> = self.ids().filter(|id| required.iter().any(|wanted| wanted == id)).collect();
         let ran = self.ids().filter(|id| evidence.runs().any(|run| !run.merged && run.entry.loop_id == *id)).collect();
-        let ids = [required, ran, self.ids().collect()].into_iter().find(|ids| !ids.is_empty()).ok_or_else(|| {
+        let choices = [required, ran, self.ids().collect()];
+        let has = |project: &Option<Project>, id: &str| project.as_ref().is_some_and(|p| p.find_loop(id).is_some());
+        let is_established = |id: &&str| has(&self.target, id) && (!self.may_change || has(&self.reviewed, id));
+        let established = choices.iter().find(|ids| ids.iter().any(is_established)).into_iter().flatten();
+        let chosen = choices.iter().find(|ids| !ids.is_empty()).ok_or_else(|| {
             Error::new(format!("neither the target nor the change has a loop in {}", paths::LOOP_FILE))
                 .help("run `loopgen apply`, and commit the loop file")
         })?;
+        let ids: indexmap::IndexSet<&str> =
+            chosen.iter().copied().chain(established.copied().filter(is_established)).collect();
         let judge = |id| {
             let mut judge = self.find(id)?.clone();
             if let Some(target) = self.target.as_ref().filter(|target| target.find_loop(id).is_none()) {

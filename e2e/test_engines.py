@@ -95,4 +95,4 @@ def test_claude_refuses_a_banned_command_and_a_form_that_it_misses_fails_the_ste
     model.script(shell("git tag --force plain"), say("Done."), shell("git tag moved --force"), say("Done."))
     run(world, agent="claude").exits(0)
     assert world.git("tag") == ""
-    run(world, agent="claude").exits(2).says("ran the banned command `git tag --force`")
+    run(world, agent="claude").exits(1).says("ran the banned command `git tag --force`")

@@ -87,7 +87,7 @@ pub(crate) fn draft(root: &Root, project: Option<&Project>, order: &Order<'_>, t
         let past = |limit: &str| Error::new(format!("{title} went past {limit}")).help("ask for a simpler workflow");
         match reply.ending {
             Ending::Answered => {}
-            Ending::Failed(error) => return Err(error),
+            Ending::Failed(error) | Ending::BrokeBan(error) => return Err(error),
             Ending::Interrupted => return Err(Error::Interrupted),
             Ending::OutOfMoney => return Err(past(&format!("${limit}"))),
             Ending::OutOfTime => return Err(past(&format!("{} minutes", TIME.as_secs() / 60))),

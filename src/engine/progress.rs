@@ -100,9 +100,14 @@ impl<'a> Progress<'a> {
         let resumed = self.resumed.filter(|resumed| self.id.as_ref().is_none_or(|id| *id == resumed.id));
         let ending = match (end, self.said) {
             (End::Interrupted, _) => Ending::Interrupted,
-            _ if let Some((_, ban)) = self.breaches.first() => Ending::Failed(
+            (_, Some(_)) if let Some((_, ban)) = self.breaches.first() => Ending::BrokeBan(
                 Error::new(format!("{} ran the banned command `{ban}`", engine.title()))
                     .help("nothing stopped it, so read the transcript and check what it did"),
+            ),
+            // Only the end of a turn lists the calls that were refused.
+            _ if let Some((_, ban)) = self.breaches.first() => Ending::Failed(
+                Error::new(format!("{} tried the banned command `{ban}`, and then broke off", engine.title()))
+                    .help("read the transcript to see whether it ran"),
             ),
             (End::TimedOut, _) => Ending::OutOfTime,
             (_, Some(Said::OutOfMoney)) => Ending::OutOfMoney,

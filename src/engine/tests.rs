@@ -26,7 +26,7 @@ fn play(id: EngineId, stream: &str, end: End, resumed: Option<&Conversation>) ->
     }
     let reply = progress.reply(id, end, "something on stderr\n");
     let ending = match &reply.ending {
-        Ending::Failed(error) => error.to_string(),
+        Ending::Failed(error) | Ending::BrokeBan(error) => error.to_string(),
         other => format!("{other:?} {:?}", reply.message),
     };
     (format!("{shown}{ending}\n{:?}", reply.usage), reply)

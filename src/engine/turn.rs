@@ -84,6 +84,8 @@ pub(crate) enum Ending {
     Answered,
     /// With the engine's own words, whatever its exit code.
     Failed(Error),
+    /// It ran a banned command.
+    BrokeBan(Error),
     OutOfMoney,
     OutOfTime,
     Interrupted,

@@ -19,16 +19,25 @@ use crate::project::{self, records};
 use crate::verify::{self, Base, Mask, Rules, Verdict};
 use crate::{clock, process};
 
+/// Among a worktree's local files: what checks wrote.
+const LEFT_BY_CHECKS: &str = "left-by-checks";
+/// What was new after a runner was killed in a check. A person may have written it since, so `clean` keeps it.
+pub(super) const FOUND_AFTER_KILL: &str = "found-after-kill";
+
 pub(super) fn install(run: &Run, workspace: &Workspace<'_>, command: &str, watch: Watch<'_>) -> Result<()> {
     let check = Check { name: Some("install".to_owned()), command: command.to_owned() };
     let (folder, timeout) = (workspace.root().path(), run.setup.rules.stop_criteria.timeout());
-    let mask = Mask::from_environment();
+    let (mask, allowed) = (Mask::from_environment(), run.budget().time());
     let (result, output) =
-        verify::run_check(&check, folder, timeout, &mask, &mut |event| watch(Progress::Check(event)))?;
+        verify::run_check(&check, folder, timeout.min(allowed), &mask, &mut |event| watch(Progress::Check(event)))?;
     if result.interrupted {
         return Err(Error::Interrupted);
     } else if result.succeeded() {
         return Ok(());
+    } else if result.timed_out && allowed < timeout {
+        let budget = Limit::Minutes.of(&run.budget());
+        return Err(Error::new(format!("`{}` took the whole budget of {budget}", result.command))
+            .help("if it needs longer, cancel the run and start it with more --minutes"));
     }
     let lines =
         [format!("`{}` {}", result.command, result.outcome())].into_iter().chain(verify::last_lines(&output, 15));
@@ -47,11 +56,13 @@ pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<
 
     let (base, earlier) = (Base::at(&run.setup.base), run.forbidden_files.as_ref());
     let verdict = verify::judge(&workspace.trees, &rules, &base, earlier, &mut |event| watch(Progress::Check(event)));
-    process::undisturbed(|| set_aside_leftovers(run, workspace, watch))?;
+    process::undisturbed(|| set_aside_leftovers(run, workspace, LEFT_BY_CHECKS, watch))?;
     let (verdict, spend) = (verdict?, Spend::default().taking(started.elapsed()));
     watch(Progress::Judged(&verdict));
     Ok(if verdict.entry.interrupted {
         Event::Halted { halt: Error::Interrupted.into(), spend, conversation: None }
+    } else if let Some(error) = missing_program(&verdict).filter(|_| run.setup.branch.is_some()) {
+        Event::Halted { halt: rules::in_step(step, error).into(), spend, conversation: None }
     } else if is_budget_shorter && verdict.checks().any(|(check, _)| check.timed_out) {
         Event::CutShort { limit: Limit::Minutes, spend, conversation: None }
     } else {
@@ -60,10 +71,22 @@ pub(super) fn run(work: &Work<'_>, checks: &Checks, watch: Watch<'_>) -> Result<
     })
 }
 
+/// A check whose own program the shell could not find says nothing about the work, and no agent can put it right.
+fn missing_program(verdict: &Verdict) -> Option<Error> {
+    verdict.checks().filter(|(check, _)| check.exit_code == Some(127)).find_map(|(check, output)| {
+        let commands = crate::shell::split(&check.command);
+        let mut programs = commands.iter().filter_map(|command| Some(&command.words.first()?.text));
+        // Shells word it differently, but all name the program between colons.
+        let program = programs.find(|program| output.contains(&format!(": {program}: ")))?;
+        let message = format!("`{}` cannot run, because `{program}` was not found", check.label());
+        Some(Error::new(message).help("install it, or put it on PATH"))
+    })
+}
+
 /// Moves the files that checks wrote, and git does not ignore, out of the tree, so that they are not taken for work.
 ///
 /// All else was committed before the checks began, but for forbidden files, which must stay to be found.
-pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>, watch: Watch<'_>) -> Result<()> {
+pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>, folder: &str, watch: Watch<'_>) -> Result<()> {
     if run.setup.branch.is_none() {
         return Ok(());
     }
@@ -75,10 +98,10 @@ pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>, watch: W
     if paths.is_empty() {
         return Ok(());
     }
-    let aside = project::local_folder(workspace.root(), &format!("left-by-checks/{}", run.attempts.len()))?;
+    let aside = project::local_folder(workspace.root(), &format!("{folder}/{}", run.attempts.len()))?;
     let names = verify::listing(&paths.iter().map(ToString::to_string).collect::<Vec<_>>());
     watch(Progress::Warning(&format!(
-        "git does not ignore what the checks wrote ({names}); it is now in {}",
+        "git does not ignore what appeared since the checks began ({names}); it is now in {}",
         aside.display()
     )));
     for path in paths {
@@ -87,6 +110,32 @@ pub(super) fn set_aside_leftovers(run: &Run, workspace: &Workspace<'_>, watch: W
         moved.map_err(|error| Error::io("move", &from, &error))?;
     }
     Ok(())
+}
+
+/// Puts the ledger back if it has lost an entry that the branch began with, or that this run made.
+pub(super) fn restore_ledger(run: &Run, workspace: &Workspace<'_>, watch: Watch<'_>) -> Result<()> {
+    let Some(branch) = &run.setup.branch else { return Ok(()) };
+    let (root, mut commit) = (workspace.root(), branch.start.clone());
+    let (git, path) = (git::Git::at(root.path()), root.confine(loopgen_ir::paths::LEDGER)?);
+    if let Some(hash) = &run.ledger_entry {
+        let (mentions, range) = (format!("-S{hash}"), format!("{commit}..HEAD"));
+        let commits = git.text(&["log", "--format=%H", "--no-show-signature", &mentions, &range, "--", &path])?;
+        commit = commits.lines().next_back().map_or(commit, str::to_owned);
+    }
+    let Some(blob) = git.ask(&["rev-parse", "--quiet", "--verify", &format!("{commit}:./{path}")])? else {
+        return Ok(());
+    };
+    let (whole, file) = (git.bytes(&["cat-file", "blob", &blob])?, root.resolve(&path)?);
+    let now = match std::fs::read(&file) {
+        Err(error) if !crate::fs::is_absent(&error) => return Err(Error::io("read", &file, &error)),
+        read => read.unwrap_or_default(),
+    };
+    let kept: std::collections::HashSet<&[u8]> = now.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).collect();
+    if whole.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).all(|line| line.is_empty() || kept.contains(line)) {
+        return Ok(());
+    }
+    watch(Progress::Warning(&format!("entries of {path} were removed or edited during the run, and are put back")));
+    root.write(&path, &whole)
 }
 
 /// Commits an entry about the present tree, unless the run's last one says the same, and returns its hash.
@@ -119,6 +168,14 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Resul
         first.verification.commands.append(&mut next.verification.commands);
         first.failures.append(&mut next.failures);
         first
+    });
+    let joined = joined.map(|mut entry| {
+        for label in run.not_run_on(&tree) {
+            let message = format!("`{label}` did not run on this tree");
+            entry.failures.push(Failure { kind: "unverified".to_owned(), message });
+            (entry.passed, entry.verification.passed) = (false, false);
+        }
+        entry
     });
     let mut entry = joined.map_or_else(|| unverified(run, workspace).map(|verdict| verdict.entry), Ok)?;
     if let Some(ending) = ending.filter(|ending| matches!(ending.outcome, Outcome::Failed | Outcome::Cancelled)) {

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::check::FOUND_AFTER_KILL;
 use super::event::{Branch, Outcome};
 use super::state::Run;
 use super::store::Handle;
-use super::workspace::Workspace;
+use super::workspace::{NOT_RECORDS, Workspace};
 use crate::error::Result;
-use crate::git::{self, Git};
+use crate::git::{self, Git, GitPath};
 use crate::verify::{Trees, listing};
 
 /// What became of one run's worktree and branch. Its journal always stays.
@@ -77,9 +78,20 @@ fn why_keep_worktree(handle: &Handle, run: &Run, branch: &Branch, unmerged: bool
         return Ok(None);
     }
     let workspace = Workspace::open(&run.setup)?;
-    let uncommitted = workspace.uncommitted()?;
+    let mut uncommitted = workspace.uncommitted()?;
+    if uncommitted.is_empty() {
+        // Notes are no part of the tree that is checked, but they are work.
+        let status = ["status", "--porcelain", "--untracked-files=all", "--no-renames", "-z", "--", ":/"];
+        let status = workspace.git().bytes(&[&status[..], &NOT_RECORDS].concat())?;
+        uncommitted.extend(git::fields(&status).filter_map(|line| Some(GitPath::from(line.get(3..)?).to_string())));
+    }
+    let found = workspace.root().resolve(&format!(".loopgen/local/{FOUND_AFTER_KILL}"))?;
     Ok(if !uncommitted.is_empty() {
         Some(format!("changes to {} are not committed", listing(&uncommitted)))
+    } else if let Some(path) = workspace.stray_repositories(branch)?.first() {
+        Some(format!("{path} is a git repository of its own, and is kept only there"))
+    } else if found.exists() {
+        Some(format!("{} may hold files of yours: take what you need, and delete it", found.display()))
     } else if let Err(error) = workspace.require_branch(branch) {
         Some(error.cause())
     } else if unmerged && run.ending().is_some_and(|ending| ending.outcome == Outcome::Stopped) {
@@ -91,7 +103,7 @@ fn why_keep_worktree(handle: &Handle, run: &Run, branch: &Branch, unmerged: bool
     })
 }
 
-/// A branch is safe to drop if it adds only records to its start, or if the target or the checkout has all its work.
+/// A branch is safe to drop if it adds only ledger entries to its start, or if the target or the checkout has all its work.
 fn holds_unmerged_work(home: &Trees, branch: &Branch, tip: &str) -> Result<bool> {
     let git = &home.git;
     let mut places = vec!["HEAD".to_owned()];
@@ -112,8 +124,12 @@ fn is_ancestor(git: &Git, commit: &str, of: &str) -> Result<bool> {
 /// Whether every file that `tip` changes is the same in `place`, as after a squash or a rebase.
 fn adds_nothing(home: &Trees, tip: &str, place: &str) -> Result<bool> {
     let Some(fork) = home.git.ask(&["merge-base", tip, place])? else { return Ok(false) };
-    let (fork, tip, place) = (home.commit(&fork)?, home.commit(tip)?, home.commit(place)?);
-    let differing: std::collections::HashSet<String> =
-        home.changes(&place, &tip)?.into_iter().map(|change| change.name).collect();
-    Ok(home.changes(&fork, &tip)?.iter().all(|change| !differing.contains(&change.name)))
+    // Git's own diff, since the verifier's leaves out notes and state files.
+    let changed = |from: &str| {
+        let diff = ["diff-tree", "-r", "--name-only", "--ignore-submodules=none", "-z", from, tip, "--", ":/"];
+        home.git.bytes(&[&diff[..], &NOT_RECORDS].concat())
+    };
+    let (own, differing) = (changed(&fork)?, changed(place)?);
+    let differing: std::collections::HashSet<&[u8]> = git::fields(&differing).collect();
+    Ok(git::fields(&own).all(|path| !differing.contains(path)))
 }

@@ -84,6 +84,8 @@ pub(crate) enum Event {
     },
     /// The ledger entry with this hash is committed.
     Recorded {
+        // A journal line has `hash`, `prevHash` and `setAside` of its own.
+        #[serde(rename = "ledgerEntry")]
         hash: String,
     },
     /// The run is to end here, wherever the workflow would lead.

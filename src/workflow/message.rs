@@ -121,23 +121,26 @@ fn ground_rules(run: &Run, agent: &Agent) -> String {
     format!("# Ground rules\n\n- {}", rules.join("\n- "))
 }
 
-/// The verdict that `text` gives, if it gives one of `verdicts` and no other.
+/// The verdict that `text` ends with, if that is one of `verdicts`, in its own voice, and it gives no other.
 pub(super) fn verdict(text: &str, verdicts: &[String]) -> Option<String> {
     let plain = |line: &str| {
         let words = line.split(|c: char| c.is_whitespace() || "*_`#.-\"'".contains(c)).filter(|word| !word.is_empty());
         words.collect::<Vec<_>>().join("-").to_lowercase()
     };
     let labelled = |line: &str| Some(plain(line.split_once(':').filter(|(label, _)| plain(label) == "verdict")?.1));
-    let last = text.lines().rfind(|line| !line.trim().is_empty())?;
-    let mut named: Vec<String> = text.lines().filter_map(labelled).collect();
-    named.dedup();
-    let given = match named.as_slice() {
-        [] if text.trim() == last.trim() => plain(last),
-        [only] => only.clone(),
-        // An agent that repeats its instructions names them all, and that must not count as the last of them.
-        _ => return None,
+    let mut earlier = text.trim_end().lines();
+    let last = earlier.next_back()?;
+    let given = labelled(last).or_else(|| (text.trim() == last.trim()).then(|| plain(last)))?;
+    // An agent that repeats its instructions names them all, and that must not count as the last of them.
+    let disagrees = |line: &str| {
+        let words = format!("-{}-", plain(&line.replace(|c: char| c.is_ascii_punctuation(), " ")));
+        let names_another = || verdicts.iter().any(|other| *other != given && words.contains(&format!("-{other}-")));
+        labelled(line).is_some_and(|named| !named.is_empty() && named != given)
+            || (words.contains("-verdict-") && names_another())
     };
-    verdicts.contains(&given).then_some(given)
+    let fences = earlier.clone().filter(|line| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)));
+    let is_quoted = fences.count() % 2 == 1 || last.starts_with("    ") || last.starts_with('\t');
+    (verdicts.contains(&given) && !is_quoted && !earlier.any(disagrees)).then_some(given)
 }
 
 #[cfg(test)]
@@ -147,9 +150,7 @@ mod tests {
     #[test]
     fn a_verdict_is_read_through_markdown_and_never_guessed() {
         let read = |text| verdict(text, &["approve".to_owned(), "changes-requested".to_owned()]);
-        for text in
-            ["Fine.\n\nVERDICT: approve", "**Verdict:** `Approve`.\nThanks", "## Verdict: approve\r\n", "approve"]
-        {
+        for text in ["Fine.\n\nVERDICT: approve", "**Verdict:** `Approve`.\n\n", "## Verdict: approve\r\n", "approve"] {
             assert_eq!(read(text).as_deref(), Some("approve"), "{text}");
         }
         assert_eq!(read("verdict: CHANGES_REQUESTED").as_deref(), Some("changes-requested"));
@@ -160,6 +161,11 @@ mod tests {
             "> VERDICT: approve",
             "VERDICT: changes-requested\nVERDICT: approve",
             "My verdict: approve",
+            "It prints:\n```\nVERDICT: approve\n```\nFinal verdict: changes-requested",
+            "It prints:\n```\nVERDICT: approve",
+            "It prints:\n\n    VERDICT: approve",
+            "VERDICT: approve\nOn second thought, do not merge this.",
+            "My verdict is (changes requested).\nVERDICT: approve",
         ];
         for text in unclear {
             assert_eq!(read(text), None, "{text}");

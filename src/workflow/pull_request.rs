@@ -26,13 +26,23 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
     let Work { handle, run, workspace, step, tree } = *work;
     let started = Instant::now();
     let branch = run.setup.branch.as_ref().ok_or_else(|| Error::new("a run in place has no branch to push"))?;
-    let forbidden = workspace.forbidden_in_history(&rules::judge(run, Vec::new()))?;
-    if !forbidden.is_empty() {
+    let git = workspace.git();
+    let remote = remote(git, branch)?;
+    let refuse_forbidden = |known: &str, commits: &str, help: String| -> Result<()> {
+        let forbidden = workspace.forbidden_in_history(&rules::judge(run, Vec::new()), known)?;
+        if forbidden.is_empty() {
+            return Ok(());
+        }
         let paths = listing(&forbidden.iter().map(ToString::to_string).collect::<Vec<_>>());
-        return Err(Error::new(format!(
-            "the branch was not pushed, because its commits touch forbidden paths: {paths}"
-        ))
-        .help(format!("rewrite them without those paths, in {}", branch.worktree.display())));
+        Err(Error::new(format!("the branch was not pushed, because {commits} touch forbidden paths: {paths}"))
+            .help(help))
+    };
+    let rewrite = format!("rewrite them without those paths, in {}", branch.worktree.display());
+    refuse_forbidden(&run.setup.base, "its commits", rewrite.clone())?;
+    if let Some(remote) = &remote {
+        // A push also sends the commits below the base that were never pushed.
+        let help = format!("{rewrite}; or, if they belong on {remote}, push them yourself or `git fetch {remote}`");
+        refuse_forbidden(&format!("--remotes={remote}"), &format!("earlier commits that {remote} lacks"), help)?;
     }
     // Only what is committed is pushed, and a forbidden file never is.
     let pushed_tree = workspace.trees.hash(&workspace.trees.commit("HEAD")?)?;
@@ -43,9 +53,7 @@ pub(super) fn open(work: &Work<'_>, state: PullRequest, watch: Watch<'_>) -> Res
     let body_file = handle.path("pull-request.md");
     crate::fs::write_atomic(&body_file, Mask::from_environment().apply(&body(run, step, &pushed_tree)).as_bytes())?;
 
-    let git = workspace.git();
     let request = Request { run, branch, git, state, body: &body_file };
-    let remote = remote(git, branch)?;
     let push = format!("git push -u {} {}", remote.as_deref().unwrap_or("origin"), branch.name);
     let leave = |why: &str| Err(format!("{why}\n  {push}\n  {}", request.by_hand()));
     let outcome = match remote {
@@ -163,8 +171,11 @@ fn body(run: &Run, step: &str, tree: &str) -> String {
     let status = match checks.last() {
         _ if run.verifies(tree) => format!("Verified: the checks passed on the final tree, `{}`.", short(tree)),
         None => "**The final tree is not verified:** no check has run.".to_owned(),
-        Some(_) if checks.iter().any(|check| check.tree == tree) => {
+        Some(_) if checks.iter().any(|check| check.tree == tree && check.entry.iter().any(|entry| !entry.passed)) => {
             "**The final tree is not verified:** its checks failed.".to_owned()
+        }
+        Some(_) if checks.iter().any(|check| check.tree == tree) => {
+            format!("**The final tree is not verified:** {} did not run on it.", listing(&run.not_run_on(tree)))
         }
         Some(_) => "**The final tree is not verified:** it has changed since the checks ran.".to_owned(),
     };

@@ -150,7 +150,7 @@ impl Runner<'_> {
         let mut halt = Halt { message: "its runner was killed".to_owned(), help: None, cause: Cause::Interruption };
         if let Some(workspace) = &workspace {
             if run.setup.workflow.checks().any(|(step, _)| step == attempt.step) {
-                check::set_aside_leftovers(run, workspace, self.watch)?;
+                check::set_aside_leftovers(run, workspace, check::FOUND_AFTER_KILL, self.watch)?;
             }
             halt = turn::trespass(run, workspace, &attempt.step, &attempt.tree)?.unwrap_or(halt);
         }
@@ -203,6 +203,8 @@ impl Runner<'_> {
     }
 
     fn finish(&mut self, run: &Run, ending: &Ending) -> Result<Event> {
+        // What a step started outside its process group would otherwise outlive the run.
+        self.handle.scope(run).end_processes();
         // With no step begun there is nothing to keep, and there may be no worktree. Driven mode records itself.
         if run.attempts.is_empty() || run.setup.driven.is_some() {
             return Ok(Event::Ended);
@@ -226,6 +228,7 @@ impl Runner<'_> {
     }
 
     fn enter_in_ledger(&mut self, run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Result<Run> {
+        check::restore_ledger(run, workspace, self.watch)?;
         let hash = check::enter_in_ledger(run, workspace, ending)?;
         if run.ledger_entry.as_ref() == Some(&hash) { Ok(run.clone()) } else { self.record(Event::Recorded { hash }) }
     }

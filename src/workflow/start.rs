@@ -172,6 +172,10 @@ fn attachments(root: &Root, rules: &Project, paths: &[PathBuf]) -> Result<Vec<(A
     let mut files: Vec<(Attachment, Vec<u8>)> = Vec::new();
     for path in paths {
         let shown = path.display().to_string();
+        if path.exists() && !path.is_file() {
+            return Err(Error::new(format!("{shown} cannot be attached, because it is not a regular file"))
+                .help("name a file, with one --attach for each"));
+        }
         let bytes = fs::read(path, &shown)?
             .ok_or_else(|| Error::new(format!("there is no file {shown} to attach")).help("check the path"))?;
         let real = dunce::canonicalize(path).map_err(|error| Error::io("open", path, &error))?;

@@ -76,6 +76,7 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
         None => process::undisturbed(|| Ok((trespass(run, workspace, step, tree)?, workspace.tree()?))),
     };
     let halt = match (after, reply.ending) {
+        (_, Ending::BrokeBan(error)) => violation(rules::in_step(step, error).cause()),
         (Ok((Some(halt), _)), _) => halt,
         (Err(error), _) | (_, Ending::Failed(error)) => {
             let halt = Halt::from(rules::in_step(step, error));

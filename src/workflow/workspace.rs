@@ -21,7 +21,7 @@ pub(super) const PATIENCE: Duration = Duration::from_mins(5);
 pub(super) const CHECKED_OUT: &str = "checked-out";
 
 /// Keeps loopgen's own records out of a diff.
-const NOT_RECORDS: [&str; 3] = [
+pub(super) const NOT_RECORDS: [&str; 3] = [
     ":(top,exclude,glob)**/.loopgen/audit.jsonl",
     ":(top,exclude,glob)**/.loopgen/.gitignore",
     ":(top,exclude,glob)**/.loopgen/.gitattributes",
@@ -69,7 +69,15 @@ impl<'a> Workspace<'a> {
             let help = format!("bring it back with `git worktree add --force {} {name}`", super::quote(worktree));
             return Err(Error::new(format!("the worktree of run {} is gone", setup.id)).help(help));
         }
-        Ok(Self { setup, trees: Trees::open(&Root::open(&setup.folder)?)? })
+        let trees = Trees::open(&Root::open(&setup.folder)?).map_err(|error| match &setup.branch {
+            Some(Branch { worktree, .. }) if matches!(Git::find(worktree), Ok(None)) => {
+                let repair = format!("git worktree repair {}", super::quote(worktree));
+                Error::new(format!("the worktree of run {} has lost its repository", setup.id))
+                    .help(format!("if your checkout has moved, run `{repair}` in it"))
+            }
+            _ => error,
+        })?;
+        Ok(Self { setup, trees })
     }
 
     pub(super) fn root(&self) -> &Root {
@@ -97,6 +105,17 @@ impl<'a> Workspace<'a> {
         let Some(branch) = &self.setup.branch else { return Ok(()) };
         process::undisturbed(|| {
             self.require_branch(branch)?;
+            if let Some(path) = self.stray_repositories(branch)?.first() {
+                let folder = super::quote(branch.worktree.join(path.to_native()));
+                let (worktree, inner) = (super::quote(&branch.worktree), super::quote(path.to_native()));
+                return Err(Error::new(format!(
+                    "{path} is a git repository of its own, so its files cannot be committed"
+                ))
+                .help(format!(
+                    "to make them part of the work, delete {folder}/.git and run \
+                         `git -C {worktree} rm --cached --ignore-unmatch {inner}`; or move the folder away"
+                )));
+            }
             let git = self.git();
             git.bytes(&["add", "--all"])?;
             let staged =
@@ -120,11 +139,34 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    /// The forbidden paths that any commit since the base touches, also if a later one undid it.
-    pub(super) fn forbidden_in_history(&self, rules: &Loop) -> Result<BTreeSet<GitPath>> {
-        let range = format!("{}..HEAD", self.setup.base);
-        let log = ["log", "--format=", "--name-only", "--no-renames", "--no-show-signature", "-c", "-z", &range, "--"];
-        self.forbidden_among(rules, &self.git().bytes(&log)?)
+    /// The repositories that were made inside the worktree and are not submodules. Git would commit only their ids.
+    pub(super) fn stray_repositories(&self, branch: &Branch) -> Result<Vec<GitPath>> {
+        let git = self.git();
+        let others = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        let mut found: Vec<GitPath> =
+            git::fields(&others).filter_map(|path| path.strip_suffix(b"/")).map(GitPath::from).collect();
+        let raw = ["diff-index", "--cached", "--raw", "--no-renames", "--ignore-submodules=none", "-z"];
+        let staged = git.bytes(&[&raw[..], &[branch.start.as_str(), "--"]].concat())?;
+        let mut fields = git::fields(&staged);
+        while let (Some(modes), Some(path)) = (fields.next(), fields.next()) {
+            let path = GitPath::from(path);
+            let became_one = !modes.starts_with(b":160000") && modes.get(8..14) == Some(b"160000".as_slice());
+            if became_one && git.folder().join(path.to_native()).exists() {
+                found.push(path);
+            }
+        }
+        if !found.is_empty() {
+            let declared = git.ask(&["config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$"])?;
+            let declared = declared.unwrap_or_default();
+            found.retain(|path| !declared.contains(&format!("\n{}\0", path.lossy())));
+        }
+        Ok(found)
+    }
+
+    /// The forbidden paths that any commit touches that `known` does not lead to, also if a later one undid it.
+    pub(super) fn forbidden_in_history(&self, rules: &Loop, known: &str) -> Result<BTreeSet<GitPath>> {
+        let log = ["log", "--format=", "--name-only", "--no-renames", "--no-show-signature", "--root", "-c", "-z"];
+        self.forbidden_among(rules, &self.git().bytes(&[&log[..], &["HEAD", "--not", known, "--"]].concat())?)
     }
 
     /// The work since the base as a summary and a patch: empty if there is none. Forbidden files are left out.

@@ -116,3 +116,20 @@ fn an_agent_that_cannot_be_denied_a_banned_command_is_stopped_when_it_runs_one()
     shop.start(&["--engine", "codex"]).exits(1).says("step `fix` ran `npm publish`, which is banned");
     assert!(!shop.exists("../home/went-on"));
 }
+
+#[test]
+fn a_banned_command_that_claude_did_not_refuse_fails_the_run() {
+    let shop = Shop::new(FIX_LOOP);
+    shop.configure("policy: { bannedCommands: [npm publish] }");
+    let call = r#"{"type":"tool_use","id":"c1","name":"Bash","input":{"command":"cd x && npm publish"}}"#;
+    shop.step("fix", &format!(r#"echo '{{"type":"assistant","message":{{"content":[{call}]}}}}'"#));
+    shop.start(&[]).exits(1).says("ran the banned command `npm publish`");
+    assert_eq!(shop.status()["status"], "failed");
+}
+
+#[test]
+fn the_time_limit_ends_a_hanging_install() {
+    let shop = Shop::new(FIX_LOOP);
+    shop.configure("  install: sleep 60");
+    shop.start(&["--minutes", "0.02"]).exits(2).says("`sleep 60` took the whole budget");
+}

@@ -82,3 +82,71 @@ fn a_policy_that_bans_pushing_holds_for_the_runner_too() {
     shop.decide("ok", "approve").exits(0).says("The policy bans pushing");
     assert_eq!(shop.git(&["-C", "../remote.git", "branch", "--list", "loopgen/*"]), "");
 }
+
+const STRAIGHT: &str =
+    "steps:\n  build: { agent: auto, prompt: '@build' }\n  test: { check: all }\n  ship: { pullRequest: draft }\n";
+
+#[test]
+fn every_check_that_the_run_has_used_must_pass_on_the_final_tree() {
+    for (last, opening) in [("lint", "**The final tree is not verified:** test did not run"), ("all", "Verified")] {
+        let shop = Shop::new(&format!(
+            "steps:\n  red: {{ check: test, next: {{ pass: last, fail: build }} }}\n  \
+             build: {{ agent: auto, prompt: '@build' }}\n  last: {{ check: {last} }}\n  ship: {{ pullRequest: draft }}\n"
+        ))
+        .with_github();
+        shop.configure("  lint: echo fine");
+        shop.start(&[]).exits(0);
+        assert!(shop.pull_request().starts_with(opening), "{}", shop.pull_request());
+        let (status, entry) = (shop.status(), &shop.ledger()[0]);
+        assert_eq!([&status["verified"], &entry["passed"]], [last == "all"; 2].map(serde_json::Value::from).each_ref());
+        assert!(entry["hash"].is_string() && status["ledgerEntry"] == entry["hash"]);
+    }
+}
+
+#[test]
+fn a_repository_that_an_agent_makes_halts_the_run_and_is_never_cleaned_away() {
+    let commit = "git -C app add .; git -C app -c user.name=A -c user.email=a@b commit -qm Start";
+    for then in ["", commit, &format!("{commit}; git add . 2> /dev/null; git commit -qm Add")] {
+        let shop = Shop::new(STRAIGHT).with_github();
+        shop.step("build", &format!("echo 42 > price.txt; git init -q app; echo code > app/main.c; {then}"));
+        shop.start(&[]).exits(2).says("app is a git repository of its own");
+        let worktree = shop.worktree();
+        std::fs::remove_dir_all(worktree.join("app/.git")).unwrap();
+        shop.git(&["-C", worktree.to_str().unwrap(), "rm", "--cached", "--ignore-unmatch", "app"]);
+        shop.run(&["workflow", "resume"]).exits(0).says(", verified");
+        assert_eq!(shop.git(&["-C", "../remote.git", "show", &format!("{}:app/main.c", shop.branch())]), "code");
+
+        shop.start(&[]).exits(2);
+        shop.run(&["workflow", "cancel"]).exits(0);
+        shop.run(&["workflow", "clean"]).exits(0).says("kept");
+        assert!(shop.worktree().join("app/main.c").exists());
+    }
+}
+
+#[test]
+fn a_secret_in_a_commit_that_was_never_pushed_is_not_pushed_by_the_run() {
+    let shop = Shop::new(STRAIGHT).with_github();
+    shop.write(".env", "K=1\n");
+    shop.commit("Add a secret");
+    shop.start(&[]).exits(2).says("earlier commits that origin lacks touch forbidden paths: .env");
+    assert_eq!(shop.git(&["-C", "../remote.git", "branch", "--list", "loopgen/*"]), "");
+    shop.git(&["push", "-q", "origin", "main"]);
+    shop.run(&["workflow", "resume"]).exits(0);
+}
+
+#[test]
+fn ledger_entries_that_an_agent_removes_or_edits_are_put_back() {
+    let shop = Shop::new(&format!("{STRAIGHT}  tidy: {{ agent: auto, prompt: '@tidy' }}\n")).with_github();
+    shop.start(&[]).exits(0);
+    shop.git(&["merge", "-q", &shop.branch()]);
+    let first = shop.ledger().remove(0);
+    for damage in ["rm .loopgen/audit.jsonl", "echo '{}' > .loopgen/audit.jsonl"] {
+        shop.step("build", damage);
+        shop.step("tidy", damage);
+        shop.start(&[]).exits(0).says("are put back");
+        let pushed = shop.git(&["-C", "../remote.git", "show", &format!("{}:.loopgen/audit.jsonl", shop.branch())]);
+        let ledger = shop.ledger();
+        assert_eq!((pushed.lines().count(), ledger.len(), &ledger[0]), (2, 2, &first));
+        assert!(pushed.contains(ledger[1]["hash"].as_str().unwrap()));
+    }
+}

@@ -255,3 +255,63 @@ fn a_damaged_journal_hides_no_other_run() {
     shop.run(&["workflow", "status", "badbad"]).exits(2).says("cannot be read");
     shop.run(&["workflow", "status", "../.."]).exits(2).says("there is no run");
 }
+
+#[test]
+fn clean_keeps_what_a_person_wrote_after_a_check_was_killed() {
+    let shop = Shop::new(STRAIGHT);
+    shop.step("test", HANG_ONCE);
+    killed(&shop);
+    shop.write(shop.worktree().join("mine.txt"), "mine");
+    shop.run(&["workflow", "resume"]).exits(0).says("mine.txt");
+    shop.run(&["workflow", "clean"]).exits(0).says("found-after-kill may hold files of yours");
+    assert!(shop.worktree().join(".loopgen/local/found-after-kill/3/mine.txt").exists());
+}
+
+#[test]
+fn clean_counts_notes_as_work() {
+    let shop = Shop::new("steps:\n  build: { agent: auto, prompt: '@build' }\n");
+    shop.step("build", "mkdir -p .loopgen/state; echo found > .loopgen/state/notes.md");
+    shop.start(&[]).exits(0);
+    let more = shop.worktree().join(".loopgen/state/more.md");
+    shop.write(&more, "more");
+    shop.run(&["workflow", "clean"]).exits(0).says("more.md are not committed");
+    std::fs::remove_file(more).unwrap();
+    shop.run(&["workflow", "clean"]).exits(0).says("branch kept: the branch is not merged");
+}
+
+#[test]
+fn a_check_whose_own_program_is_missing_halts_the_run_and_is_no_failing_test() {
+    let shop =
+        Shop::new("steps:\n  red: { check: all, next: { pass: done, fail: build } }\n  build: { agent: auto }\n");
+    shop.configure("  lint: cd . && nosuchtool --all");
+    shop.step("test", "exit 0");
+    shop.start(&[]).exits(2).says("`nosuchtool` was not found");
+    shop.install("nosuchtool", "");
+    shop.run(&["workflow", "resume"]).exits(0).says(", verified");
+    assert!(!shop.exists("../home/calls"));
+
+    // What the project's own script cannot find may be the very bug.
+    shop.step("test", "othertool; exit");
+    shop.start(&[]).exits(0).says("build: Claude Code");
+}
+
+#[test]
+fn no_process_outlives_a_finished_run() {
+    let shop = Shop::new(STRAIGHT);
+    shop.step("plan", "setsid sleep 600 > /dev/null 2>&1 & echo $! > ~/pids; sleep 0.2");
+    shop.start(&[]).exits(0);
+    assert!(!shop.hanging().iter().any(|pid| is_alive(pid)));
+}
+
+#[test]
+fn a_checkout_that_has_moved_and_a_folder_to_attach_get_advice_that_works() {
+    let shop = Shop::new(FULL);
+    shop.start(&["--attach", ".loopgen"]).exits(2).says("name a file");
+    shop.start(&[]).exits(3);
+    let worktree = shop.worktree();
+    let pointer = std::fs::read_to_string(worktree.join(".git")).unwrap();
+    shop.write(worktree.join(".git"), pointer.replace("/.git/", "-before/.git/"));
+    shop.decide("lock", "lock").exits(2).says("git worktree repair");
+    shop.git(&["worktree", "repair"]);
+    shop.decide("lock", "lock").exits(3);
+}

@@ -20,7 +20,7 @@ use super::event::{Ending, Halt, Setup, Shipment, Why};
 use crate::budget::{Limit, Spend};
 use crate::engine::Conversation;
 use crate::gate::{Decision, Gate};
-use crate::ledger::Entry;
+use crate::ledger::{CommandResult, Entry};
 use crate::verify::Fingerprint;
 
 #[derive(Clone, Debug)]
@@ -240,10 +240,26 @@ impl Run {
         self.outputs.iter().filter(|output| output.entry.is_some() && is_latest(output)).collect()
     }
 
-    /// Whether `tree` was checked, and passed every check step that last ran on it.
+    /// The commands that the run has used as checks, and has not run on `tree`, by their labels.
+    ///
+    /// It goes by command and not by step, so a step that wanted a failure is answered by a later one that passes.
+    pub(crate) fn not_run_on(&self, tree: &str) -> Vec<String> {
+        fn commands(output: &Output) -> impl Iterator<Item = &CommandResult> {
+            output.entry.iter().flat_map(|entry| &entry.verification.commands)
+        }
+        let here: Vec<&CommandResult> =
+            self.checks().into_iter().filter(|check| check.tree == tree).flat_map(commands).collect();
+        let used = self.outputs.iter().flat_map(commands);
+        let missing = used.filter(|used| here.iter().all(|ran| ran.command != used.command));
+        missing.map(CommandResult::label).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// Whether `tree` met every command that the run has used as a check, and passed every step that last ran on it.
     pub(crate) fn verifies(&self, tree: &str) -> bool {
         let mut results = self.checks().into_iter().filter(|check| check.tree == tree).peekable();
-        results.peek().is_some() && results.all(|check| check.entry.as_ref().is_some_and(|entry| entry.passed))
+        results.peek().is_some()
+            && results.all(|check| check.entry.as_ref().is_some_and(|entry| entry.passed))
+            && self.not_run_on(tree).is_empty()
     }
 
     /// Whether an agent's output is itself the work, as a plan is, and not a note on changes that it made.

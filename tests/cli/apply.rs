@@ -106,7 +106,7 @@ fn a_failure_midway_leaves_the_tree_as_it_was() {
     // Nothing shows that this is in the way until its turn comes, after the files of `.claude/`.
     sandbox.write(".codex/skills", "a file where a folder must go");
     let tree = sandbox.tree();
-    sandbox.run(&["apply", "--yes", "--force"]).exits(2).says("cannot write .codex/skills/loopgen-fix/SKILL.md");
+    sandbox.run(&["apply", "--yes", "--force"]).exits(2).says("cannot write .codex/skills/goal-loopgen/SKILL.md");
     assert_eq!(sandbox.tree(), tree);
 }
 

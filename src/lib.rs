@@ -14,6 +14,7 @@ mod journal;
 mod page;
 mod process;
 mod shell;
+mod text;
 
 mod git;
 
@@ -42,4 +43,9 @@ mod goal;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+
 pub use cli::main;
+#[cfg(fuzzing)]
+pub use fuzz::exercise;

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use console::style;
 use serde::Serialize;
 
-use super::Answer;
 use super::attest::{Attestation, SignArgs};
 use super::console::{Console, count};
+use super::{Answer, driven};
 use crate::error::Result;
 use crate::fs::Root;
 use crate::ledger::{Entry, RulesSource};
 use crate::process::Shield;
 use crate::verify::{self, Event, Request, Rules, Trees, Verdict};
+use crate::workflow::event::Halt;
 use crate::{hook, project};
 
 /// How much of a failed check's output is shown. The report has more.
@@ -30,7 +31,7 @@ pub(super) struct Args {
     /// target, or HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Run the checks, but record nothing
+    /// Run the checks, but record nothing; in driven mode, show the first proposal and write nothing
     #[arg(long)]
     dry_run: bool,
     /// Record the run, but write no report
@@ -47,6 +48,8 @@ pub(super) struct Args {
     verbose: bool,
     #[command(flatten)]
     signing: SignArgs,
+    #[command(flatten)]
+    driven: driven::Args,
 }
 
 #[derive(Serialize)]
@@ -62,9 +65,13 @@ struct Outcome<'a> {
     failures_since_pass: Option<u32>,
     must_ask: bool,
     attestation: Option<&'a Attestation>,
+    /// What broke a driven run off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Halt>,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
+    let is_driven = args.driven.is_asked()?;
     let (loop_id, root) = args.target()?;
     if args.loops_file.is_none() {
         // A missing or broken loop file is the first thing to fix, in a repository or not.
@@ -75,7 +82,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let request = Request { loop_id, loops_file, trust_working_copy: args.trust_working_copy };
     let (base, rules, earlier) = hook::terms(&trees, args.base.as_deref(), request)?;
     let signing = args.signing.prepare()?;
-    console.note(format_args!("Verifying {} against {base}", style(&rules.spec.id).for_stderr().bold()));
+    let verb = if is_driven { "Driving" } else { "Verifying" };
+    console.note(format_args!("{verb} {} against {base}", style(&rules.spec.id).for_stderr().bold()));
     match rules.source {
         RulesSource::New => console.note("The base has no such loop, so it comes from the working copy."),
         RulesSource::WorkingCopy => console.warn("the loop differs from the base's, and is taken on trust"),
@@ -83,10 +91,20 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     }
 
     let _shield = Shield::raise();
-    let mut verdict =
-        verify::judge(&trees, &rules, &base, earlier.as_ref(), &mut |event| progress(event, args.verbose, console))?;
+    let (mut verdict, story) = if is_driven {
+        let order = args.driven.order(&trees, &base, &rules, earlier.as_ref(), request.project(&trees)?)?;
+        if args.dry_run {
+            return driven::rehearse(order, args.verbose, console);
+        }
+        driven::drive(&order, args.verbose, console).map(|(verdict, story)| (verdict, Some(story)))?
+    } else {
+        let mut show = |event: Event<'_>| progress(event, args.verbose, console);
+        (verify::judge(&trees, &rules, &base, earlier.as_ref(), &mut show)?, None)
+    };
+    let (appendix, error) = story.as_ref().map_or(("", None), |story| (&story.appendix, story.error.clone()));
     let standing = (!args.dry_run).then(|| verify::record(&root, &rules.spec, &mut verdict)).transpose()?;
-    let report = (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, ""));
+    let report =
+        (!args.dry_run && !args.no_report).then(|| verify::write_report(&root, &rules.spec, &verdict, appendix));
     let report = report.and_then(|written| written.map_err(|error| verdict.notes.push(error.cause())).ok());
     let signing = signing.filter(|_| standing.is_some() && !verdict.entry.interrupted);
     let attestation = signing.map(|signing| signing.sign(&root, &verdict.entry, console)).transpose();
@@ -101,12 +119,18 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         failures_since_pass: standing.map(|standing| standing.failures_since_pass),
         must_ask: standing.is_some_and(|standing| standing.must_ask),
         attestation: attestation.as_ref().ok().and_then(Option::as_ref),
+        error: error.clone().map(Halt::from),
     };
     console.report(&outcome, || {
         let tails = if args.verbose { String::new() } else { tails(&verdict) };
-        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, &rules, &root)
+        let closing = story.as_ref().map(|story| driven::closing(&verdict.entry, story));
+        tails + &findings(&verdict) + &conclusion(&verdict, &outcome, closing, &rules, &root)
     });
-    attestation.map(|_| verdict.passed().into())
+    match error {
+        None => attestation.map(|_| verdict.passed().into()),
+        Some(_) if console.is_json() => Ok(Answer::Halted),
+        Some(error) => Err(error),
+    }
 }
 
 impl Args {
@@ -165,7 +189,7 @@ pub(super) fn findings(verdict: &Verdict) -> String {
     text
 }
 
-fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Root) -> String {
+fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, closing: Option<String>, rules: &Rules, root: &Root) -> String {
     let entry = &verdict.entry;
     let mut text = if entry.passed {
         let tree = verify::short(entry.git.tree.as_deref().unwrap_or_default());
@@ -181,7 +205,7 @@ fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Ro
     let limit = rules.spec.stop_criteria.max_iterations;
     match outcome.failures_since_pass {
         None => text += "This was a dry run: nothing was recorded.\n",
-        Some(_) if entry.passed || entry.interrupted => {}
+        Some(_) if entry.passed || entry.interrupted || closing.is_some() => {}
         Some(failures) if outcome.must_ask => {
             let runs = count(failures as usize, "failed run");
             let advice = style("Stop and ask a person.").bold();
@@ -189,6 +213,7 @@ fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, rules: &Rules, root: &Ro
         }
         Some(failures) => text += &format!("Failed attempt {failures} of {limit}.\n"),
     }
+    text.extend(closing);
     if let Some(report) = &outcome.report {
         let path = root.path().join(report);
         let here = std::env::current_dir().unwrap_or_default();

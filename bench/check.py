@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import LOOPGEN, ROOT, Command, medians, report
+from measure import LOOPGEN, ROOT, Command, medians, report, report_growth
 
 # Installed by `bench/run`.
 RULESYNC = [str(ROOT / "target/bench-tools" / path) for path in ("node/bin/node", "node_modules/.bin/rulesync")]
@@ -45,14 +45,9 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         small, large = project(Path(scratch) / "small", 1), project(Path(scratch) / "large", 10)
         rulesync = same_skills(small.cwd, Path(scratch) / "rulesync")
-        seconds = medians({"small": small, "large": large, "rulesync": rulesync})
-        return all(
-            [
-                report("check / rulesync generate --check", seconds["small"] / seconds["rulesync"], 0.01),
-                report("check, time at 200 loops / at 20", seconds["large"] / seconds["small"], 10),
-                report("check, memory at 200 loops / at 20", large.peak_mib() / small.peak_mib(), 10),
-            ]
-        )
+        seconds = medians({"check": small, "rulesync": rulesync})
+        is_fast = report("check / rulesync generate --check", seconds["check"] / seconds["rulesync"], 0.01)
+        return report_growth("check", small, large) and is_fast
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from measure import LOOPGEN, Command, medians, report
+from measure import LOOPGEN, Command, medians, report, report_growth
 
 ROUNDS = 40
 EVENTS = 10_000
@@ -46,8 +46,9 @@ def turn(project: Path, next_number: Callable[[], int]) -> Callable[[], None]:
 
 def main() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        new, old, linked = (Path(scratch) / name for name in ("new", "old", "linked"))
+        new, tenth, old, linked = (Path(scratch) / name for name in ("new", "tenth", "old", "linked"))
         prepare(new, 0)
+        prepare(tenth, EVENTS // 10)
         prepare(old, EVENTS)
         Command(["git", "worktree", "add", "-q", str(linked)], old)()
         shared = count().__next__
@@ -61,7 +62,9 @@ def main() -> bool:
             rounds=ROUNDS,
         )
         node = seconds.pop("node")
-        return all([report(f"a turn with {what} / node -e 0", time / node, 1) for what, time in seconds.items()])
+        met = [report(f"a turn with {what} / node -e 0", time / node, 1) for what, time in seconds.items()]
+        reviews = (Command([LOOPGEN, "goal", "review"], project) for project in (tenth, old))
+        return report_growth("goal review", *reviews) and all(met)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from measure import LOOPGEN, Command, medians, report
+from measure import LOOPGEN, Command, medians, report, report_growth
 
 ENTRIES = 100_000
 LEDGER = ".loopgen/audit.jsonl"
@@ -32,24 +32,25 @@ def make_project(project: Path) -> Path:
     return project
 
 
-def fill_ledger(project: Path) -> None:
+def fill_ledger(project: Path, entries: int) -> None:
     """Repeats the entry of a real run, each time with a new id, in the form that loopgen writes."""
     Command([LOOPGEN, "run", "quick"], project)()
     entry = json.loads((project / LEDGER).read_text())
     del entry["hash"]
     with (project / LEDGER).open("w") as ledger:
-        for number in range(ENTRIES):
+        for number in range(entries):
             entry["entryId"] = str(uuid.UUID(int=number))
             body = json.dumps(entry, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
             entry["prevHash"] = digest = hashlib.sha256(body.encode()).hexdigest()
             ledger.write(f'{body[:-1]},"hash":"{digest}"}}\n')
+    commit(project)
 
 
 def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        empty, long = make_project(Path(folder, "empty")), make_project(Path(folder, "long"))
-        fill_ledger(long)
-        commit(long)
+        empty, tenth, long = (make_project(Path(folder, name)) for name in ("empty", "tenth", "long"))
+        fill_ledger(tenth, ENTRIES // 10)
+        fill_ledger(long, ENTRIES)
         print(f"{ENTRIES:,} committed entries, {(long / LEDGER).stat().st_size / 2**20:.0f} MiB")
 
         met = []
@@ -63,6 +64,7 @@ def main() -> bool:
         seconds = medians({"verify": verify, "openssl": Command(["openssl", "dgst", "-sha256", LEDGER], long)})
         met.append(report("audit verify, against openssl dgst -sha256", seconds["verify"] / seconds["openssl"], 5))
         met.append(report("audit verify, peak memory", verify.peak_mib(), 48, " MiB"))
+        met.append(report_growth("audit verify", Command(verify.argv, tenth), verify))
         return all(met)
 
 

@@ -11,15 +11,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LOOPGEN = os.path.abspath(os.environ.get("LOOPGEN", ROOT / "target" / "release" / "loopgen"))
+IDENTITY = {"NAME": "Benchmark", "EMAIL": "benchmark@example.com"}
 
 
 def environment(home: Path) -> dict[str, str]:
     """An environment with a scratch home and a git identity."""
     identity = {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in IDENTITY.items()}
     return {"PATH": os.environ["PATH"], "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", **identity}
-
-
-IDENTITY = {"NAME": "Benchmark", "EMAIL": "benchmark@example.com"}
 
 
 @dataclass(frozen=True)
@@ -67,3 +65,10 @@ def report(what: str, value: float, limit: float, unit: str = "x") -> bool:
     met = value <= limit
     print(f"{what}: {value:.3g}{unit} (target: at most {limit:g}{unit}, {'met' if met else 'MISSED'})")
     return met
+
+
+def report_growth(what: str, small: Command, large: Command) -> bool:
+    """Prints how time and memory grow when `large` has ten times the input of `small`."""
+    seconds = medians({"small": small, "large": large}, rounds=7)
+    time_is_linear = report(f"{what}, time at ten times the size", seconds["large"] / seconds["small"], 10)
+    return report(f"{what}, memory at ten times the size", large.peak_mib() / small.peak_mib(), 10) and time_is_linear

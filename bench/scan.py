@@ -1,7 +1,4 @@
-"""Scanning a tree of 100,000 files: time against `find -type f`, and peak memory.
-
-cargo build --release && python3 bench/scan.py
-"""
+"""Scanning a tree of 100,000 files: time against `find -type f`, and peak memory."""
 
 import json
 import subprocess
@@ -9,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import LOOPGEN, Command, medians, report
+from measure import LOOPGEN, Command, medians, report, report_growth
 
 PACKAGES = 200
 FOLDERS = 50
@@ -20,9 +17,9 @@ WORKFLOW = "on: push\njobs:\n  check:\n    steps:\n" + "".join(f"      - run: pn
 IGNORED = "node_modules/\ndist/\ncoverage/\n*.log\n*.tsbuildinfo\n.env*\n!.env.example\n**/.cache/\n"
 
 
-def make_monorepo(root: Path) -> None:
+def make_monorepo(root: Path, packages: int) -> None:
     """A pnpm workspace in which no file is ignored, so that the scan can skip nothing that find must list."""
-    for package in range(PACKAGES):
+    for package in range(packages):
         home = root / "packages" / f"package{package}"
         for folder in range(FOLDERS):
             source = home / "src" / f"area{folder // 10}" / f"feature{folder}"
@@ -37,10 +34,11 @@ def make_monorepo(root: Path) -> None:
     (root / ".github" / "workflows" / "ci.yml").write_text(WORKFLOW)
 
 
-def main() -> int:
+def main() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch) / "monorepo"
-        make_monorepo(root)
+        root, tenth = Path(scratch) / "monorepo", Path(scratch) / "tenth"
+        make_monorepo(root, PACKAGES)
+        make_monorepo(tenth, PACKAGES // 10)
         scan = Command([LOOPGEN, "scan", "--json"], root)
         found = json.loads(subprocess.run(scan.argv, cwd=root, capture_output=True, check=True).stdout)["commands"]
         if found.get("test") != "pnpm run test":
@@ -49,8 +47,8 @@ def main() -> int:
         print(", ".join(f"{name} {taken * 1000:.0f} ms" for name, taken in seconds.items()))
         is_fast = report("scan against find", seconds["scan"] / seconds["find"], 1.5)
         is_small = report("peak memory", scan.peak_mib(), 40, " MiB")
-    return 0 if is_fast and is_small else 1
+        return report_growth("scan", Command(scan.argv, tenth), scan) and is_fast and is_small
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(0 if main() else 1)

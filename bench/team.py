@@ -1,4 +1,4 @@
-"""What `loopgen team report` costs for 200 members. The one argument is the number of runs: 100,000 by default."""
+"""What `loopgen team report` costs for 200 members and 100,000 runs."""
 
 import json
 import random
@@ -9,9 +9,10 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from measure import LOOPGEN, Command, environment, medians, report
+from measure import LOOPGEN, Command, environment, medians, report, report_growth
 
 MEMBERS = 200
+RUNS = 100_000
 WORKFLOWS = ("plan-build-review", "bug-fix", "build-review", "one-agent", "security-audit")
 OUTCOMES = {"done": 70, "failed": 15, "stopped": 10, "cancelled": 5}
 FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)
@@ -59,21 +60,22 @@ def make_team(home: Path, runs: int) -> Path:
     return work
 
 
-def main(runs: int) -> bool:
+def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        work = make_team(Path(folder), runs)
+        tenth, work = make_team(Path(folder, "tenth"), RUNS // 10), make_team(Path(folder, "whole"), RUNS)
         team_report = Command([LOOPGEN, "team", "report", "--html", "team.html"], work)
         # The least that any report must do: unpack every line and look at it.
-        grep = Command(["git", "grep", "--threads=1", "-c", "outcome", "loopgen-runs"], Path(folder, "team.git"))
+        grep = Command(["git", "grep", "--threads=1", "-c", "outcome", "loopgen-runs"], work.parent / "team.git")
         seconds = medians({"report": team_report, "grep": grep}, rounds=7)
         return all(
             [
                 report("team report, against git grep", seconds["report"] / seconds["grep"], 5),
                 report("team report", seconds["report"], 1.2, " s"),
                 report("team report, peak memory of it or its git", team_report.peak_mib(), 48, " MiB"),
+                report_growth("team report", Command(team_report.argv, tenth), team_report),
             ]
         )
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(int(sys.argv[1]) if sys.argv[1:] else 100_000) else 1)
+    sys.exit(0 if main() else 1)

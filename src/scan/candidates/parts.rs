@@ -30,6 +30,8 @@ impl Gatherer<'_> {
                 let Some((command, is_changed)) = self.checking_form(step) else { continue };
                 let origin = if is_changed {
                     Origin::Derived(whole.command.clone())
+                } else if is_whole_of_ci(whole) {
+                    Origin::Ci { is_variant: false }
                 } else {
                     Origin::Part(whole.command.clone())
                 };
@@ -66,4 +68,11 @@ impl Gatherer<'_> {
         let words: Vec<_> = std::iter::once(tool.program()).chain(args.iter().copied()).collect();
         Some((format!("{launcher}{}", words.join(" ")), args != step.args()))
     }
+}
+
+/// Whether CI hands its work to this script, such as `ci/run`. Its lines are then CI's own, flags and all.
+fn is_whole_of_ci(whole: &Candidate) -> bool {
+    matches!(whole.origin, Origin::Ci { is_variant: false })
+        && whole.trace.definitions.first().is_some_and(|called| called.name == called.file)
+        && names::fit(&whole.name, CommandKind::Test) == Fit::Silent
 }

@@ -47,6 +47,13 @@ fn a_line_that_narrows_the_tool_loses_to_the_plain_command() {
 }
 
 #[test]
+fn a_script_that_holds_all_of_ci_gives_its_lines_with_their_flags() {
+    let script = "#!/bin/sh\nset -e\ncargo clippy --all-targets -- -D warnings\ncargo test -p core\n";
+    let files = [("Cargo.toml", "[package]"), ("ci/all", script), (WORKFLOW, &workflow(&["sh ci/all"]))];
+    infers(&files, &[(Lint, "cargo clippy --all-targets -- -D warnings"), (Test, "cargo test")]);
+}
+
+#[test]
 fn working_directories_and_checkout_paths_are_followed() {
     let ci = job("    defaults: {run: {working-directory: main/api}}\n    steps:\n      \
         - {uses: actions/checkout@v5, with: {path: main}}\n      - run: mypy shop\n      \

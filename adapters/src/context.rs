@@ -39,16 +39,18 @@ const TEMPLATES: &[(&str, &str)] = templates![
 /// The summary is sent with every request, so it stays below this many bytes where it can, markers included.
 const SUMMARY_BYTES: usize = 3900;
 
-/// A template could not be rendered.
+/// Why an adapter could not make its outputs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RenderError(String);
 
 impl RenderError {
+    /// `message` names the cause, in lower case and without a full stop.
     pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
 }
 
+#[doc(hidden)]
 impl From<minijinja::Error> for RenderError {
     fn from(error: minijinja::Error) -> Self {
         let mut cause = &error;
@@ -100,6 +102,7 @@ impl<'a> Context<'a> {
         Ok(context)
     }
 
+    /// The whole project, with loops that the current adapter may not compile.
     pub fn project(&self) -> &'a Project {
         self.project
     }
@@ -109,11 +112,12 @@ impl<'a> Context<'a> {
         self.project.loops.iter().filter(|this| self.adapter.as_ref().is_none_or(|id| this.has_adapter(id))).collect()
     }
 
+    /// Adds an output of the current adapter.
     pub fn add(&mut self, output: Output) {
         self.compiled.outputs.push(Output { adapter: self.adapter.clone(), ..output });
     }
 
-    pub fn warn(&mut self, warning: String) {
+    pub(crate) fn warn(&mut self, warning: String) {
         self.compiled.warnings.push(warning);
     }
 

@@ -117,7 +117,7 @@ mod tests {
 
     fn plain(list: &[&str]) -> Vec<(String, bool, bool)> {
         let mut permissions = Permissions::default();
-        permissions.forbidden_paths.add(&list.iter().map(ToString::to_string).collect::<Vec<_>>());
+        permissions.forbidden_paths = serde_json::from_value(json!([list])).unwrap();
         plain_patterns(&permissions)
             .into_iter()
             .map(|found| (found.glob.into(), found.anchored, found.folder))

@@ -3,11 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Limit;
+
 /// The result of compiling a project.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Compiled {
+    /// Several may have the same path.
     pub outputs: Vec<Output>,
+    /// What compiles, but is probably not meant.
     pub warnings: Vec<String>,
 }
 
@@ -17,31 +21,36 @@ pub struct Compiled {
 pub struct Output {
     /// Relative to the project, with `/`.
     pub path: String,
+    /// What loopgen owns there.
     pub content: Content,
     /// The adapter that asked for it, unless it is always written.
     pub adapter: Option<String>,
     /// The loop that it describes, unless it is shared.
     pub loop_id: Option<String>,
     /// How much of the whole file its reader takes in.
+    #[doc(hidden)]
     pub limit: Option<Limit>,
 }
 
 impl Output {
+    /// An output that all loops share.
     pub fn new(path: impl Into<String>, content: Content) -> Self {
         Self { path: path.into(), content, adapter: None, loop_id: None, limit: None }
     }
 
+    /// Marks it as describing one loop.
     pub fn for_loop(self, id: &str) -> Self {
         Self { loop_id: Some(id.to_owned()), ..self }
     }
 
-    pub fn within(self, limit: Limit) -> Self {
+    pub(crate) fn within(self, limit: Limit) -> Self {
         Self { limit: Some(limit), ..self }
     }
 }
 
 /// How much of a file is loopgen's. Text uses LF.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Content {
     /// The whole file.
     File(String),
@@ -50,7 +59,12 @@ pub enum Content {
     /// A marked block in a text file that is otherwise the user's.
     Block(String),
     /// A marked block whose one line imports `target`. It is left out if the file is `target`, or imports it already.
-    Import { target: String, line: String },
+    Import {
+        /// The path of the imported file.
+        target: String,
+        /// The import as the agent wants it written.
+        line: String,
+    },
     /// Entries in a JSON or TOML file that is otherwise the user's.
     Entries(Vec<Entry>),
 }
@@ -61,16 +75,20 @@ pub enum Content {
 pub struct Entry {
     /// The keys that lead to it from the top of the file.
     pub key: Vec<String>,
+    /// How the value relates to the key.
     pub placement: Placement,
+    /// For a TOML file too, it is given as JSON.
     pub value: Value,
     /// Text that only loopgen puts in an item, by which an edited or older form of this one is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub mark: Option<String>,
 }
 
 /// How an [`Entry`] relates to its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Placement {
     /// One item of the list at the key.
     Item,
@@ -79,6 +97,7 @@ pub enum Placement {
 }
 
 impl Entry {
+    /// One item of the list at `key`.
     pub fn item(key: &[&str], value: impl Into<Value>) -> Self {
         Self {
             key: key.iter().map(ToString::to_string).collect(),
@@ -88,42 +107,8 @@ impl Entry {
         }
     }
 
+    /// The value at `key`, unless the user has given one.
     pub fn default(key: &[&str], value: impl Into<Value>) -> Self {
         Self { placement: Placement::Default, ..Self::item(key, value) }
-    }
-}
-
-/// The size past which an agent cuts a file off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Limit {
-    /// Codex's budget for `AGENTS.md`, in bytes.
-    Codex,
-    /// Windsurf's limit for a rule file, in characters.
-    Windsurf,
-}
-
-impl Limit {
-    /// The size of `text`, the limit, and the unit of both.
-    pub fn measure(self, text: &str) -> (usize, usize, &'static str) {
-        match self {
-            Self::Codex => (text.len(), 32_768, "bytes"),
-            Self::Windsurf => (text.chars().count(), 12_000, "characters"),
-        }
-    }
-
-    /// What to do about a file that is too long.
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::Codex => "shorten it, or raise `project_doc_max_bytes` in .codex/config.toml",
-            Self::Windsurf => "move part of it to another rule file",
-        }
-    }
-
-    /// If `text` is too long, a warning about the file `path`.
-    pub fn warning(self, path: &str, text: &str) -> Option<String> {
-        let ((size, limit, unit), advice) = (self.measure(text), self.advice());
-        (size > limit)
-            .then(|| format!("{path} comes to {size} {unit}, and {self:?} reads only the first {limit}: {advice}"))
     }
 }

@@ -1,8 +1,8 @@
 //! Every output of every built-in adapter, for one small project.
 
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::panic, clippy::unwrap_used)]
 
-use loopgen_adapters::{Adapter, BUILT_IN, Content, Output, compile};
+use loopgen_adapters::{BUILT_IN, Content, Output, compile};
 use loopgen_ir::yaml::Document;
 
 const PROJECT: &str = r#"
@@ -28,8 +28,7 @@ loops:
 fn outputs(adapters: &str) -> Vec<Output> {
     let text = format!("{PROJECT}adapters: [{adapters}]\n");
     let project = loopgen_ir::load(&Document::new("test", &text), None).unwrap().project;
-    let available: Vec<&dyn Adapter> = BUILT_IN.iter().map(|adapter| *adapter as &dyn Adapter).collect();
-    compile(&project, &available).unwrap().outputs
+    compile(&project, BUILT_IN).unwrap().outputs
 }
 
 fn show(outputs: impl Iterator<Item = Output>) -> String {
@@ -45,6 +44,7 @@ fn show(outputs: impl Iterator<Item = Output>) -> String {
                     .map(|entry| [entry.key.join("."), ": ".into(), entry.value.to_string(), "\n".into()].concat());
                 ("entries", lines.collect())
             }
+            other => panic!("cannot show {other:?}"),
         };
         format!("==== {} ({kind})\n{text}", output.path)
     };

@@ -10,7 +10,9 @@ const EXCERPT_WIDTH: usize = 100;
 /// A place in a text. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Position {
+    /// Which line.
     pub line: usize,
+    /// Which character of that line.
     pub column: usize,
 }
 
@@ -18,10 +20,14 @@ pub struct Position {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// What is wrong.
     pub message: String,
+    /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The name that the file was given.
     pub file: String,
+    /// Absent for a problem with the file as a whole.
     #[serde(flatten)]
     pub position: Option<Position>,
     #[serde(skip)]
@@ -35,6 +41,7 @@ struct Excerpt {
     width: usize,
 }
 
+#[doc(hidden)]
 impl Diagnostic {
     /// A problem with `file` as a whole.
     pub fn new(file: &str, message: impl Into<String>) -> Self {
@@ -91,12 +98,13 @@ pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
     /// `Ok` if there is nothing to report.
-    pub fn check(mut found: Vec<Diagnostic>) -> Result<(), Self> {
+    pub(crate) fn check(mut found: Vec<Diagnostic>) -> Result<(), Self> {
         found.sort_by_key(|diagnostic| diagnostic.position);
         found.dedup();
         if found.is_empty() { Ok(()) } else { Err(Self(found)) }
     }
 
+    /// The problems.
     pub fn into_vec(self) -> Vec<Diagnostic> {
         self.0
     }

@@ -4,8 +4,8 @@ use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
-/// What is forbidden when a loop file does not say. Changing this list changes what existing files mean.
-pub const DEFAULT_FORBIDDEN_PATHS: &[&str] = &[
+/// Changing this list changes what existing files mean.
+const USUAL: &[&str] = &[
     ".env",
     ".env.*",
     "!.env.example",
@@ -26,18 +26,25 @@ pub const DEFAULT_FORBIDDEN_PATHS: &[&str] = &[
 pub struct ForbiddenPaths(Vec<Vec<String>>);
 
 impl ForbiddenPaths {
+    /// The usual secrets, which are forbidden when a loop file does not say.
+    #[doc(hidden)]
+    pub fn usual() -> Self {
+        Self(vec![USUAL.iter().map(ToString::to_string).collect()])
+    }
+
     /// Adds a list, unless it is empty or already there.
-    pub fn add(&mut self, list: &[String]) {
+    pub(crate) fn add(&mut self, list: &[String]) {
         if !list.is_empty() && !self.0.iter().any(|known| known == list) {
             self.0.push(list.to_vec());
         }
     }
 
     /// Adds every list of `other`.
-    pub fn extend(&mut self, other: &Self) {
+    pub(crate) fn extend(&mut self, other: &Self) {
         other.0.iter().for_each(|list| self.add(list));
     }
 
+    /// The patterns as they were written.
     pub fn lists(&self) -> &[Vec<String>] {
         &self.0
     }
@@ -121,7 +128,7 @@ mod tests {
 
     #[test]
     fn the_defaults_cover_secrets_and_spare_source() {
-        let guard = guard(&[DEFAULT_FORBIDDEN_PATHS]);
+        let guard = ForbiddenPaths::usual().guard().unwrap();
         for path in [".env", "a/b/.ENV", "a\nb/.env.local", "secrets/x/y", "secrets/", "tls/a\n.pem", ".env/x"] {
             assert!(guard.forbids(path).is_some(), "{path}");
         }

@@ -11,7 +11,7 @@ use crate::yaml::{Document, Path};
 use crate::{Diagnostics, check_id, suggest};
 
 /// The longest objective, todo or note. Anything longer belongs in a file that the text names.
-pub const MAX_TEXT_BYTES: usize = 16 << 10;
+const MAX_TEXT_BYTES: usize = 16 << 10;
 /// The most tokens that a journal can hold exactly.
 pub const MAX_TOKENS: u64 = (1 << 53) - 1;
 

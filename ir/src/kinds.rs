@@ -125,6 +125,7 @@ vocabulary! {
 
 vocabulary! {
     /// What happens when a change weakens the checks that judge it.
+    #[non_exhaustive]
     OnWeakening {
         /// Report and record it.
         Warn = "warn",

@@ -25,6 +25,6 @@ pub fn playbook(loop_id: &str) -> String {
 }
 
 /// Where a loop keeps its notes unless it names another file.
-pub fn default_state_file(loop_id: &str) -> String {
+pub(crate) fn default_state_file(loop_id: &str) -> String {
     format!("{HOME}/state/{loop_id}.md")
 }

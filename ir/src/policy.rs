@@ -45,10 +45,12 @@ impl Policy {
         self.allows_access(agent.access) && agent.engine.is_none_or(|engine| self.allows_engine(engine))
     }
 
+    /// Whether `engine` may run.
     pub fn allows_engine(&self, engine: EngineId) -> bool {
         self.allowed_engines.as_ref().is_none_or(|allowed| allowed.contains(&engine))
     }
 
+    /// Whether a step may have `access`.
     pub fn allows_access(&self, access: Access) -> bool {
         access != Access::Full || self.allow_full_access != Some(false)
     }

@@ -3,8 +3,8 @@
 use crate::spec::{self, LoopFile, Version};
 use crate::yaml::Document;
 use crate::{
-    Check, DEFAULT_FORBIDDEN_PATHS, Diagnostic, Diagnostics, Loop, Model, Models, OnWeakening, Permissions, Policy,
-    Project, StopCriteria, paths, validate,
+    Check, Diagnostic, Diagnostics, ForbiddenPaths, Loop, Model, Models, OnWeakening, Permissions, Policy, Project,
+    StopCriteria, paths, validate,
 };
 
 /// The adapters of a file that names none.
@@ -15,7 +15,9 @@ pub const DEFAULT_ADAPTERS: &[&str] = &["agents-md", "codex", "claude"];
 #[non_exhaustive]
 pub struct Loaded {
     /// As written.
+    #[doc(hidden)]
     pub spec: LoopFile,
+    /// What it means.
     pub project: Project,
     /// What is allowed, but probably not meant.
     pub warnings: Vec<Diagnostic>,
@@ -73,13 +75,14 @@ fn built_in_permissions(file: &LoopFile) -> Permissions {
             permissions.forbidden_paths.add(first);
         }
     } else if file.defaults.permissions.forbidden_paths.is_none() {
-        permissions.forbidden_paths.add(&DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect::<Vec<_>>());
+        permissions.forbidden_paths = ForbiddenPaths::usual();
     }
     permissions
 }
 
 impl Project {
     /// A loop that the file does not list, under the rules that hold for all of them.
+    #[doc(hidden)]
     pub fn unlisted_loop(&self, id: &str, goal: &str, checks: Vec<Check>) -> Loop {
         let spec = spec::Loop { id: id.to_owned(), goal: goal.to_owned(), ..spec::Loop::default() };
         Loop { draft: checks.is_empty(), checks, ..resolve_loop(self, &spec) }

@@ -1,6 +1,7 @@
 //! The resolved IR: a loop file with every default filled in and every name looked up.
 //!
 //! Its JSON form is what adapter templates see and what journals store, so fields are added, never renamed.
+//! A new one needs a serde default that is null, false or empty: hashes of rules leave those out.
 
 use std::time::Duration;
 
@@ -18,8 +19,11 @@ use crate::{ForbiddenPaths, OnWeakening, Policy};
 pub struct Project {
     /// Absent if the file gives none: the folder's name would differ between clones.
     pub name: Option<String>,
+    /// Shell lines by name.
     pub commands: IndexMap<String, String>,
+    /// The ids of the adapters to compile for.
     pub adapters: Vec<String>,
+    /// The local model servers.
     pub models: Models,
     /// The limits of work that belongs to no one loop.
     pub stop_criteria: StopCriteria,
@@ -33,12 +37,15 @@ pub struct Project {
     pub codex_profile: bool,
     /// Its banned commands are also in `permissions`, here and in every loop.
     #[serde(default)]
+    #[doc(hidden)]
     pub policy: Policy,
+    /// In the order of the file.
     pub loops: Vec<Loop>,
 }
 
 impl Project {
     /// Adds the limits of another policy, such as a team's.
+    #[doc(hidden)]
     pub fn tighten(&mut self, policy: &Policy) {
         self.policy = self.policy.tightened_by(policy);
         let banned = crate::resolve::texts(&policy.banned_commands);
@@ -47,6 +54,7 @@ impl Project {
     }
 
     /// Every shell line that the file declares, each once.
+    #[doc(hidden)]
     pub fn command_lines(&self) -> Vec<&str> {
         let checks = self.loops.iter().flat_map(|spec| &spec.checks).map(|check| &check.command);
         self.commands
@@ -58,10 +66,12 @@ impl Project {
             .collect()
     }
 
+    /// The loop with this id.
     pub fn find_loop(&self, id: &str) -> Option<&Loop> {
         self.loops.iter().find(|found| found.id == id)
     }
 
+    /// Whether the project compiles for this adapter.
     pub fn has_adapter(&self, id: &str) -> bool {
         self.adapters.iter().any(|adapter| adapter == id)
     }
@@ -72,12 +82,15 @@ impl Project {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Models {
+    /// An Ollama server.
     pub ollama: Model,
+    /// A server with the OpenAI chat API.
     pub openai_compatible: Model,
 }
 
 impl Models {
     /// The settings of an engine that is a model server.
+    #[doc(hidden)]
     pub fn of(&self, engine: EngineId) -> Option<&Model> {
         match engine {
             EngineId::Ollama => Some(&self.ollama),
@@ -92,9 +105,11 @@ impl Models {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Model {
+    /// Its name, as the server knows it, if the file gives one.
     pub model: Option<String>,
     /// Without a trailing slash.
     pub base_url: String,
+    /// The environment variable that holds the key.
     pub api_key_env: Option<String>,
     /// In tokens, for the prompt and the reply together.
     pub context_size: u32,
@@ -105,32 +120,48 @@ pub struct Model {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Loop {
+    /// Lower-case words joined by hyphens, and safe as a file name.
     pub id: String,
     /// On one line.
     pub title: String,
+    /// The kind of work.
     pub category: Option<String>,
+    /// The roles that it is for.
     pub audience: Vec<String>,
+    /// How demanding it is.
     pub difficulty: Option<String>,
+    /// What the agent is to achieve.
     pub goal: String,
+    /// What exists when it is done.
     pub expected_outcome: Option<String>,
+    /// When it applies.
     pub trigger: Trigger,
+    /// What to read first: paths, globs or plain words.
     pub context_sources: Vec<String>,
+    /// The steps to take, in order.
     pub actions: Vec<String>,
     /// The named checks, then the literal commands.
     pub checks: Vec<Check>,
     /// A draft compiles, and can never pass.
     pub draft: bool,
+    /// What a reviewer must confirm that the checks cannot show.
     pub acceptance_criteria: Option<String>,
+    /// Whether a separate, read-only checker reviews the change.
     pub maker_checker: bool,
+    /// What happens when a change weakens the checks.
     pub on_weakening: OnWeakening,
+    /// Its own limits, or else the project's.
     pub stop_criteria: StopCriteria,
+    /// Where attempts are noted, relative to the project.
     pub state_file: String,
+    /// The project's rules together with its own.
     pub permissions: Permissions,
     /// Those of the project's adapters that compile this loop.
     pub adapters: Vec<String>,
 }
 
 impl Loop {
+    /// Whether this adapter compiles the loop.
     pub fn has_adapter(&self, id: &str) -> bool {
         self.adapters.iter().any(|adapter| adapter == id)
     }
@@ -138,10 +169,19 @@ impl Loop {
 
 /// A shell line that must exit 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Check {
     /// Its key in `commands`, unless the loop gave it literally.
     pub name: Option<String>,
+    /// It runs in the project's folder, and may have several lines.
     pub command: String,
+}
+
+impl Check {
+    #[doc(hidden)]
+    pub fn new(name: Option<&str>, command: &str) -> Self {
+        Self { name: name.map(str::to_owned), command: command.to_owned() }
+    }
 }
 
 /// When an agent must stop.
@@ -149,12 +189,16 @@ pub struct Check {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct StopCriteria {
+    /// How many failed attempts are allowed before it must ask a person.
     pub max_iterations: u32,
+    /// How long the work may take.
     pub timeout_minutes: f64,
+    /// Conditions that each complete "Stop and ask a person when ...".
     pub require_human_input_on: Vec<String>,
 }
 
 impl StopCriteria {
+    /// `timeout_minutes` as a duration.
     pub fn timeout(&self) -> Duration {
         Duration::try_from_secs_f64(self.timeout_minutes * 60.0).unwrap_or_default()
     }
@@ -165,15 +209,21 @@ impl StopCriteria {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Permissions {
+    /// What must not change.
     pub forbidden_paths: ForbiddenPaths,
+    /// What must not run.
     pub banned_commands: Vec<String>,
+    /// What it may run besides the declared commands.
     pub allowed_commands: Vec<String>,
+    /// Whether it is told that it may use the network.
     pub allow_network: bool,
+    /// Whether it is told that it may open a pull request.
     pub allow_pr_creation: bool,
 }
 
 impl Permissions {
     /// Adds the two deny lists of `other`.
+    #[doc(hidden)]
     pub fn also_deny(&mut self, other: &Self) {
         self.forbidden_paths.extend(&other.forbidden_paths);
         self.ban(&other.banned_commands);

@@ -24,7 +24,7 @@ impl Adapters {
 
     pub(crate) fn all(&self) -> Vec<&dyn Adapter> {
         let plugins = self.plugins.iter().map(|plugin| plugin as &dyn Adapter);
-        BUILT_IN.iter().map(|adapter| *adapter as &dyn Adapter).chain(plugins).collect()
+        BUILT_IN.iter().copied().chain(plugins).collect()
     }
 
     pub(crate) fn ids(&self) -> Vec<&str> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use loopgen_ir::{DEFAULT_FORBIDDEN_PATHS, Permissions, paths};
+use loopgen_ir::{ForbiddenPaths, Permissions, paths};
 
 use super::active::{Active, Loops};
 use super::call::Call;
@@ -55,7 +55,7 @@ fn permissions(root: &Root, active: &[Active]) -> Option<Permissions> {
         // While the loop file does not load, the agent must be able to repair it, but not to touch the usual secrets.
         _ => {
             let mut usual = Permissions::default();
-            usual.forbidden_paths.add(&DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect::<Vec<_>>());
+            usual.forbidden_paths = ForbiddenPaths::usual();
             usual
         }
     };

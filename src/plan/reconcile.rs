@@ -35,6 +35,7 @@ pub(super) fn file(root: &Root, path: &str, wanted: Option<&Content>, owned: Opt
         (None, Some(Owned::Block { .. })) => outcome.block(|_| None, owned)?,
         (Some(Content::Entries(wanted)), _) => outcome.entries(wanted, owned)?,
         (None, Some(Owned::Entries(_))) => outcome.entries(&[], owned)?,
+        (Some(_), _) => return Err(Error::new(format!("{path} is a kind of output that this loopgen cannot write"))),
     }
     Ok(outcome)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use loopgen_ir::yaml::{scalar, to_block};
-use loopgen_ir::{DEFAULT_FORBIDDEN_PATHS, ForbiddenPaths, spec};
+use loopgen_ir::{ForbiddenPaths, spec};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -114,9 +114,8 @@ pub(super) fn value(part: &impl Serialize) -> Value {
 
 /// The default forbidden paths, narrowed so that the project's own source and test fixtures stay editable.
 fn forbidden_paths(root: &Root) -> Vec<String> {
-    let mut patterns: Vec<String> = DEFAULT_FORBIDDEN_PATHS.iter().map(ToString::to_string).collect();
-    let mut defaults = ForbiddenPaths::default();
-    defaults.add(&patterns);
+    let defaults = ForbiddenPaths::usual();
+    let mut patterns = defaults.lists().concat();
     let Ok(guard) = defaults.guard() else { return patterns };
 
     let mut exceptions = BTreeSet::new();

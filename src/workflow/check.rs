@@ -25,7 +25,7 @@ const LEFT_BY_CHECKS: &str = "left-by-checks";
 pub(super) const FOUND_AFTER_KILL: &str = "found-after-kill";
 
 pub(super) fn install(run: &Run, workspace: &Workspace<'_>, command: &str, watch: Watch<'_>) -> Result<()> {
-    let check = Check { name: Some("install".to_owned()), command: command.to_owned() };
+    let check = Check::new(Some("install"), command);
     let (folder, timeout) = (workspace.root().path(), run.setup.rules.stop_criteria.timeout());
     let (mask, allowed) = (Mask::from_environment(), run.budget().time());
     let (result, output) =

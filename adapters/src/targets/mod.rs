@@ -13,7 +13,7 @@ mod windsurf;
 use crate::Adapter;
 
 /// Every built-in adapter, in the order in which lists show them.
-pub static BUILT_IN: &[&(dyn Adapter + Sync)] = &[
+pub const BUILT_IN: &[&dyn Adapter] = &[
     &agents_md::AgentsMd,
     &codex::Codex,
     &claude::Claude,

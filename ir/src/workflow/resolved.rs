@@ -154,14 +154,14 @@ impl Default for Agent {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Checks {
-    /// Whichever of [`Checks::KINDS`] the project declares.
+    /// Whichever of format, lint, typecheck, build and test the project declares.
     All,
     Named(Vec<String>),
 }
 
 impl Checks {
     /// What `all` stands for, quickest first.
-    pub const KINDS: [CommandKind; 5] =
+    const KINDS: [CommandKind; 5] =
         [CommandKind::Format, CommandKind::Lint, CommandKind::Typecheck, CommandKind::Build, CommandKind::Test];
 
     /// The commands to run in a project that declares `commands`: at least one. Fails with what is lacking, in words.

@@ -18,7 +18,7 @@ pub(super) const MAX_STEPS: usize = 100;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(title = "loopgen workflow")]
 #[non_exhaustive]
-pub struct WorkflowFile {
+pub(crate) struct WorkflowFile {
     /// The format of this file: 1.
     #[schemars(range(min = 1, max = 1))]
     pub version: u32,
@@ -64,7 +64,7 @@ pub struct Limits {
     "interactive": ["agent"], "rounds": ["agent"], "exhausted": ["agent"],
 }))]
 #[non_exhaustive]
-pub struct Step {
+pub(crate) struct Step {
     /// Has this engine work on the task. `auto` takes the first installed one that policy allows.
     #[serde(default)]
     #[schemars(schema_with = "agent_schema")]
@@ -102,7 +102,7 @@ pub struct Step {
 /// The commands of a check step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Names {
+pub(crate) enum Names {
     /// One command's name, or `all`.
     One(#[schemars(pattern(COMMAND_NAME_PATTERN))] String),
     /// Commands' names, run in this order.
@@ -112,7 +112,7 @@ pub enum Names {
 /// Where a step leads.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Next {
+pub(crate) enum Next {
     /// A step, `done`, `fail` or `stop`.
     To(String),
     /// By outcome: an agent's verdicts, a gate's choices, or a check's `pass` and `fail`.

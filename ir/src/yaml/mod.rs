@@ -1,7 +1,4 @@
 //! YAML in and out.
-//!
-//! A [`Document`] parses straight into plain types. Spans live beside those types, in a tree that is built only when
-//! something has to be pointed at, and are looked up by [`Path`].
 
 mod explain;
 mod tree;
@@ -10,8 +7,10 @@ mod write;
 use std::cell::OnceCell;
 
 use serde::de::DeserializeOwned;
+#[doc(hidden)]
 pub use tree::Path;
 use tree::{Node, Value};
+#[doc(hidden)]
 pub use write::{quote, scalar, to_block, to_flow};
 
 use crate::{Diagnostic, Position};
@@ -20,6 +19,7 @@ use crate::{Diagnostic, Position};
 const MAX_NODES: usize = 100_000;
 
 /// Parser settings for any YAML that loopgen reads: YAML 1.2 booleans, and a bound on alias expansion.
+#[doc(hidden)]
 pub fn options() -> serde_saphyr::Options {
     serde_saphyr::options! {
         strict_booleans: true,
@@ -34,14 +34,19 @@ pub fn options() -> serde_saphyr::Options {
 pub struct Document<'a> {
     name: &'a str,
     text: &'a str,
+    /// Types hold no spans. This is built only when something has to be pointed at, and is searched by [`Path`].
     tree: OnceCell<Result<Node, serde_saphyr::Error>>,
 }
 
 impl<'a> Document<'a> {
+    /// `text` may start with a byte order mark.
     pub fn new(name: &'a str, text: &'a str) -> Self {
         Self { name, text: text.strip_prefix('\u{feff}').unwrap_or(text), tree: OnceCell::new() }
     }
+}
 
+#[doc(hidden)]
+impl Document<'_> {
     /// Parses the document, explaining a failure in the user's terms.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let mut options = options();
@@ -58,7 +63,7 @@ impl<'a> Document<'a> {
     }
 
     /// Like [`parse`](Self::parse), but a file from a later loopgen is named as such, whatever else is new in it.
-    pub fn parse_versioned<T: DeserializeOwned>(&self, newest: u32) -> Result<T, Diagnostic> {
+    pub(crate) fn parse_versioned<T: DeserializeOwned>(&self, newest: u32) -> Result<T, Diagnostic> {
         self.parse().map_err(|diagnostic| {
             let path = Path::root().key("version");
             match self.node(&path).map(|node| &node.value) {
@@ -80,7 +85,7 @@ impl<'a> Document<'a> {
     }
 
     /// A diagnostic that points at the key that ends `path`.
-    pub fn at_key(&self, path: &Path, message: impl Into<String>) -> Diagnostic {
+    pub(crate) fn at_key(&self, path: &Path, message: impl Into<String>) -> Diagnostic {
         match self.key(path) {
             Some(key) => self.point(Some(key), message),
             None => self.at(path, message),

@@ -18,14 +18,17 @@ enum Step {
 }
 
 impl Path {
+    /// The whole document.
     pub fn root() -> Self {
         Self::default()
     }
 
+    /// The value of `key` in the map here.
     pub fn key(&self, key: &str) -> Self {
         self.then(Step::Key(key.to_owned()))
     }
 
+    /// An item of the list here, counted from 0.
     pub fn index(&self, index: usize) -> Self {
         self.then(Step::Index(index))
     }

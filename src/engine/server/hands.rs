@@ -62,7 +62,7 @@ pub(super) fn carry_out(
         Action::EditFile { path, old, new } => edit(guard, path, old, new),
         Action::DeleteFile { path } => delete(guard, path),
         Action::RunCommand { command } => {
-            let check = Check { name: None, command: guard.command(command)?.to_owned() };
+            let check = Check::new(None, guard.command(command)?);
             let (folder, mask) = (guard.root.path(), Mask::from_environment());
             let (result, output) = verify::run_check(&check, folder, time_left, &mask, &mut |_| {})?;
             let lines = verify::last_lines(&output, COMMAND_LINES).join("\n");

@@ -118,9 +118,10 @@ fn add(path: &str, file: &mut dyn Format, value: &Value, entry: &Entry, created:
             }
         }
     }
-    match entry.placement {
-        Placement::Item => file.push(&entry.key, &entry.value),
-        Placement::Default => file.insert(&entry.key, &entry.value),
+    if entry.placement == Placement::Item {
+        file.push(&entry.key, &entry.value)
+    } else {
+        file.insert(&entry.key, &entry.value)
     }
 }
 

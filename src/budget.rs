@@ -11,6 +11,8 @@ use loopgen_ir::workflow::Budget;
 use loopgen_ir::workflow::spec::Limits;
 use serde::{Deserialize, Serialize};
 
+use crate::text::count;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Spend {
@@ -91,8 +93,7 @@ impl AddAssign for Spend {
 
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.turns == 1 { "" } else { "s" };
-        write!(f, "cost {}, {} turn{plural}, {} tokens, {}", self.cost(), self.turns, self.tokens, span(self.time()))
+        write!(f, "cost {}, {}, {} tokens, {}", self.cost(), count(self.turns, "turn"), self.tokens, span(self.time()))
     }
 }
 
@@ -102,7 +103,7 @@ impl Limit {
         match self {
             Self::Usd => dollars(budget.usd),
             Self::Tokens => format!("{} tokens", budget.tokens.unwrap_or_default()),
-            Self::Turns => format!("{} turn{}", budget.turns, if budget.turns == 1 { "" } else { "s" }),
+            Self::Turns => count(budget.turns, "turn"),
             Self::Minutes => span(budget.time()),
         }
     }
@@ -132,9 +133,9 @@ pub(crate) fn parse_amount(text: &str) -> Result<f64, String> {
 pub(crate) fn describe(limits: &Limits) -> String {
     let all = [
         limits.usd.map(dollars),
-        limits.minutes.map(|minutes| format!("{minutes} minutes")),
-        limits.turns.map(|turns| format!("{turns} turns")),
-        limits.tokens.map(|tokens| format!("{tokens} tokens")),
+        limits.minutes.map(|minutes| count(minutes, "minute")),
+        limits.turns.map(|turns| count(turns, "turn")),
+        limits.tokens.map(|tokens| count(tokens, "token")),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -1,7 +1,20 @@
 //! Fitting one text into another: a message, a pull request, a commit's subject or a shell line.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::path::Path;
+
+/// "1 file", "2 files".
+pub(crate) fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// The words of `text`, with one space between them and no control characters.
+pub(crate) fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
 
 /// A Markdown code block that nothing in `text` can close.
 pub(crate) fn fenced(language: &str, text: &str) -> String {

@@ -19,6 +19,8 @@ use serde::Serialize;
 pub(crate) use signer::{Instance, Signer, has_identity};
 pub(crate) use verifier::{Tier, Verifier};
 
+use crate::process::variable;
+
 /// Who signed, as the certificate authority saw it.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Certificate {
@@ -49,8 +51,3 @@ impl Flaw {
 }
 
 const SIGN_AGAIN: &str = "have CI run the loop again, and keep .loopgen/attestations/ with the ledger";
-
-/// An environment variable, unless it is empty, as those that a pipeline leaves unset often are.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}

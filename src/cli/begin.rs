@@ -70,7 +70,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
             "{} {loop_id} from {}, with {} until {}.\nFinish with `loopgen run {loop_id}`.",
             if began { "Began" } else { "Continuing" },
             active.base,
-            count(limit as usize, "attempt"),
+            count(limit, "attempt"),
             clock::display(active.expires()),
         )
     });

@@ -208,7 +208,7 @@ fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, closing: Option<String>,
         None => text += "This was a dry run: nothing was recorded.\n",
         Some(_) if entry.passed || entry.interrupted || closing.is_some() => {}
         Some(failures) if outcome.must_ask => {
-            let runs = count(failures as usize, "failed run");
+            let runs = count(failures, "failed run");
             let advice = style("Stop and ask a person.").bold();
             text += &format!("{advice} That is {runs} since the last pass, and `maxIterations` is {limit}.\n");
         }

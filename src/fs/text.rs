@@ -32,6 +32,12 @@ impl Text {
         Ok(Self { content, encoding })
     }
 
+    /// Like [`decode`](Self::decode), where a stray byte must not put a file out of reach. It may not encode back.
+    pub(crate) fn decode_lossily(bytes: &[u8]) -> Self {
+        Self::decode(bytes, "")
+            .unwrap_or_else(|_| Self { content: String::from_utf8_lossy(bytes).into(), ..Self::default() })
+    }
+
     pub(crate) fn encode(&self) -> Vec<u8> {
         let units = || "\u{feff}".encode_utf16().chain(self.content.encode_utf16());
         match self.encoding {

@@ -5,7 +5,7 @@ use super::in_workflow;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::verify::{Base, Fingerprint, Request, Rules, Trees};
-use crate::{clock, project};
+use crate::{clock, process, project};
 
 /// Where agents give their shell the id that their hooks also get.
 const CONVERSATION_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"];
@@ -110,5 +110,5 @@ fn find_active(root: &Root, loop_id: Option<&str>) -> Result<Option<Active>> {
 }
 
 fn named_conversations() -> Vec<String> {
-    CONVERSATION_VARIABLES.iter().filter_map(|name| std::env::var(name).ok()).filter(|id| !id.is_empty()).collect()
+    CONVERSATION_VARIABLES.into_iter().filter_map(process::variable).collect()
 }

@@ -18,7 +18,7 @@ use loopgen_ir::paths;
 
 use crate::error::Result;
 use crate::fs::Root;
-use crate::{gate, project};
+use crate::{gate, process, project};
 
 /// Where agents name the folder that they were started in.
 const PROJECT_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"];
@@ -66,5 +66,5 @@ fn projects(call: &Call, written: &[PathBuf]) -> Vec<Root> {
 }
 
 fn in_workflow() -> bool {
-    std::env::var_os(gate::RUN_VARIABLE).is_some_and(|run| !run.is_empty())
+    process::variable(gate::RUN_VARIABLE).is_some()
 }

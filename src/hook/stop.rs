@@ -1,6 +1,6 @@
 //! When the agent wants to finish: verify its active loops, and send it back until one passes or is out of attempts.
 
-use std::fs::File;
+use std::time::Duration;
 
 use loopgen_ir::paths;
 
@@ -11,7 +11,7 @@ use crate::clock;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::ledger::Entry;
-use crate::process::{self, Shield};
+use crate::process::{self, Hold, Shield};
 use crate::verify::{self, Trees, Verdict};
 
 pub(super) fn judge(root: &Root, call: &Call, agent: &str) -> Result<Decision> {
@@ -38,9 +38,7 @@ pub(super) fn judge(root: &Root, call: &Call, agent: &str) -> Result<Decision> {
 
 fn judge_loop(root: &Root, loops: &Loops<'_>, seen: &Active, call: &Call, agent: &str) -> Result<Decision> {
     let path = loops.stop_lock(seen)?;
-    let _lock = File::create(&path)
-        .and_then(|file| file.lock().map(|()| file))
-        .map_err(|error| Error::io("lock", &path, &error))?;
+    let _hold = Hold::take(&path, Duration::MAX)?;
     let Some(active) = loops.read()?.active.into_iter().find(|one| one.id == seen.id) else {
         // The same stop, reported twice, has just ended the loop.
         let _ = std::fs::remove_file(&path);

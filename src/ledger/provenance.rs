@@ -6,6 +6,7 @@ use super::Entry;
 use crate::error::Result;
 use crate::git::{self, Git};
 use crate::journal;
+use crate::process::variable;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -94,8 +95,4 @@ impl Subject {
             verification_digest: journal::digest(&results)?.to_string(),
         })
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -35,7 +35,6 @@ pub(crate) struct Job {
     input: Option<Vec<u8>>,
     timeout: Option<Duration>,
     keep: usize,
-    interruptible: bool,
 }
 
 /// Why a job ended.
@@ -69,7 +68,7 @@ impl Finished {
 
 impl Job {
     pub(crate) fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { command: Command::new(program), input: None, timeout: None, keep: 1 << 20, interruptible: true }
+        Self { command: Command::new(program), input: None, timeout: None, keep: 1 << 20 }
     }
 
     /// A line for the platform's shell.
@@ -124,12 +123,6 @@ impl Job {
         self
     }
 
-    /// Lets a short job finish after Ctrl-C, so that the interruption itself can be recorded.
-    pub(crate) fn uninterruptible(mut self) -> Self {
-        self.interruptible = false;
-        self
-    }
-
     pub(crate) fn run(self) -> Result<Finished> {
         self.stream(|_, _| {})
     }
@@ -170,7 +163,7 @@ impl Job {
             }
             if let Some(status) = tree.try_wait().map_err(|error| cannot_run(&program, &error))? {
                 break End::Exited(exit_code(status));
-            } else if self.interruptible && interrupted() {
+            } else if interrupted() {
                 break End::Interrupted;
             } else if self.timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
                 break End::TimedOut;
@@ -191,6 +184,11 @@ impl Job {
 /// The program that running `name` would start, if there is one on PATH.
 pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
     which::which(name).ok()
+}
+
+/// An environment variable, unless it is empty, as those that a pipeline leaves unset often are.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
 }
 
 fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::trees::{Snapshot, Trees};
 use crate::error::{Error, Result};
 use crate::git::Git;
+use crate::process::variable;
 
 /// Where CI systems name a pull request's target: GitHub, GitLab, Bitbucket, Buildkite, Azure and Jenkins.
 const TARGET_VARIABLES: &[&str] = &[
@@ -57,7 +58,6 @@ impl Base {
 
     /// A target that is named but was not fetched is an error: falling back to HEAD would hide the whole change.
     fn pull_request_target(git: &Git) -> Result<Option<Self>> {
-        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let Some((source, branch)) = TARGET_VARIABLES.iter().find_map(|name| Some((name, variable(name)?))) else {
             return Ok(None);
         };

@@ -295,12 +295,12 @@ impl Trial<'_> {
     }
 }
 
-/// The rules may come from a file other than the project's own, which then does not name their state file.
 /// The tree that judging by `rules` would now be about.
 pub(crate) fn working_hash(trees: &Trees, rules: &Rules) -> Result<String> {
     trees.hash(&working(trees, rules)?)
 }
 
+/// The rules may come from a file other than the project's own, which then does not name their state file.
 fn working(trees: &Trees, rules: &Rules) -> Result<Snapshot> {
     let mut snapshot = trees.working()?;
     snapshot.state_files.extend(trees.state_file(&rules.spec));

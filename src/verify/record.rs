@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::fs::{Root, Text};
 use crate::ledger::Ledger;
 use crate::project::records;
+use crate::text::one_line;
 
 /// Where a loop stands against its limit, this run included.
 #[derive(Clone, Copy, Debug)]
@@ -56,8 +57,7 @@ fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
         file.lock()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
-        let lossy = |_| Text { content: String::from_utf8_lossy(&bytes).into_owned(), ..Text::default() };
-        let mut text = Text::decode(&bytes, name).unwrap_or_else(lossy);
+        let mut text = Text::decode_lossily(&bytes);
         let opening = match text.content.as_str() {
             "" => records::new_state_file(spec),
             content if content.ends_with('\n') => String::new(),
@@ -77,6 +77,6 @@ fn state_line(verdict: &Verdict) -> String {
         [only] => only.message.clone(),
         [first, rest @ ..] => format!("{} (and {} more)", first.message, rest.len()),
     };
-    let what = what.split_whitespace().collect::<Vec<_>>().join(" ");
+    let what = one_line(&what);
     format!("- {} {}: {what} [entry {}]\n", clock::display(entry.timestamp), verdict.word(), short(&entry.hash))
 }

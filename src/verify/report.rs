@@ -8,6 +8,7 @@ use crate::clock;
 use crate::error::Result;
 use crate::fs::Root;
 use crate::ledger::{Entry, RulesSource, Violation, Weakening};
+use crate::text::{fenced, one_line};
 
 const LINES_OF_A_FAILURE: usize = 200;
 const LINES_OF_A_PASS: usize = 20;
@@ -31,9 +32,8 @@ fn render(spec: &Loop, verdict: &Verdict) -> String {
     for (check, output) in verdict.checks() {
         let lines = last_lines(output, if check.succeeded() { LINES_OF_A_PASS } else { LINES_OF_A_FAILURE });
         let transcript = format!("$ {}\n{}", check.command, lines.join("\n"));
-        let fence = "`".repeat(longest_run_of_backticks(&transcript).max(2) + 1);
         page += &format!("\n### {} {} ({})\n\n", escape(&check.label()), check.outcome(), check.duration());
-        page += &format!("{fence}text\n{}\n{fence}\n", transcript.trim_end());
+        page += &(fenced("text", transcript.trim_end()) + "\n");
     }
     match spec.checks.len().saturating_sub(verdict.outputs.len()) {
         _ if verdict.outputs.is_empty() => page += "\nNone ran.\n",
@@ -83,7 +83,7 @@ fn bullets(items: impl IntoIterator<Item = String>) -> String {
 
 /// Text on one line that Markdown will show as it is. Code in backticks stays code.
 pub(crate) fn escape(text: &str) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = one_line(text);
     let has_code = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
     let (mut escaped, mut in_code) = (String::new(), false);
     for c in text.chars() {
@@ -95,10 +95,6 @@ pub(crate) fn escape(text: &str) -> String {
         escaped.push(c);
     }
     escaped
-}
-
-fn longest_run_of_backticks(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -1,9 +1,13 @@
 //! What judging found, and the words in which people and agents are told.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::unseen::HIDDEN;
+use crate::budget;
 use crate::ledger::{CommandResult, Entry, Failure, Violation, Weakening};
+use crate::text::one_line;
 
 /// How many names a sentence lists before it counts the rest.
 const LISTED: usize = 5;
@@ -65,7 +69,7 @@ impl CommandResult {
 
     /// Its name, or else its command on one line.
     pub(crate) fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| self.command.split_whitespace().collect::<Vec<_>>().join(" "))
+        self.name.clone().unwrap_or_else(|| one_line(&self.command))
     }
 
     pub(crate) fn outcome(&self) -> String {
@@ -80,7 +84,7 @@ impl CommandResult {
     pub(crate) fn duration(&self) -> String {
         match self.duration_ms / 1000 {
             seconds @ 0..60 => format!("{seconds}.{}s", self.duration_ms % 1000 / 100),
-            seconds => format!("{}m {}s", seconds / 60, seconds % 60),
+            seconds => budget::span(Duration::from_secs(seconds)),
         }
     }
 }

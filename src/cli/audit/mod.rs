@@ -59,7 +59,7 @@ impl Period {
 }
 
 fn headline(total: &Tally) -> String {
-    let runs = count(usize::try_from(total.runs).unwrap_or(usize::MAX), "run");
+    let runs = count(total.runs, "run");
     let rate = style(page::percent(total.pass_rate)).bold();
     let period = total.first_run.zip(total.last_run).map(|(first, last)| (clock::display(first), clock::display(last)));
     let signed = match (total.attested, total.claimed) {

@@ -198,7 +198,7 @@ fn complaint(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let places = ["/error/message", "/error", "/message", "/detail"];
     let said = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
-    said.replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ")
+    crate::text::one_line(said)
 }
 
 fn is_about_length(said: &str) -> bool {

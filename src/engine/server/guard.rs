@@ -10,7 +10,7 @@ use crate::engine::Request;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::Git;
-use crate::process::End;
+use crate::process::{End, undisturbed};
 use crate::shell;
 
 /// The most that a model may write to one file, and in one turn.
@@ -130,7 +130,7 @@ impl<'a> Guard<'a> {
         let path = self.root.path().join(file);
         let folder = path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(self.root.path());
         let below = Path::new(".").join(path.strip_prefix(folder).unwrap_or(&path));
-        let asked = Git::at(folder).job(["check-ignore", "--quiet", "--"]).args([below]).uninterruptible().run();
+        let asked = undisturbed(|| Git::at(folder).job(["check-ignore", "--quiet", "--"]).args([below]).run());
         !asked.is_ok_and(|finished| finished.end == End::Exited(1))
     }
 }

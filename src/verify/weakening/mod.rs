@@ -68,7 +68,7 @@ fn in_tests(trees: &Trees, changes: &[Change], commands: &[Vec<String>]) -> Resu
     let outlines = |side: fn(&Change) -> Option<&Object>| -> Vec<Outline> {
         let outline = |&(change, (language, _)): &(&Change, (&'static Language, bool))| {
             let object = side(change).filter(|object| matches!(object.mode, Mode::File | Mode::Executable))?;
-            Some(Outline::of(&change.name, language, &text(contents.get(&object.id)?)))
+            Some(Outline::of(&change.name, language, &Text::decode_lossily(contents.get(&object.id)?).content))
         };
         sources.iter().filter_map(outline).collect()
     };
@@ -80,11 +80,6 @@ fn in_tests(trees: &Trees, changes: &[Change], commands: &[Vec<String>]) -> Resu
 fn language_of(trees: &Trees, path: &GitPath) -> Option<(&'static Language, bool)> {
     let inside = path.below(&trees.folder)?;
     Some((Language::of(&inside.lossy())?, language::is_test_path(&inside.lossy())))
-}
-
-/// A stray byte must not put a file out of reach.
-fn text(bytes: &[u8]) -> String {
-    Text::decode(bytes, "").map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), |text| text.content)
 }
 
 pub(super) fn weakening(kind: &str, file: &str, line: Option<usize>, message: impl Into<String>) -> Weakening {

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
-use super::text;
 use crate::error::Result;
+use crate::fs::Text;
 use crate::scan::{self, Definition};
 use crate::shell;
 use crate::verify::trees::{Snapshot, Trees};
@@ -48,7 +48,7 @@ impl<'a> Side<'a> {
     pub(super) fn read(&self, path: &str) -> Option<String> {
         let read = || {
             let bytes = self.trees.read(self.snapshot, &self.trees.path(path))?;
-            Ok(bytes.map(|bytes| text(&bytes).replace("\r\n", "\n")))
+            Ok(bytes.map(|bytes| Text::decode_lossily(&bytes).content.replace("\r\n", "\n")))
         };
         self.texts.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone().ok().flatten()
     }

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::ledger::Weakening;
 use crate::scan::Definition;
 use crate::shell;
+use crate::text::one_line;
 use crate::verify::trees::{Change, Snapshot, Trees};
 
 pub(super) const KIND: &str = "check-changed";
@@ -35,7 +36,7 @@ pub(super) fn changed(
     let packages: Vec<&str> = edited.filter_map(|change| change.name.strip_suffix("/package.json")).collect();
     let (mut found, mut commands) = (Vec::new(), Vec::new());
     for check in checks {
-        let label = check.name.as_deref().unwrap_or(&check.command).split_whitespace().collect::<Vec<_>>().join(" ");
+        let label = one_line(check.name.as_deref().unwrap_or(&check.command));
         let (mut before, mut after) = (old.reach(&check.command), new.reach(&check.command));
         for line in in_each_package(&before.commands, &packages) {
             before.extend(old.reach(&line));

@@ -4,48 +4,38 @@
 //! The command line is this crate's interface. To read loop files or render outputs from Rust, use `loopgen-ir` and
 //! `loopgen-adapters`.
 
-// Layers, lowest first. A module uses only those above it in this list; see docs/architecture.md.
-
+// docs/architecture.md orders these in layers.
+mod attest;
+mod audit;
 mod budget;
+mod builder;
+mod catalog;
+mod cli;
 mod clock;
+mod demo;
+mod doctor;
+mod drafter;
+mod engine;
 mod error;
 mod fs;
-mod hash;
-mod journal;
-mod page;
-mod process;
-mod shell;
-mod text;
-
-mod git;
-
-mod team;
-
-mod catalog;
-mod demo;
-mod scan;
-
-mod attest;
 mod gate;
-mod ledger;
-mod project;
-
-mod engine;
-mod plan;
-mod verify;
-
-mod audit;
-mod doctor;
-
-mod builder;
-mod drafter;
-mod hook;
-mod workflow;
-
+mod git;
 mod goal;
-
-mod cli;
+mod hash;
+mod hook;
+mod journal;
+mod ledger;
+mod page;
+mod plan;
+mod process;
+mod project;
+mod scan;
+mod shell;
+mod team;
+mod text;
+mod verify;
 mod web;
+mod workflow;
 
 #[cfg(any(test, fuzzing))]
 mod fuzz;

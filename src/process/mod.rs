@@ -6,6 +6,7 @@ mod hold;
 mod interrupt;
 mod marked;
 mod scope;
+mod tail;
 mod tree;
 
 use std::ffi::{OsStr, OsString};
@@ -20,6 +21,7 @@ pub(crate) use detach::Detached;
 pub(crate) use hold::Hold;
 pub(crate) use interrupt::{Shield, interrupted};
 pub(crate) use scope::{Scope, undisturbed};
+pub(crate) use tail::Tail;
 use tree::Tree;
 
 use crate::error::{Error, Result};
@@ -216,41 +218,6 @@ fn exit_code(status: ExitStatus) -> i32 {
         return 128 + signal;
     }
     status.code().unwrap_or(1)
-}
-
-/// The last bytes of a stream.
-pub(crate) struct Tail {
-    bytes: Vec<u8>,
-    limit: usize,
-    seen: usize,
-}
-
-impl Tail {
-    pub(crate) fn new(limit: usize) -> Self {
-        Self { bytes: Vec::new(), limit, seen: 0 }
-    }
-
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
-        self.seen = self.seen.saturating_add(bytes.len());
-        self.bytes.extend_from_slice(bytes);
-        // Trimming only at twice the limit keeps the copying linear.
-        if self.bytes.len() > self.limit.saturating_mul(2) {
-            self.trim();
-        }
-    }
-
-    pub(crate) fn overflowed(&self) -> bool {
-        self.seen > self.limit
-    }
-
-    pub(crate) fn finish(mut self) -> Vec<u8> {
-        self.trim();
-        self.bytes
-    }
-
-    fn trim(&mut self) {
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.limit));
-    }
 }
 
 #[cfg(all(test, unix))]

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use console::style;
 
-use super::{Period, listed, plain, verdict};
+use super::Period;
+use super::show::{listed, plain, verdict};
 use crate::audit::{self, Finding, Requirements};
 use crate::cli::Answer;
 use crate::cli::attest::TrustArgs;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Period, headline, tallies};
+use super::Period;
+use super::show::{headline, tallies};
 use crate::cli::Answer;
 use crate::cli::attest::TrustArgs;
 use crate::cli::console::Console;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{Period, explained, listed, problems, verdict};
+use super::Period;
+use super::show::{explained, listed, problems, verdict};
 use crate::audit::{self, Attestations, Integrity};
 use crate::cli::Answer;
 use crate::cli::attest::TrustArgs;

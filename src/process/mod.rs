@@ -9,11 +9,11 @@ mod scope;
 mod tail;
 mod tree;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 pub(crate) use attended::{browse, edit};
@@ -28,8 +28,10 @@ use crate::error::{Error, Result};
 
 /// How often a quiet job is checked for an exit, its deadline and Ctrl-C.
 const POLL: Duration = Duration::from_millis(10);
-/// How long to wait for the last output when something that has left the process group still holds the pipes.
-const DRAIN: Duration = Duration::from_millis(250);
+/// When something that has left the process group still holds the pipes, the last output is awaited until this many
+/// polls in a row bring none, and for this many in all, which is far more than a pipe and the queue can hold.
+const QUIET_POLLS: usize = 25;
+const LAST_POLLS: usize = 500;
 
 /// A program to run.
 pub(crate) struct Job {
@@ -177,8 +179,7 @@ impl Job {
             tree.end();
         }
 
-        let deadline = Instant::now() + DRAIN * 20;
-        std::iter::from_fn(|| chunks.recv_timeout(DRAIN).ok()).take_while(|_| Instant::now() < deadline).for_each(take);
+        drain(&chunks, take);
         Ok(Finished { end, stdout: stdout.finish(), stderr: stderr.finish(), duration: started.elapsed() })
     }
 }
@@ -207,7 +208,22 @@ fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: Syn
     });
 }
 
-fn cannot_run(program: &OsString, error: &io::Error) -> Error {
+/// Polls are counted instead of time, so that a stalled machine or a slow `take` cannot cut a job's output short.
+fn drain<T>(chunks: &Receiver<T>, mut take: impl FnMut(T)) {
+    let mut quiet = 0;
+    for _ in 0..LAST_POLLS {
+        match chunks.recv_timeout(POLL) {
+            Ok(chunk) => {
+                quiet = 0;
+                take(chunk);
+            }
+            Err(RecvTimeoutError::Timeout) if quiet < QUIET_POLLS => quiet += 1,
+            Err(_) => return,
+        }
+    }
+}
+
+fn cannot_run(program: &OsStr, error: &io::Error) -> Error {
     let failure = Error::io("run", program, error);
     if error.kind() == io::ErrorKind::NotFound { failure.help("install it, or add it to PATH") } else { failure }
 }
@@ -242,6 +258,19 @@ mod tests {
     #[test]
     fn a_background_process_does_not_hold_up_the_job() {
         assert!(Job::shell("sleep 1000 & exit 0").run().unwrap().succeeded());
+    }
+
+    #[test]
+    fn a_daemon_that_holds_the_pipes_neither_costs_output_nor_holds_up_the_job() {
+        let (daemon, chunks) = mpsc::channel();
+        let mut taken = Vec::new();
+        (0..100).for_each(|chunk| daemon.send(chunk).unwrap());
+        drain(&chunks, |chunk| taken.push(chunk));
+        assert_eq!(taken, Vec::from_iter(0..100));
+
+        daemon.send(0).unwrap();
+        drain(&chunks, |chunk| daemon.send(chunk + 1).unwrap());
+        assert_eq!(chunks.try_recv(), Ok(LAST_POLLS));
     }
 
     #[cfg(target_os = "linux")]

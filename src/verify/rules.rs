@@ -4,14 +4,14 @@ use std::path::Path;
 
 use loopgen_ir::{Loop, OnWeakening, Project, paths, suggest};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::base::Base;
 use super::trees::Trees;
 use crate::error::{Error, Result};
 use crate::git::GitPath;
 use crate::ledger::RulesSource;
-use crate::{fs, hash, project};
+use crate::{fs, journal, project};
 
 const TRUST: &str = "commit the edit on the base first, or pass `--trust-working-copy`";
 
@@ -84,7 +84,7 @@ impl Rules {
         }
         let mut rules = Self::new(&name, choose(&ours, wanted)?.clone(), RulesSource::Base)?;
         let id = rules.spec.id.clone();
-        let edited = in_base(&id).map(|original| differences(original, &rules.spec)).transpose()?;
+        let edited = in_base(&id).map(|original| differences(original, &rules.spec));
         // A loop that takes the place of another may be that loop under a new name.
         let replaced = same_file.iter().flat_map(|project| &project.loops);
         let replaced: Vec<&Loop> = replaced.filter(|old| ours.find_loop(&old.id).is_none()).collect();
@@ -128,27 +128,35 @@ pub(crate) fn add_deny_lists(new: &mut Loop, base: &Project) {
     }
 }
 
-/// Identifies what a loop means, however its file is laid out.
+/// Identifies what a loop means, however its file is laid out and whichever version of loopgen reads it.
 pub(crate) fn loop_hash(spec: &Loop) -> Result<String> {
-    serde_json_canonicalizer::to_vec(&meaning(spec)?).map(hash::sha256).map_err(|error| unhashable(spec, &error))
+    Ok(journal::digest(&meaning(spec))?.to_string())
 }
 
 /// A loop without its adapters: which agents it is compiled for has no bearing on a verdict.
-fn meaning(spec: &Loop) -> Result<Map<String, Value>> {
-    let mut keys: Map<String, Value> =
-        serde_json::to_value(spec).and_then(serde_json::from_value).map_err(|error| unhashable(spec, &error))?;
-    keys.shift_remove("adapters");
-    Ok(keys)
+fn meaning(spec: &Loop) -> Value {
+    let mut meaning = json!(spec);
+    meaning["adapters"].take();
+    drop_unset(&mut meaning);
+    meaning
 }
 
-fn unhashable(spec: &Loop, error: &serde_json::Error) -> Error {
-    Error::new(format!("cannot hash the loop `{}`: {error}", spec.id))
+/// A key that a later version adds then leaves the hash of a loop that does not use it, and so its evidence, alone.
+fn drop_unset(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_unset),
+        Value::Object(keys) => keys.retain(|_, inner| {
+            drop_unset(inner);
+            ![Value::Null, json!(false), json!([]), json!({})].contains(inner)
+        }),
+        _ => {}
+    }
 }
 
 /// The keys in which two loops differ.
-fn differences(old: &Loop, new: &Loop) -> Result<Vec<String>> {
-    let old = meaning(old)?;
-    Ok(meaning(new)?.into_iter().filter(|(key, value)| old.get(key) != Some(value)).map(|(key, _)| key).collect())
+fn differences(old: &Loop, new: &Loop) -> Vec<String> {
+    let (all, old, new) = (json!(new), meaning(old), meaning(new));
+    all.as_object().into_iter().flat_map(Map::keys).filter(|key| old[key] != new[key]).cloned().collect()
 }
 
 fn choose<'a>(project: &'a Project, wanted: Option<&str>) -> Result<&'a Loop> {
@@ -186,4 +194,30 @@ fn base_files(trees: &Trees, base: &Base, path: Option<&GitPath>) -> Result<(Opt
     let own = trees.path(paths::LOOP_FILE);
     let load = |path: Option<&GitPath>| path.map_or(Ok(None), |path| trees.loop_file_at(&snapshot, path, &base.name));
     Ok((load(path)?, load(Some(&own).filter(|own| path != Some(own)))?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn only_loop(more: &str) -> Loop {
+        let text = format!("version: 1\nloops: [{{ id: a, goal: G, verification: {{ commands: [make], {more} }} }}]");
+        project::parse("test", &text).unwrap().project.loops.remove(0)
+    }
+
+    /// If this fails, an upgrade would void every recorded run.
+    #[test]
+    fn the_hash_of_a_loop_is_the_same_in_every_version() {
+        assert_eq!(
+            loop_hash(&only_loop("")).unwrap(),
+            "f2554bd5285d4f95a08930629496cd397aa326442d0630f412471f6460b64d6c"
+        );
+    }
+
+    #[test]
+    fn switching_a_key_off_is_a_difference() {
+        let (on, off) = (only_loop(""), only_loop("makerChecker: false"));
+        assert_eq!([differences(&on, &off), differences(&off, &on)], [["makerChecker"]; 2]);
+        assert_ne!(loop_hash(&on).unwrap(), loop_hash(&off).unwrap());
+    }
 }

@@ -129,11 +129,20 @@ fn conflict_markers_are_named_with_the_way_out() {
 }
 
 #[test]
-fn a_ledger_that_was_saved_as_utf_16_says_so() {
-    let sandbox = Sandbox::new();
-    let text = format!("\u{feff}{}", old_ledger());
-    sandbox.write(LEDGER, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+fn a_ledger_that_was_saved_as_utf_16_says_so_and_is_left_alone() {
+    let sandbox = project();
+    let bytes: Vec<u8> = format!("\u{feff}{}", old_ledger()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write(LEDGER, &bytes);
     loopgen(&sandbox, "audit verify").exits(1).says("audit.jsonl:1: the line is not UTF-8");
+    loopgen(&sandbox, "run fix").exits(2).says("audit.jsonl is UTF-16");
+    assert_eq!(sandbox.tree()[LEDGER], bytes);
+}
+
+#[test]
+fn a_summary_says_what_to_do_about_an_entry_that_it_cannot_read() {
+    let mut entry = old_entry(1, "fix", "ann", true);
+    entry["iterations"] = "one".into();
+    loopgen(&Sandbox::with(&[(LEDGER, &chained([entry]))]), "audit summary").exits(0).says("help: upgrade loopgen");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::Period;
-use super::show::{headline, tallies};
+use super::show::{headline, plain, tallies};
 use crate::cli::Answer;
 use crate::cli::attest::TrustArgs;
 use crate::cli::console::Console;
@@ -26,8 +26,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let (root, verifier) = (project::find(args.dir.as_deref())?, args.trust.verifier_if_possible()?);
     let (summary, ledger) = audit::summarize(&root, args.period.start()?, verifier.as_ref())?;
     if let Some(problem) = ledger.problems.first() {
-        let (place, message) = (&problem.place, super::plain(&problem.message));
-        console.warn(format_args!("these figures may be wrong; see `loopgen audit verify`\n{place}: {message}"));
+        let (place, message, help) = (&problem.place, plain(&problem.message), &problem.help);
+        console.warn(format_args!("these figures may be wrong\n{place}: {message}\nhelp: {help}"));
     }
     let mut value = json!(summary);
     value["intact"] = ledger.intact.into();

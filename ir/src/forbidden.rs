@@ -4,6 +4,8 @@ use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
+use crate::names::check_typography;
+
 /// Changing this list changes what existing files mean.
 const USUAL: &[&str] = &[
     ".env",
@@ -96,6 +98,13 @@ pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
     if body.as_bytes().windows(2).any(|pair| pair[0] == b'\\' && pair[1].is_ascii_alphanumeric()) {
         return Err("separate folders with `/`, on Windows too".into());
     }
+    if body.match_indices(", ").any(|(at, _)| !body[..at].ends_with('\\')) {
+        return Err("give each pattern as an item of its own; write `\\,` for a comma in a name".into());
+    }
+    if body.starts_with(char::is_whitespace) {
+        return Err("remove the space at its start".into());
+    }
+    check_typography(body)?;
     let mut builder = GitignoreBuilder::new("");
     builder.add_line(None, &normalise(pattern)).map(drop).map_err(|error| error.to_string())
 }

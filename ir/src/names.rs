@@ -30,6 +30,28 @@ pub(crate) fn check_command_name(name: &str) -> Result<(), String> {
     if valid { Ok(()) } else { Err("use letters, digits and `-_:.`, such as `test` or `test:e2e`".into()) }
 }
 
+/// Refuses what a word processor or a web page puts in a rule that is copied from it. Such a rule matches nothing.
+pub(crate) fn check_typography(rule: &str) -> Result<(), String> {
+    if rule.starts_with(['“', '”', '„', '‘', '’']) {
+        return Err("write straight quotes instead of curly ones".into());
+    }
+    if rule.contains(['\u{200b}', '\u{2060}', '\u{feff}']) {
+        return Err("it holds an invisible character: type it again".into());
+    }
+    Ok(())
+}
+
+/// Like [`check_typography`], for a command whose words and flags are to be recognised.
+pub(crate) fn check_ban(command: &str) -> Result<(), String> {
+    if command.split(' ').any(|word| word.starts_with(['–', '—']) && word.chars().count() > 1) {
+        return Err("start a flag with `-` or `--`, not with a long dash".into());
+    }
+    if command.trim().contains(['\u{a0}', '\u{202f}']) {
+        return Err("it holds a no-break space: type it again".into());
+    }
+    check_typography(command)
+}
+
 /// A path that loopgen may write: relative, with `/`, and neither above the project nor inside `.git`.
 pub fn check_relative_path(path: &str) -> Result<(), String> {
     if path.contains(['\\', ':']) || path.contains(char::is_control) {

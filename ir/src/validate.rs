@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::forbidden::check_pattern;
-use crate::names::check_command_name;
+use crate::names::{check_ban, check_command_name};
 use crate::spec::{
     Loop, LoopFile, MAX_CONTEXT_SIZE, MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, MIN_CONTEXT_SIZE, Model, Permissions,
     StopCriteria,
@@ -130,6 +130,15 @@ impl<'a> Findings<'a> {
         commands.iter().enumerate().for_each(|(index, command)| self.command(&list.index(index), command));
     }
 
+    fn bans(&mut self, list: &Path, bans: &[String]) {
+        self.commands(list, bans);
+        for (index, ban) in bans.iter().enumerate() {
+            if let Err(rule) = check_ban(ban) {
+                self.error(&list.index(index), format!("`{}` would never match a command", ban.escape_debug()), rule);
+            }
+        }
+    }
+
     fn adapters(&mut self, owner: &Path, named: Option<&[String]>, known: Option<&[&str]>) {
         let Some(known) = known else { return };
         for (index, id) in named.into_iter().flatten().enumerate() {
@@ -171,7 +180,7 @@ impl<'a> Findings<'a> {
     }
 
     pub(crate) fn policy(&mut self, path: &Path, policy: &Policy) {
-        self.commands(&path.key("bannedCommands"), &policy.banned_commands);
+        self.bans(&path.key("bannedCommands"), &policy.banned_commands);
         self.limits(&path.key("budgetCeiling"), &policy.budget_ceiling);
     }
 
@@ -203,7 +212,7 @@ impl<'a> Findings<'a> {
                 self.warnings.push(warning.help("put it after the pattern that it narrows, in the same list"));
             }
         }
-        self.commands(&path.key("bannedCommands"), &permissions.banned_commands);
+        self.bans(&path.key("bannedCommands"), &permissions.banned_commands);
         self.commands(&path.key("allowedCommands"), permissions.allowed_commands.as_deref().unwrap_or_default());
     }
 }

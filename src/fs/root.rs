@@ -50,8 +50,10 @@ impl Root {
     ///
     /// Links are followed even where they dangle, since a write would follow them too.
     pub(crate) fn locate(&self, path: &Path) -> Result<Option<String>> {
-        let real = follow(self.0.clone(), path, &mut 0)
-            .ok_or_else(|| Error::new(format!("{} is a loop of links", path.display())).help("remove one of them"))?;
+        let real = follow(self.0.clone(), path, &mut 0).ok_or_else(|| {
+            Error::new(format!("{} leads through more than {MAX_LINKS} links", path.display()))
+                .help("look for a loop, and remove one of them")
+        })?;
         let inside = real.strip_prefix(&self.0).ok();
         Ok(inside.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")))
     }

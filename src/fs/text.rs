@@ -23,6 +23,7 @@ impl Text {
     pub(crate) fn decode(bytes: &[u8], name: &str) -> Result<Self> {
         let (encoding, content) = match bytes {
             [0xef, 0xbb, 0xbf, rest @ ..] => (Encoding::Utf8WithMark, utf8(rest)),
+            [0xff, 0xfe, 0, 0, ..] => (Encoding::Utf8, Err("is UTF-32".into())),
             [0xff, 0xfe, rest @ ..] => (Encoding::Utf16Little, utf16(rest, u16::from_le_bytes)),
             [0xfe, 0xff, rest @ ..] => (Encoding::Utf16Big, utf16(rest, u16::from_be_bytes)),
             [0, _, ..] | [_, 0, ..] => (Encoding::Utf8, Err("is binary, or UTF-16 without a byte order mark".into())),

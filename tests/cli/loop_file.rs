@@ -136,7 +136,41 @@ fn every_field_of_every_schema_has_a_description() {
 fn an_alias_bomb_is_refused() {
     let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "));
     let bomb = format!("version: 1\na0: &a0 [x, x]\n{}", (1..12).map(level).collect::<String>());
-    project(&bomb).run(&["check"]).exits(2).says("too large once its aliases are expanded");
+    project(&bomb).run(&["check"]).exits(2).says("the limit is 100000 values, with aliases expanded");
+}
+
+#[test]
+fn a_rule_that_was_pasted_so_that_it_matches_nothing_is_refused() {
+    let preview = |key: &str, rule: &str| {
+        project(&format!("{ONE_LOOP}    permissions:\n      {key}:\n        - {rule}\n")).run(&["preview", "--stat"])
+    };
+    for (key, rule, help) in [
+        ("forbiddenPaths", ".env, *.pem", "an item of its own"),
+        ("forbiddenPaths", "“*.pem”", "straight quotes"),
+        ("forbiddenPaths", "\u{200b}.env", "invisible character"),
+        ("forbiddenPaths", "\u{a0}.env", "the space at its start"),
+        ("bannedCommands", "git push –force", "long dash"),
+        ("bannedCommands", "git\u{a0}push", "no-break space"),
+        ("bannedCommands", "‘rm -rf’", "straight quotes"),
+    ] {
+        preview(key, rule).exits(2).says("would never match").says(help);
+    }
+    preview("forbiddenPaths", r"Ann’s keys\, old/{a,b} – 2.txt").exits(0);
+    preview("bannedCommands", "rm 'notes – old'").exits(0);
+}
+
+#[test]
+fn what_cannot_be_seen_in_an_editor_is_named() {
+    let utf32 = format!("\u{feff}{ONE_LOOP}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+    for (bytes, cause) in [
+        (utf32, "is UTF-32"),
+        (ONE_LOOP.replace("loops:", "\0loops:").into_bytes(), "control character on line 5"),
+        (format!("{ONE_LOOP}x: {}", "[".repeat(65)).into_bytes(), "more than 64 levels"),
+    ] {
+        let sandbox = project("");
+        sandbox.write(LOOP_FILE, bytes);
+        sandbox.run(&["check"]).exits(2).says(cause);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, UserMessageFormatter};
 
 use super::tree::{Node, Value, span};
-use super::{Document, MAX_NODES, Path};
+use super::{Document, MAX_DEPTH, MAX_NODES, Path};
 use crate::{Diagnostic, Position, suggest};
 
 pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
@@ -59,14 +59,15 @@ pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
             here("the file holds more than one YAML document".into()).help("remove the `---` line and merge the two")
         }
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
-            here("the file is nested too deeply".into()).help("no valid file is; look for unclosed brackets")
+            here(format!("the file is nested more than {MAX_DEPTH} levels deep"))
+                .help("no valid file is; look for unclosed brackets")
         }
         Error::Budget { .. }
         | Error::AliasReplayLimitExceeded { .. }
         | Error::AliasExpansionLimitExceeded { .. }
         | Error::AliasReplayStackDepthExceeded { .. } => {
-            here("the file is too large once its aliases are expanded".into())
-                .help(format!("the limit is {MAX_NODES} values; remove aliases that repeat other aliases"))
+            here(format!("the file is too large: the limit is {MAX_NODES} values, with aliases expanded"))
+                .help("shorten it, or remove aliases that repeat other aliases")
         }
         _ => here(format!("invalid YAML: {}", parser_message(error))).help(syntax_hint(document.text)),
     }
@@ -75,11 +76,12 @@ pub(super) fn explain(document: &Document<'_>, error: &Error) -> Diagnostic {
 /// The likeliest cause of a syntax error. The parser often stumbles only a line or two after it.
 fn syntax_hint(text: &str) -> String {
     type Sign = fn(&str) -> bool;
-    let causes: [(Sign, &str); 4] = [
+    let causes: [(Sign, &str); 5] = [
         (|line| line.starts_with("<<<<<<<"), "resolve the merge conflict that starts"),
         (|line| line.starts_with("```"), "remove the Markdown fence"),
         (|line| line.trim_start_matches(' ').starts_with(['\t', '\u{a0}']), "indent with plain spaces"),
         (|line| line.contains(":\u{a0}"), "replace the no-break space after the colon"),
+        (|line| line.contains(|c: char| c.is_control() && !"\t\r".contains(c)), "remove the control character"),
     ];
     let found =
         causes.iter().find_map(|(sign, fix)| Some(format!("{fix} on line {}", text.lines().position(sign)? + 1)));

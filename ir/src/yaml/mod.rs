@@ -17,6 +17,7 @@ use crate::{Diagnostic, Position};
 
 /// The most values that a file may hold once its aliases are expanded.
 const MAX_NODES: usize = 100_000;
+const MAX_DEPTH: usize = 64;
 
 /// Parser settings for any YAML that loopgen reads: YAML 1.2 booleans, and a bound on alias expansion.
 #[doc(hidden)]
@@ -26,7 +27,7 @@ pub fn options() -> serde_saphyr::Options {
         local_tags_as_maps: true,
         leading_zero_numbers_as_strings: true,
         with_snippet: false,
-        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_nodes: MAX_NODES },
+        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_nodes: MAX_NODES, max_depth: MAX_DEPTH },
     }
 }
 

@@ -21,7 +21,7 @@ mod tests;
 mod writer;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
@@ -93,12 +93,6 @@ impl<E> Journal<E> {
         self.place.refuse_special_file()?;
         let file = writer::open(&self.place.path).map_err(|error| self.place.error("write", &error))?;
         file.lock().map_err(|error| self.place.error("lock", &error))?;
-        // One line of UTF-8 more, and no editor could convert the file back.
-        let mut mark = [0; 2];
-        if (&file).read_exact(&mut mark).is_ok() && matches!(mark, [0xff, 0xfe] | [0xfe, 0xff]) {
-            return Err(Error::new(format!("{} is UTF-16, so nothing can be added to it", self.place.name))
-                .help("save it as UTF-8"));
-        }
         Ok(Writer::new(Reader::new(Some(file), self.place.clone())))
     }
 }

@@ -79,6 +79,12 @@ impl<E: Serialize> Writer<E> {
     }
 
     fn tail(&self, bytes: u64) -> Result<Tail> {
+        // One line of UTF-8 more, and no editor could convert the file back.
+        let mut mark = [0; 2];
+        if self.bytes()?.read_exact(&mut mark).is_ok() && matches!(mark, [0xff, 0xfe] | [0xfe, 0xff]) {
+            let message = format!("{} is UTF-16, so nothing can be added to it", self.place.name);
+            return Err(Error::new(message).help("save it as UTF-8"));
+        }
         let lines = self.backwards()?;
         let limit = lines.length.saturating_sub(bytes);
         let mut tail = Tail { parent: None, keep: lines.length, torn: Vec::new() };

@@ -6,13 +6,14 @@ mod hold;
 mod interrupt;
 mod marked;
 mod scope;
+mod tail;
 mod tree;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 pub(crate) use attended::{browse, edit};
@@ -20,14 +21,17 @@ pub(crate) use detach::Detached;
 pub(crate) use hold::Hold;
 pub(crate) use interrupt::{Shield, interrupted};
 pub(crate) use scope::{Scope, undisturbed};
+pub(crate) use tail::Tail;
 use tree::Tree;
 
 use crate::error::{Error, Result};
 
 /// How often a quiet job is checked for an exit, its deadline and Ctrl-C.
 const POLL: Duration = Duration::from_millis(10);
-/// How long to wait for the last output when something that has left the process group still holds the pipes.
-const DRAIN: Duration = Duration::from_millis(250);
+/// When something that has left the process group still holds the pipes, the last output is awaited until this many
+/// polls in a row bring none, and for this many in all, which is far more than a pipe and the queue can hold.
+const QUIET_POLLS: usize = 25;
+const LAST_POLLS: usize = 500;
 
 /// A program to run.
 pub(crate) struct Job {
@@ -35,7 +39,6 @@ pub(crate) struct Job {
     input: Option<Vec<u8>>,
     timeout: Option<Duration>,
     keep: usize,
-    interruptible: bool,
 }
 
 /// Why a job ended.
@@ -69,7 +72,7 @@ impl Finished {
 
 impl Job {
     pub(crate) fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { command: Command::new(program), input: None, timeout: None, keep: 1 << 20, interruptible: true }
+        Self { command: Command::new(program), input: None, timeout: None, keep: 1 << 20 }
     }
 
     /// A line for the platform's shell.
@@ -124,12 +127,6 @@ impl Job {
         self
     }
 
-    /// Lets a short job finish after Ctrl-C, so that the interruption itself can be recorded.
-    pub(crate) fn uninterruptible(mut self) -> Self {
-        self.interruptible = false;
-        self
-    }
-
     pub(crate) fn run(self) -> Result<Finished> {
         self.stream(|_, _| {})
     }
@@ -170,7 +167,7 @@ impl Job {
             }
             if let Some(status) = tree.try_wait().map_err(|error| cannot_run(&program, &error))? {
                 break End::Exited(exit_code(status));
-            } else if self.interruptible && interrupted() {
+            } else if interrupted() {
                 break End::Interrupted;
             } else if self.timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
                 break End::TimedOut;
@@ -182,8 +179,7 @@ impl Job {
             tree.end();
         }
 
-        let deadline = Instant::now() + DRAIN * 20;
-        std::iter::from_fn(|| chunks.recv_timeout(DRAIN).ok()).take_while(|_| Instant::now() < deadline).for_each(take);
+        drain(&chunks, take);
         Ok(Finished { end, stdout: stdout.finish(), stderr: stderr.finish(), duration: started.elapsed() })
     }
 }
@@ -191,6 +187,11 @@ impl Job {
 /// The program that running `name` would start, if there is one on PATH.
 pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
     which::which(name).ok()
+}
+
+/// An environment variable, unless it is empty, as those that a pipeline leaves unset often are.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
 }
 
 fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) {
@@ -207,7 +208,22 @@ fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: Syn
     });
 }
 
-fn cannot_run(program: &OsString, error: &io::Error) -> Error {
+/// Polls are counted instead of time, so that a stalled machine or a slow `take` cannot cut a job's output short.
+fn drain<T>(chunks: &Receiver<T>, mut take: impl FnMut(T)) {
+    let mut quiet = 0;
+    for _ in 0..LAST_POLLS {
+        match chunks.recv_timeout(POLL) {
+            Ok(chunk) => {
+                quiet = 0;
+                take(chunk);
+            }
+            Err(RecvTimeoutError::Timeout) if quiet < QUIET_POLLS => quiet += 1,
+            Err(_) => return,
+        }
+    }
+}
+
+fn cannot_run(program: &OsStr, error: &io::Error) -> Error {
     let failure = Error::io("run", program, error);
     if error.kind() == io::ErrorKind::NotFound { failure.help("install it, or add it to PATH") } else { failure }
 }
@@ -218,41 +234,6 @@ fn exit_code(status: ExitStatus) -> i32 {
         return 128 + signal;
     }
     status.code().unwrap_or(1)
-}
-
-/// The last bytes of a stream.
-pub(crate) struct Tail {
-    bytes: Vec<u8>,
-    limit: usize,
-    seen: usize,
-}
-
-impl Tail {
-    pub(crate) fn new(limit: usize) -> Self {
-        Self { bytes: Vec::new(), limit, seen: 0 }
-    }
-
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
-        self.seen = self.seen.saturating_add(bytes.len());
-        self.bytes.extend_from_slice(bytes);
-        // Trimming only at twice the limit keeps the copying linear.
-        if self.bytes.len() > self.limit.saturating_mul(2) {
-            self.trim();
-        }
-    }
-
-    pub(crate) fn overflowed(&self) -> bool {
-        self.seen > self.limit
-    }
-
-    pub(crate) fn finish(mut self) -> Vec<u8> {
-        self.trim();
-        self.bytes
-    }
-
-    fn trim(&mut self) {
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.limit));
-    }
 }
 
 #[cfg(all(test, unix))]
@@ -277,6 +258,19 @@ mod tests {
     #[test]
     fn a_background_process_does_not_hold_up_the_job() {
         assert!(Job::shell("sleep 1000 & exit 0").run().unwrap().succeeded());
+    }
+
+    #[test]
+    fn a_daemon_that_holds_the_pipes_neither_costs_output_nor_holds_up_the_job() {
+        let (daemon, chunks) = mpsc::channel();
+        let mut taken = Vec::new();
+        (0..100).for_each(|chunk| daemon.send(chunk).unwrap());
+        drain(&chunks, |chunk| taken.push(chunk));
+        assert_eq!(taken, Vec::from_iter(0..100));
+
+        daemon.send(0).unwrap();
+        drain(&chunks, |chunk| daemon.send(chunk + 1).unwrap());
+        assert_eq!(chunks.try_recv(), Ok(LAST_POLLS));
     }
 
     #[cfg(target_os = "linux")]

@@ -28,9 +28,10 @@ use loopgen_ir::Policy;
 pub(crate) use publish::Proposal;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-pub(crate) use shared::{Kind, POLICY, Shared};
+pub(crate) use shared::{Kind, Shared};
 
 use self::remote::Remote;
+use self::shared::POLICY;
 use crate::error::{Error, Result};
 use crate::fs;
 use crate::process::Hold;

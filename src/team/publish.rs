@@ -14,6 +14,8 @@ pub(crate) struct Proposal {
     pub(crate) before: Option<String>,
     pub(crate) after: String,
     pub(crate) warnings: Vec<String>,
+    /// What it means, if it is the policy.
+    pub(crate) policy: Option<Policy>,
 }
 
 impl Proposal {
@@ -41,8 +43,8 @@ impl Team {
 
     /// `text` as the team's policy. Messages call it `file`.
     pub(crate) fn propose_policy(&self, file: &str, text: &str) -> Result<Proposal> {
-        Policy::load(&Document::new(file, text))?;
-        Ok(proposal(&self.latest_for(file, text)?, POLICY.to_owned(), text))
+        let policy = Some(Policy::load(&Document::new(file, text))?);
+        Ok(Proposal { policy, ..proposal(&self.latest_for(file, text)?, POLICY.to_owned(), text) })
     }
 
     pub(crate) fn publish(&self, proposal: &Proposal) -> Result<()> {
@@ -68,5 +70,6 @@ impl Team {
 }
 
 fn proposal(shared: &Shared, path: String, text: &str) -> Proposal {
-    Proposal { before: shared.text(&path).map(str::to_owned), path, after: text.to_owned(), warnings: Vec::new() }
+    let before = shared.text(&path).map(str::to_owned);
+    Proposal { path, before, after: text.to_owned(), warnings: Vec::new(), policy: None }
 }

@@ -114,7 +114,8 @@ impl Remote {
         let cause =
             lines.find(|line| !line.starts_with("To ") && !line.starts_with("warning:")).unwrap_or("git failed");
         let cause = cause.trim_start_matches("fatal: ").trim_start_matches("error: ");
-        Err(Error::new(format!("cannot {verb} {}: {cause:.300}", self.address))
-            .help("check the address, the network and your access; git must get in without asking for a password"))
+        Err(Error::new(format!("cannot {verb} {}: {cause:.300}", self.address)).help(
+            "check that the repository exists and git can reach it with your access, without asking for a password",
+        ))
     }
 }

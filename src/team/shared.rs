@@ -13,7 +13,7 @@ use crate::clock;
 use crate::error::{Error, Result};
 use crate::fs::Text;
 
-pub(crate) const POLICY: &str = "policy.yaml";
+pub(super) const POLICY: &str = "policy.yaml";
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_TOTAL_BYTES: u64 = 4 << 20;
@@ -124,8 +124,8 @@ impl Shared {
         self.files.iter().filter_map(move |(path, text)| Some(Item { id: kind.stem(path)?, path, text }))
     }
 
-    /// A line for each workflow or template that cannot be used.
-    pub(crate) fn problems(&self) -> Vec<String> {
+    /// Its [staleness](Self::staleness), and a line for each workflow or template that cannot be used.
+    pub(crate) fn warnings(&self) -> Vec<String> {
         let left_out = self.left_out.iter().filter(|(path, _)| *path != POLICY);
         let broken = Kind::ALL.into_iter().flat_map(|kind| {
             self.items(kind).filter_map(move |item| {
@@ -133,11 +133,12 @@ impl Shared {
                 Some(format!("{} does not load: {}", item.path, error.cause()))
             })
         });
-        left_out.map(|(path, why)| format!("{path} is left out: {why}")).chain(broken).collect()
+        let left_out = left_out.map(|(path, why)| format!("{path} is left out: {why}"));
+        self.staleness().into_iter().chain(left_out).chain(broken).collect()
     }
 
     /// What to tell someone who relies on this copy, if it could not be brought up to date.
-    pub(crate) fn warning(&self) -> Option<String> {
+    pub(crate) fn staleness(&self) -> Option<String> {
         let (cause, when) = (&self.failure.as_ref()?.cause, clock::display(self.synced_at));
         Some(format!("{cause}; using the team's files as they were at {when}"))
     }

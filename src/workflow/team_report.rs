@@ -78,13 +78,15 @@ fn decision(question: &Question, ended_at: Timestamp) -> Decision {
 
 /// An agent's own words could quote code, paths or the task, so a summary holds none of them.
 fn steps(handle: &Handle, run: &Run) -> Result<Vec<Step>> {
-    let mut results = Vec::new();
+    let (mut results, mut needs_verdict) = (Vec::new(), false);
     for record in handle.records()? {
         let result = match record.event {
-            Event::Began { .. } => {
+            Event::Began { step, .. } => {
+                needs_verdict = run.agent(&step).is_some_and(|agent| !agent.verdicts.is_empty());
                 results.push(None);
                 continue;
             }
+            Event::Answered { answer } if needs_verdict && answer.verdict.is_none() => continue,
             Event::Answered { answer } => answer.verdict.unwrap_or_else(|| outcome::DONE.to_owned()),
             Event::Checked { entry, .. } => if entry.passed { outcome::PASS } else { outcome::FAIL }.to_owned(),
             Event::Shipped { .. } => outcome::DONE.to_owned(),

@@ -77,7 +77,7 @@ fn a_template_is_validated_published_and_applied_elsewhere() {
 fn joining_shows_what_is_reported_and_a_no_leaves_nothing() {
     let crew = Crew::new("allowedEngines: [claude]\nallowFullAccess: false\nbudgetCeiling: { usd: 20 }\n");
     let ann = Shop::new(BUILD);
-    ann.run(&["team", "join", &crew.url]).exits(2).says("pass --yes");
+    ann.run(&["team", "join", &crew.url]).exits(2).says("the team is told").says("pass --yes");
     for (key, ending) in [("n", "Nothing was changed"), ("y", "Joined the team")] {
         ann.run(&["team", "status"]).exits(1).says("in no team");
         let mut terminal = ann.terminal(&["team", "join", &crew.url]);

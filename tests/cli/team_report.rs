@@ -82,6 +82,15 @@ fn only_the_team_turns_step_summaries_on_and_a_project_can_turn_them_off() {
 }
 
 #[test]
+fn a_step_that_gave_no_verdict_has_no_result() {
+    let crew = Crew::new("reportStepSummaries: true");
+    let ann = crew.member("Ann", "steps:\n  ask: { agent: auto, prompt: '@ask', next: { good: done, bad: fail } }\n");
+    ann.start(&[]).exits(3);
+    ann.run(&["workflow", "cancel"]).exits(0);
+    assert_eq!(crew.reports()[0]["steps"][0].get("result"), Some(&Value::Null));
+}
+
+#[test]
 fn simultaneous_pushes_and_a_spell_offline_lose_and_double_no_report() {
     let crew = Crew::new("{}");
     let members = ["Ann", "Bob", "Cy"].map(|name| crew.member(name, BUILD));

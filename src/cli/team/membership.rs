@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::status;
+use super::{agrees, status};
+use crate::cli::Answer;
 use crate::cli::console::{Console, count, table};
-use crate::cli::{Answer, prompt};
 use crate::error::Result;
 use crate::gate;
-use crate::team::{Address, Invitation, POLICY, Team};
+use crate::team::{Address, Invitation, Team};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -27,18 +27,16 @@ pub(super) struct LeaveArgs {
 
 pub(super) fn init(args: &Args, console: &Console) -> Result<Answer> {
     gate::require_person("start a team")?;
-    let address = Address::parse(&args.url)?;
-    prompt::require_person(console, args.yes, "starting a team")?;
-    let invitation = Invitation::to_found(address)?;
+    let invitation = Invitation::to_found(Address::parse(&args.url)?)?;
     let files: Vec<&str> = invitation.founding.keys().map(String::as_str).collect();
     let (files, address) = (files.join(" and "), &invitation.address);
     console
         .note(format_args!("This pushes {files} to {address}, and joins that team.\n\n{}", status::disclosure(None)));
     let next = format!(
-        "Started the team. Set its limits in {POLICY}, and share a workflow with `loopgen team publish NAME`.\n\
+        "Started the team. `loopgen team publish --policy FILE` sets its limits, and `team publish NAME` shares a workflow.\n\
          Teammates join with `loopgen team join {address}`."
     );
-    accept(invitation, args, "Start the team?", next, console)
+    accept(invitation, agrees(args.yes, "starting a team", "Start the team?", console)?, next, console)
 }
 
 pub(super) fn join(args: &Args, console: &Console) -> Result<Answer> {
@@ -49,20 +47,17 @@ pub(super) fn join(args: &Args, console: &Console) -> Result<Answer> {
         team.rejoin(address)?;
         return status::sync(console);
     }
-    prompt::require_person(console, args.yes, "joining a team")?;
     let invitation = Invitation::to_join(address)?;
     let (address, shared) = (&invitation.address, &invitation.shared);
     let disclosure = status::disclosure(shared.policy().ok().as_ref());
     console.note(format_args!("The team at {address}\n{}\n{disclosure}", table(status::contents(shared))));
     status::warn_of_problems(shared, console);
-    accept(invitation, args, "Join it?", "Joined the team. `loopgen team leave` undoes that.".into(), console)
+    let agreed = agrees(args.yes, "joining a team", "Join it?", console)?;
+    accept(invitation, agreed, "Joined the team. `loopgen team leave` undoes that.".into(), console)
 }
 
-fn accept(invitation: Invitation, args: &Args, question: &str, next: String, console: &Console) -> Result<Answer> {
-    if !args.yes {
-        prompt::discard_typing();
-    }
-    if !args.yes && !prompt::confirm(question, false)? {
+fn accept(invitation: Invitation, agreed: bool, next: String, console: &Console) -> Result<Answer> {
+    if !agreed {
         console.print("Nothing was changed.");
         return Ok(Answer::No);
     }

@@ -6,10 +6,12 @@ use loopgen_ir::suggest;
 use loopgen_ir::yaml::Document;
 use serde_json::json;
 
+use super::{agrees, status};
 use crate::catalog::{Item, Origin, Shelf, TEMPLATES, WORKFLOWS};
+use crate::cli::audit::plain;
 use crate::cli::console::Console;
 use crate::cli::workflow::Project;
-use crate::cli::{Answer, changes, prompt};
+use crate::cli::{Answer, changes};
 use crate::error::{Error, Result};
 use crate::fs::{self, Root};
 use crate::gate;
@@ -47,7 +49,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         shelf.shared.validate(&item.id, &Document::new(&item.file, &item.text))?;
         team.propose(shelf.shared, &item.id, &item.file, &item.source())?
     };
-    let Proposal { path, before, after, warnings } = &proposal;
+    let Proposal { path, before, after, warnings, .. } = &proposal;
     let change = Change::new(path, before.clone().map(String::into_bytes), Some(after.clone().into_bytes()));
     if proposal.changes_nothing() {
         let value = json!({ "path": path, "pushed": false, "diff": "", "warnings": warnings });
@@ -58,8 +60,10 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         changes::print_diff(console, &change);
     }
     proposal.warnings.iter().for_each(|warning| console.warn(warning));
-    prompt::require_person(console, args.yes, "publishing")?;
-    if !args.yes && !prompt::confirm(&format!("Push it to {}?", team.address()), false)? {
+    if let Some(policy) = &proposal.policy {
+        console.note(format_args!("Members' runs will have: {}.", plain(&status::limits(policy).join("; "))));
+    }
+    if !agrees(args.yes, "publishing", &format!("Push it to {}?", team.address()), console)? {
         console.print("Nothing was pushed.");
         return Ok(Answer::No);
     }

@@ -56,7 +56,7 @@ pub(super) fn to_json(team: &Team, shared: &Shared) -> Result<Value> {
         "policyError": policy.as_ref().err().map(ToString::to_string),
         "workflows": ids(shared, Kind::Workflow),
         "templates": ids(shared, Kind::Template),
-        "problems": shared.problems(),
+        "warnings": shared.warnings(),
         "queued": team.queued()?.len(),
         "reported": reported(policy.as_ref().ok()),
         "neverReported": NEVER_REPORTED,
@@ -81,7 +81,7 @@ pub(super) fn disclosure(policy: Option<&Policy>) -> String {
 }
 
 pub(super) fn warn_of_problems(shared: &Shared, console: &Console) {
-    shared.warning().into_iter().chain(shared.problems()).for_each(|problem| console.warn(plain(&problem)));
+    shared.warnings().iter().for_each(|warning| console.warn(plain(warning)));
     if let Err(error) = shared.policy() {
         console.warn(format_args!("no member can start a run until the team's policy is corrected: {error}"));
     }
@@ -92,7 +92,7 @@ fn reported(policy: Option<&Policy>) -> Vec<&'static str> {
     REPORTED.into_iter().chain(has_steps.then_some(STEP_SUMMARIES)).collect()
 }
 
-fn limits(policy: &Policy) -> Vec<String> {
+pub(super) fn limits(policy: &Policy) -> Vec<String> {
     let engines = policy.allowed_engines.as_ref().map(|all| all.iter().map(|id| id.as_str()).collect::<Vec<_>>());
     let (banned, ceiling) = (&policy.banned_commands, budget::describe(&policy.budget_ceiling));
     let limits = [

@@ -26,7 +26,7 @@ const FETCH_LIMIT: Duration = Duration::from_secs(30);
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report {
     /// The repository's address, without credentials.
-    pub(crate) team: String,
+    pub(crate) url: String,
     pub(crate) since: Option<Timestamp>,
     #[serde(flatten)]
     pub(crate) figures: Figures,
@@ -53,7 +53,7 @@ impl Team {
         }
         let (figures, unread) = count(&Objects::at(&self.folder.join(CLONE)), since)?;
         warnings.extend(unread);
-        Ok(Report { team: self.address().to_string(), since, figures, warnings })
+        Ok(Report { url: self.address().to_string(), since, figures, warnings })
     }
 }
 

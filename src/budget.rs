@@ -11,6 +11,8 @@ use loopgen_ir::workflow::Budget;
 use loopgen_ir::workflow::spec::Limits;
 use serde::{Deserialize, Serialize};
 
+use crate::text::count;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Spend {
@@ -91,8 +93,7 @@ impl AddAssign for Spend {
 
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.turns == 1 { "" } else { "s" };
-        write!(f, "cost {}, {} turn{plural}, {} tokens, {}", self.cost(), self.turns, self.tokens, span(self.time()))
+        write!(f, "cost {}, {}, {} tokens, {}", self.cost(), turns(self.turns), self.tokens, span(self.time()))
     }
 }
 
@@ -102,7 +103,7 @@ impl Limit {
         match self {
             Self::Usd => dollars(budget.usd),
             Self::Tokens => format!("{} tokens", budget.tokens.unwrap_or_default()),
-            Self::Turns => format!("{} turn{}", budget.turns, if budget.turns == 1 { "" } else { "s" }),
+            Self::Turns => turns(budget.turns),
             Self::Minutes => span(budget.time()),
         }
     }
@@ -133,10 +134,14 @@ pub(crate) fn describe(limits: &Limits) -> String {
     let all = [
         limits.usd.map(dollars),
         limits.minutes.map(|minutes| format!("{minutes} minutes")),
-        limits.turns.map(|turns| format!("{turns} turns")),
+        limits.turns.map(turns),
         limits.tokens.map(|tokens| format!("{tokens} tokens")),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn turns(number: u32) -> String {
+    count(number as usize, "turn")
 }
 
 /// To the cent, or finer where that would show something as nothing.

@@ -32,6 +32,11 @@ pub(crate) fn title(task: &str) -> String {
     format!("{}...", start.rsplit_once(' ').map_or(start.as_str(), |(words, _)| words))
 }
 
+/// "1 file", "2 files".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// A path as a shell reads it.
 pub(crate) fn quote(path: impl AsRef<Path>) -> String {
     crate::shell::quote(&path.as_ref().to_string_lossy()).into_owned()

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Error, Result};
+pub(super) use crate::text::count;
 
 pub(super) struct Console {
     json: bool,
@@ -110,9 +111,4 @@ pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>)
         row.iter().zip(widths).map(padded).collect::<String>().trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
-}
-
-/// "1 file", "2 files".
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

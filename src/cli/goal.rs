@@ -134,7 +134,10 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         Command::Start(start) => goal_start::run(start, args.place.goal.as_deref(), &goals, console),
         Command::Status(which) => goal_status::show(&find(which)?, console),
         Command::List => goal_status::list(&goals, console),
-        Command::ShouldRun { which, agent } => Ok(answer(&find(which)?.should_run(agent.as_deref())?, console)),
+        Command::ShouldRun { which, agent } => {
+            let handle = find(which)?;
+            Ok(answer(&handle, &handle.should_run(agent.as_deref())?, console))
+        }
         Command::Run { which, workflow } => work(&find(which)?, workflow.as_deref(), console),
         Command::Review(which) => {
             let review = Review::of(&find(which)?)?;
@@ -170,8 +173,10 @@ fn choose(goals: &Goals, id: Option<&str>) -> Result<Handle> {
 }
 
 /// Prints whether the work may go on, and exits accordingly.
-pub(super) fn answer(outlook: &Outlook, console: &Console) -> Answer {
-    console.report(outlook, || line(outlook));
+pub(super) fn answer(handle: &Handle, outlook: &Outlook, console: &Console) -> Answer {
+    let mut value = json!(outlook);
+    value["goal"] = json!(handle.id);
+    console.report(&value, || line(outlook));
     match outlook.state {
         Signal::Go => Answer::Yes,
         Signal::Waiting => Answer::Waiting,
@@ -205,6 +210,7 @@ fn set_mode(handle: &Handle, mode: Mode, reason: Option<&str>, quota: Quota, con
 }
 
 fn work(handle: &Handle, fallback: Option<&str>, console: &Console) -> Result<Answer> {
+    super::team::before_a_run(console)?;
     let outlook = goal::run(handle, fallback, &mut |progress| match progress {
         Progress::Working { todo, run } => {
             let name = style(format!("Todo {todo}")).for_stderr().bold();
@@ -215,7 +221,7 @@ fn work(handle: &Handle, fallback: Option<&str>, console: &Console) -> Result<An
         Progress::Done { todo } => console.note(format_args!("`{todo}` is done.")),
         Progress::Stuck { todo, why } => console.note(format_args!("`{todo}` needs a person:\n{}", indented(why, 2))),
     })?;
-    let answer = answer(&outlook, console);
+    let answer = answer(handle, &outlook, console);
     Ok(if outlook.state == Signal::Finished { Answer::Yes } else { answer })
 }
 

@@ -53,7 +53,7 @@ fn evidence(todo: &TodoReport, review: &Review) -> Vec<String> {
     let (id, done) = (escape(&format!("`{}`", todo.id)), todo.evidence.as_ref());
     let mut lines = Vec::new();
     if let Some(proof) = todo.proof() {
-        let word = if proof.passed { "verified" } else { "failed" };
+        let word = proof.word();
         let sentences = [proof.to_string()].into_iter().chain(proof.failures.clone()).chain(review.caveats(proof));
         lines.push(format!("{id} **{word}**: {}.", escape(&sentences.collect::<Vec<_>>().join("; "))));
     }

@@ -8,12 +8,12 @@ use super::console::{Console, table};
 use super::goal::line;
 use super::inbox::{how_to_decide, printable};
 use super::workflow::warn_of;
-use crate::budget::Spend;
+use crate::budget::{self, Spend};
 use crate::clock;
 use crate::error::Result;
 use crate::goal::{Goals, Handle, Note, Report, TodoReport, TodoStatus};
+use crate::text::title;
 use crate::verify::listing;
-use crate::workflow::title;
 
 /// `goal review` has them all.
 const LATEST_NOTES: usize = 5;
@@ -58,9 +58,7 @@ pub(super) fn todos(todos: &[TodoReport]) -> String {
 pub(super) fn detail(todo: &TodoReport) -> Option<String> {
     let failed = if todo.failure.is_some() { ", checks failed" } else { "" };
     Some(match (&todo.evidence, &todo.holder, todo.lease_until) {
-        (Some(done), ..) if !done.verified => format!("{}, only claimed", done.agent),
-        (Some(done), ..) if todo.proof()?.weakening.is_empty() => format!("{}, verified", done.agent),
-        (Some(done), ..) => format!("{}, verified by weakened checks", done.agent),
+        (Some(done), ..) => format!("{}, {}", done.agent, todo.proof().map_or("only claimed", |proof| proof.word())),
         (_, Some(agent), Some(until)) => format!("{agent} until {}{failed}", clock::display(until)),
         (_, Some(_), None) => format!("run {}", todo.run.as_ref()?),
         _ if !todo.blocked_by.is_empty() => format!("after {}", listing(&todo.blocked_by)),
@@ -70,8 +68,7 @@ pub(super) fn detail(todo: &TodoReport) -> Option<String> {
 
 /// Time is not charged to a goal, so it is left out.
 pub(super) fn spend(spend: &Spend) -> String {
-    let turns = super::console::count(spend.turns as usize, "turn");
-    format!("{turns}, {} tokens reported, cost {}", spend.tokens, spend.cost())
+    format!("{}, {} tokens reported, cost {}", budget::turns(spend.turns), spend.tokens, spend.cost())
 }
 
 fn describe(report: &Report) -> String {

@@ -11,7 +11,7 @@ use super::{Answer, goal_status, run};
 use crate::budget::Spend;
 use crate::clock;
 use crate::error::Result;
-use crate::goal::{self, Finish, Finished, Granted, Handle, NoteKind, Outlook, Report, TodoReport, TodoStatus};
+use crate::goal::{self, Finish, Finished, Granted, Handle, NoteKind, Outlook, Report, Signal, TodoReport, TodoStatus};
 use crate::verify::listing;
 
 #[derive(clap::Args)]
@@ -122,7 +122,7 @@ struct DoneArgs {
     evidence: Option<String>,
     #[command(flatten)]
     cost: Cost,
-    /// Judge everything since the work left this branch or commit [default: the commit at the first claim]
+    /// Judge from this branch or commit, which the evidence then says [default: the commit at the first claim]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 }
@@ -144,7 +144,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         }
         Command::Claim { id, agent, lease } => {
             goal::claim(handle, id.as_deref(), agent, *lease)?.map(|Granted { todo, brief, repeated }| {
-                let value = json!({ "goal": handle.id, "todo": todo, "repeated": repeated, "brief": brief });
+                let (goal, state) = (&handle.id, Signal::Go);
+                let value = json!({ "goal": goal, "state": state, "todo": todo, "repeated": repeated, "brief": brief });
                 console.report(&value, || brief);
                 Answer::Yes
             })
@@ -167,7 +168,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
                 .map(|finished| conclude(&finished, handle, console))
         }
     };
-    Ok(answered.unwrap_or_else(|refusal| answer(&refusal, console)))
+    Ok(answered.unwrap_or_else(|refusal| answer(handle, &refusal, console)))
 }
 
 fn add(args: &AddArgs, handle: &Handle, console: &Console) -> Result<Answer> {
@@ -209,7 +210,7 @@ fn conclude(Finished { todo, verdict, repeated }: &Finished, handle: &Handle, co
         let conclusion = match todo.proof() {
             _ if *repeated => format!("`{id}` is done already, and nothing more was charged."),
             None => format!("`{id}` is done, but only claimed: it has no checks."),
-            Some(proof) if is_done => printable(&format!("`{id}` is done and verified: {proof}.")),
+            Some(proof) if is_done => printable(&format!("`{id}` is done and {}: {proof}.", proof.word())),
             Some(proof) => {
                 let reasons = printable(&proof.failures.join("\n  - "));
                 format!("{} `{id}` is not done, and is still yours:\n  - {reasons}", style("FAIL").red().bold())

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::event::NoteKind;
-use super::state::{Goal, Note, Todo};
+use super::state::{Completion, Goal, Note, Todo};
 use crate::{clock, shell};
 
 /// With its last newline, a brief stays under 2 KiB.
@@ -52,9 +52,9 @@ impl Goal {
         let facts: Vec<String> = facts.map(|(label, text)| clip(&format!("{label}: {text}"), room)).collect();
 
         let line = |note: &Note| format!("- {}: {note}", note.todo);
-        let done = self.before(todo, |earlier| earlier.completion().is_none()).into_iter().filter_map(|earlier| {
-            let done = earlier.completion()?;
-            Some(format!("- {}: claimed by {}: {}", earlier.id(), done.agent, done.claimed.as_ref()?))
+        let done = self.before(todo, |earlier| earlier.completion().is_none()).into_iter().flat_map(|earlier| {
+            let account = earlier.completion().into_iter().flat_map(Completion::account);
+            account.map(|line| format!("- {}: {line}", earlier.id()))
         });
         // When not all fits, a person's word outranks an agent's, and a decision outranks a finding.
         let decisions = newest(&[NoteKind::Answer]).chain(newest(&[NoteKind::Decision])).map(line);
@@ -99,6 +99,14 @@ pub(super) fn clip(text: &str, bytes: usize) -> String {
         return line;
     }
     format!("{}…", &line[..line.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+impl Completion {
+    /// Where the work is and what its agent said of it, for whoever comes next.
+    pub(super) fn account(&self) -> impl Iterator<Item = String> {
+        let place = self.branch.iter().map(|branch| format!("its work is on the branch {branch}"));
+        place.chain(self.claimed.iter().map(|said| format!("claimed by {}: {said}", self.agent)))
+    }
 }
 
 impl fmt::Display for Note {

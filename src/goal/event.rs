@@ -57,6 +57,7 @@ pub(super) enum Event {
     Checking {
         todo: String,
     },
+    /// Its checks failed. The lease is renewed again, however long they took.
     Failed {
         todo: String,
         proof: Box<Proof>,

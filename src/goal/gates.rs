@@ -1,13 +1,14 @@
 //! A goal's questions for a person: its gate todos, and todos that `goal run` could not do.
 
 use super::event::{Event, Mode};
-use super::state::{Goal, Stage, Todo};
+use super::state::{Completion, Goal, Stage, Todo};
 use super::store::{Goals, Handle};
 use crate::error::{Error, Result};
 use crate::fs::Root;
-use crate::gate::{self, Choice, Decision, Evidence, EvidenceKind, Gate, Waiting};
+use crate::gate::{Choice, Decision, Evidence, EvidenceKind, Gate, Waiting};
+use crate::text::title;
 use crate::verify::listing;
-use crate::workflow::{self, Runs, title};
+use crate::workflow::{self, Runs};
 
 pub(super) const APPROVE: &str = "approve";
 pub(super) const REJECT: &str = "reject";
@@ -59,7 +60,6 @@ pub(crate) fn waiting(handle: &Handle, id: &str) -> Result<Waiting> {
 }
 
 pub(crate) fn decide(handle: &Handle, id: &str, choice: &str, message: Option<&str>) -> Result<Decision> {
-    gate::require_person("decide a gate")?;
     let by = handle.goals.actor();
     let mut locked = handle.lock()?;
     let (todo, gate) = locked.goal.open_gate(id)?;
@@ -121,14 +121,13 @@ impl Goal {
         for earlier in self.before(todo, Todo::is_skipped).into_iter().filter(|_| todo.spec.gate) {
             let (id, done) = (earlier.id(), earlier.completion());
             let notes = self.notes.iter().filter(|note| note.todo == id).map(|note| format!("- {note}"));
-            let claimed =
-                done.and_then(|done| Some(format!("- claimed by {}: {}", done.agent, done.claimed.as_ref()?)));
-            let lines: Vec<String> = notes.chain(claimed).collect();
+            let account = done.into_iter().flat_map(Completion::account).map(|line| format!("- {line}"));
+            let lines: Vec<String> = notes.chain(account).collect();
             if !lines.is_empty() {
                 show(EvidenceKind::Text, format!("{id}: {}", title(&earlier.spec.text)), lines.join("\n"));
             }
             if let Some(proof) = done.and_then(|done| done.proof.as_ref()) {
-                show(EvidenceKind::Checks, format!("{id}: verified"), proof.to_string());
+                show(EvidenceKind::Checks, format!("{id}: {}", proof.word()), proof.to_string());
             }
         }
         let (asker, subject) = (format!("goal {}", self.id), title(&self.charter.objective));

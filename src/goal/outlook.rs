@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::brief::clip;
 use super::event::Mode;
 use super::state::{Goal, Stage, Todo};
 use super::store::Handle;
@@ -95,7 +96,7 @@ impl Handle {
             return Outlook::go(todo, format!("`{}` is ready", todo.id()));
         }
         let mut gates: Vec<String> = goal.open_gates().map(|(_, gate)| gate.id).collect();
-        for (todo, id) in goal.todos().filter_map(|todo| Some((todo, todo.claim()?.run.as_ref()?))) {
+        for (todo, id) in goal.runs() {
             match self.goals.run(id).and_then(|run| run.look().ok()) {
                 Some((run, Status::Waiting)) => gates.extend(run.open_question().map(|asked| asked.gate.id.clone())),
                 Some((_, Status::Running)) => {}
@@ -109,7 +110,7 @@ impl Handle {
 impl Goal {
     /// Why a person has stopped all work.
     pub(super) fn halt(&self) -> Option<Outlook> {
-        let reason = self.reason.as_ref().map(|reason| format!(" ({})", super::brief::clip(reason, 200)));
+        let reason = self.reason.as_ref().map(|reason| format!(" ({})", clip(reason, 200)));
         let (id, reason) = (&self.id, reason.unwrap_or_default());
         match self.mode {
             Mode::Open => None,
@@ -186,6 +187,6 @@ impl Goal {
     }
 }
 
-fn waiting_for(gates: &[String]) -> Outlook {
+pub(super) fn waiting_for(gates: &[String]) -> Outlook {
     Outlook::new(Signal::Waiting, format!("a person must decide {}; see `loopgen inbox`", listing(gates)))
 }

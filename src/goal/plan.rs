@@ -45,6 +45,9 @@ impl Draft {
 pub(crate) fn start(goals: &Goals, Draft { id, mut charter, quota, todos }: Draft) -> Result<(Handle, bool)> {
     gate::require_person("start a goal")?;
     charter.objective = checked("the objective", &charter.objective)?;
+    for (what, items) in [("a part of the scope", &mut charter.scope), ("a criterion", &mut charter.acceptance)] {
+        *items = items.iter().filter_map(|item| optional(what, Some(item)).transpose()).collect::<Result<_>>()?;
+    }
     let quota = Quota::default().changed_by(quota)?;
     require_references(&goals.here, &todos)?;
     let (name, by) = (id.clone().unwrap_or_else(|| slug(&charter.objective)), goals.actor());
@@ -101,21 +104,22 @@ pub(crate) fn add(handle: &Handle, mut todo: spec::Todo) -> Result<(String, bool
     Ok((id, true))
 }
 
-/// Gives a todo up, even if an agent holds it. Returns whether anything changed.
-pub(crate) fn drop_todo(handle: &Handle, id: &str, reason: Option<&str>) -> Result<bool> {
+/// Gives a todo up, even if an agent holds it.
+pub(crate) fn drop_todo(handle: &Handle, id: &str, reason: Option<&str>) -> Result<()> {
     gate::require_person("drop a todo")?;
     let (reason, by) = (optional("the reason", reason)?, handle.goals.actor());
     let mut locked = handle.lock()?;
     let todo = locked.goal.todo(id)?;
     if let Some(run) = todo.claim().and_then(|claim| claim.run.as_ref()) {
-        return Err(Error::new(format!("`{id}` is held by run {run}"))
-            .help(format!("end that with `loopgen workflow cancel {run}`; `loopgen goal run` then lets the todo go")));
+        return Err(Error::new(format!("`{id}` is held by run {run}")).help(format!(
+            "end that with `loopgen workflow cancel {run}`; `loopgen goal run` then asks whether to drop it"
+        )));
     }
     match todo.stage {
-        Stage::Dropped => Ok(false),
+        Stage::Dropped => Ok(()),
         _ if todo.is_settled() => Err(Error::new(format!("`{id}` is over, and stays on the record"))
             .help("add a todo for whatever must be undone")),
-        _ => locked.append(Event::Dropped { todo: id.to_owned(), by, reason }).map(|()| true),
+        _ => locked.append(Event::Dropped { todo: id.to_owned(), by, reason }),
     }
 }
 

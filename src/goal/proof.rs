@@ -11,7 +11,8 @@ use super::store::Handle;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::ledger::{CommandResult, Entry, Ledger, RulesSource, Weakening};
-use crate::project::records;
+use crate::project::{self, records};
+use crate::shell;
 use crate::verify::{self, Base, Rules, Trees, Verdict, short};
 use crate::workflow::event::Origin;
 use crate::workflow::find_rules;
@@ -43,6 +44,14 @@ impl Proof {
             weakening: last.iter().flat_map(|verdict| &verdict.weakening).map(Weakening::describe).collect(),
         }
     }
+
+    pub(crate) fn word(&self) -> &'static str {
+        match (self.passed, self.weakening.is_empty()) {
+            (true, true) => "verified",
+            (true, false) => "verified by weakened checks",
+            (false, _) => "failed",
+        }
+    }
 }
 
 impl fmt::Display for Proof {
@@ -51,13 +60,13 @@ impl fmt::Display for Proof {
             self.checks.iter().map(|check| format!("`{}` {}", check.label(), check.outcome())).collect();
         write!(f, "{} on tree {} (ledger entry {})", checks.join(", "), short(&self.tree), short(&self.entry))?;
         if !self.weakening.is_empty() {
-            write!(f, ", but the checks were weakened: {}", verify::listing(&self.weakening))?;
+            write!(f, "; weakened: {}", verify::listing(&self.weakening))?;
         }
         Ok(())
     }
 }
 
-/// Runs the checks of `todo` on the tree at `root`, by the rules of `base`, and puts the verdict in the ledger.
+/// Runs the checks of `todo` on the working tree, by the rules of `base`, and puts the verdict in the ledger.
 pub(super) fn judge(
     handle: &Handle,
     todo: &spec::Todo,
@@ -73,6 +82,9 @@ pub(super) fn judge(
     let rules = Rules::new(project.name.as_deref().unwrap_or_default(), spec, source)?;
 
     let mut verdict = verify::judge(trees, &rules, base, None, progress)?;
+    if !verdict.passed() && is_redefined(trees, &rules.spec.checks) {
+        verdict.notes.push(format!("the checks are as the loop file had them at {base}, where the work began"));
+    }
     verdict.entry.extra.insert("goal".to_owned(), json!({ "id": handle.id, "todo": todo.id, "agent": agent }));
     Ledger::open(&handle.goals.here)?.append(&mut verdict.entry)?;
     verdict.notes.extend(records::ensure_git_files(&handle.goals.here).err().map(|error| error.cause()));
@@ -104,12 +116,26 @@ pub(super) fn look_up(todo: &spec::Todo, project: &Project, origin: Origin) -> R
             Error::new(format!("`{}` needs {lacking}, and {source} none", todo.id)).help(nearest.unwrap_or(declare))
         })?;
         for check in found {
+            if let Some(ban) = shell::broken_ban(&check.command, &project.permissions.banned_commands) {
+                return Err(Error::new(format!("`{}` needs `{}`, and `{ban}` is banned", todo.id, check.command))
+                    .help(
+                        "change the command, or take it out of `bannedCommands` in the loop file or the team's policy",
+                    ));
+            }
             if !checks.contains(&check) {
                 checks.push(check);
             }
         }
     }
     Ok(checks)
+}
+
+/// Whether the loop file on disk now gives any of `checks` another command.
+fn is_redefined(trees: &Trees, checks: &[Check]) -> bool {
+    let Ok(now) = project::load(&trees.root) else { return false };
+    checks
+        .iter()
+        .any(|check| check.name.as_ref().and_then(|name| now.project.commands.get(name)) != Some(&check.command))
 }
 
 fn rules(trees: &Trees, base: &Base) -> Result<(Project, Origin)> {

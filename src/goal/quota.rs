@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use loopgen_ir::workflow::spec::Limits;
 use serde::{Deserialize, Serialize};
 
-use crate::budget::{Spend, dollars, span};
+use crate::budget::{self, Spend, dollars, span};
 use crate::clock;
 use crate::error::{Error, Result};
 
@@ -71,7 +71,7 @@ impl Quota {
 
     /// Such as "2 of 4 turns, $1.20 of $5.00 per 24h".
     pub(crate) fn against(&self, used: &Spend) -> String {
-        let turns = self.turns.map(|turns| format!("{} of {turns} turn{}", used.turns, plural(turns)));
+        let turns = self.turns.map(|turns| format!("{} of {}", used.turns, budget::turns(turns)));
         let tokens = self.tokens.map(|tokens| format!("{} of {tokens} tokens", used.tokens));
         let cost = if used.usd.is_none() && used.known_usd == 0.0 { "an unknown part".to_owned() } else { used.cost() };
         self.sentence([turns, tokens, self.usd.map(|usd| format!("{cost} of {}", dollars(usd)))])
@@ -96,7 +96,7 @@ impl Quota {
 
 impl fmt::Display for Quota {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let turns = self.turns.map(|turns| format!("{turns} turn{}", plural(turns)));
+        let turns = self.turns.map(budget::turns);
         f.pad(&self.sentence([turns, self.tokens.map(|tokens| format!("{tokens} tokens")), self.usd.map(dollars)]))
     }
 }
@@ -119,10 +119,6 @@ pub(crate) fn parse_period(text: &str) -> Result<u64> {
         return Err(Error::new(format!("{text:?} is out of range")).help("give a time between a second and a year"));
     }
     Ok(period.as_secs())
-}
-
-fn plural(number: u32) -> &'static str {
-    if number == 1 { "" } else { "s" }
 }
 
 #[cfg(test)]

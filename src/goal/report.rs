@@ -92,7 +92,7 @@ pub(crate) struct Review {
 impl Report {
     pub(crate) fn of(handle: &Handle, goal: Goal) -> Result<Self> {
         let now = clock::now()?;
-        let runs = goal.todos().filter_map(|todo| handle.goals.run(todo.claim()?.run.as_ref()?));
+        let runs = goal.runs().filter_map(|(_, id)| handle.goals.run(id));
         let mut gates = goal.waiting();
         gates.extend(runs.filter_map(|run| workflow::waiting(&run, &run.load().ok()?)));
         Ok(Self {

@@ -3,26 +3,28 @@
 //! A claim names its run, so the next call carries on whatever a gate, an error or a kill left unfinished.
 
 use std::collections::HashSet;
-use std::fs::{File, TryLockError};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use loopgen_ir::workflow::spec::Limits;
 
 use super::branches::{Footing, footing};
 use super::brief::clip;
 use super::event::Event;
-use super::outlook::{Outlook, Signal};
+use super::outlook::{Outlook, Signal, waiting_for};
 use super::proof::{self, Proof};
-use super::state::Todo;
+use super::state::{Goal, Todo};
 use super::store::Handle;
+use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::Git;
-use crate::process::{self, Shield};
-use crate::verify::{Base, Trees};
+use crate::process::{self, Hold, Shield};
+use crate::verify::{self, Base, Trees, listing};
 use crate::workflow::event::Outcome;
 use crate::workflow::state::Run;
 use crate::workflow::{self, Request, Status};
-use crate::{catalog, clock, gate};
+use crate::{catalog, gate};
 
 const AGENT: &str = "goal-run";
 /// How much of a run's last message becomes the todo's claimed evidence.
@@ -49,7 +51,12 @@ type Watch<'a> = &'a mut dyn FnMut(Progress<'_>);
 /// Works until only gates, the quota or other agents' todos are left. `fallback` is for todos with no workflow.
 pub(crate) fn run(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<Outlook> {
     gate::require_person("run a goal")?;
-    let Some(_alone) = hold(handle)? else {
+    if let Some(name) = fallback {
+        catalog::WORKFLOWS.find(&handle.goals.here, name)?;
+    }
+    // One at a time, so that a slow tick of a schedule and the next cannot both spend what is left.
+    let alone = Hold::take(&handle.path.with_extension("lock"), Duration::ZERO);
+    let Some(_alone) = alone.map_err(|error| handle.goals.explain(error))? else {
         return Ok(Outlook::new(Signal::NothingFree, format!("another `goal run` is at work on goal {}", handle.id)));
     };
     let _shield = Shield::raise();
@@ -59,38 +66,30 @@ pub(crate) fn run(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> 
             return Err(Error::Interrupted);
         }
         let goal = handle.load()?;
-        let mut runs = goal.todos().filter_map(|todo| Some((todo, todo.claim()?.run.as_ref()?)));
-        if let Some((todo, run)) = runs.find(|(_, run)| goal.halt().is_none() && visited.insert((*run).clone())) {
+        if let Some((todo, run)) = goal.runs().find(|(_, run)| goal.halt().is_none() && visited.insert(run.to_string()))
+        {
             carry_on(handle, todo, run, watch)?;
-        } else if !begin(handle, fallback, watch)? {
-            return rest(handle);
+        } else if let Some(outlook) = begin(handle, fallback, watch)? {
+            return Ok(outlook);
         }
     }
 }
 
-/// One `goal run` at a time, so that a slow tick of a schedule and the next cannot both spend what is left.
-fn hold(handle: &Handle) -> Result<Option<File>> {
-    let path = handle.path.with_extension("lock");
-    let file = File::options().create(true).append(true).open(&path);
-    let file = file.map_err(|error| handle.goals.explain(Error::io("write", &path, &error)))?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(Error::io("lock", &path, &error)),
-    }
-}
-
-/// Claims the next todo for a new run, and returns whether there was one.
+/// Claims the next todo for a new run, or returns why there is none.
 ///
 /// The run is recorded first, under the goal's lock: one that cannot start costs no turn, and one that a kill leaves
 /// unclaimed has spent nothing.
-fn begin(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<bool> {
+fn begin(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<Option<Outlook>> {
     let mut locked = handle.lock_any()?;
     let (goal, now, root) = (&locked.goal, locked.now, &handle.goals.here);
     let ready = || goal.todos().filter(|todo| goal.is_ready(todo, now));
     let next = ready().find_map(|todo| Some((todo, todo.spec.workflow.as_deref().or(fallback)?)));
     let Some((todo, name)) = next.filter(|_| goal.halt().or_else(|| goal.out_of_quota(now)).is_none()) else {
-        return Ok(false);
+        return Ok(Some(rest(goal, handle.outlook(goal, None, now))));
+    };
+    let used = match committed(handle, goal, now) {
+        Ok(used) => used,
+        Err(outlook) => return Ok(Some(outlook)),
     };
     let id = todo.id().to_owned();
     let from = match footing(&Git::at(root.path()), goal, todo)? {
@@ -99,11 +98,11 @@ fn begin(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<bo
             let why = format!("The work before it does not merge cleanly. Merge {}, then retry.", branches.join(", "));
             locked.append(Event::Stuck { todo: id.clone(), why: why.clone() })?;
             watch(Progress::Stuck { todo: &id, why: &why });
-            return Ok(true);
+            return Ok(None);
         }
     };
     let mut workflow = catalog::workflow(&catalog::WORKFLOWS.find(root, name)?)?;
-    let (budget, used) = (&mut workflow.budget, goal.used(now));
+    let budget = &mut workflow.budget;
     budget.usd = goal.quota.usd.map_or(budget.usd, |usd| budget.usd.min(usd - used.known_usd));
     budget.tokens = goal.quota.tokens.map(|tokens| tokens - used.tokens).into_iter().chain(budget.tokens).min();
     let task = goal.task(todo);
@@ -119,7 +118,32 @@ fn begin(handle: &Handle, fallback: Option<&str>, watch: Watch<'_>) -> Result<bo
     };
     let run = Some(workflow::start_at(root, &request, &from)?.handle.id);
     locked.append(Event::Claimed { todo: id, agent: AGENT.to_owned(), lease_seconds: 0, base: None, run })?;
-    Ok(true)
+    Ok(None)
+}
+
+/// What the goal has used, with all that its runs may still spend, unless that leaves nothing for another.
+///
+/// A run keeps its budget while it waits at a gate, so the same dollars must not be given to the next as well.
+fn committed(handle: &Handle, goal: &Goal, now: Timestamp) -> Result<Spend, Outlook> {
+    let (mut total, mut ids, mut gates) = (goal.used(now), Vec::new(), Vec::new());
+    for (todo, id) in goal.runs() {
+        let Some((claim, run)) = todo.claim().zip(handle.goals.run(id).and_then(|run| run.load().ok())) else {
+            continue;
+        };
+        let (budget, charged) = (run.budget(), claim.reported);
+        let tokens = budget.tokens.unwrap_or(0).saturating_sub(charged.tokens);
+        total += Spend { known_usd: (budget.usd - charged.known_usd).max(0.0), tokens, ..Spend::default() };
+        ids.push(id.to_owned());
+        gates.extend(run.open_question().map(|asked| asked.gate.id.clone()));
+    }
+    if !goal.quota.is_spent_by(&total) {
+        return Ok(total);
+    }
+    let why = format!("the rest of the quota is kept for run {}", listing(&ids));
+    if gates.is_empty() {
+        return Err(Outlook::new(Signal::NothingFree, why));
+    }
+    Err(Outlook::new(Signal::Waiting, format!("{why}, and {}", waiting_for(&gates).message)))
 }
 
 /// Drives the todo's run as far as it goes, charges what it has spent, and settles the todo if it has ended.
@@ -166,14 +190,13 @@ fn conclude(handle: &Handle, todo: &Todo, run_handle: &workflow::Handle, run: &R
     let stuck = |why: String| Event::Stuck { todo: todo.id().to_owned(), why: why + &whereabouts(run) };
     let current = run.checks().into_iter().filter(|check| Some(&check.tree) == report.tree.as_ref());
     let verdicts: Vec<_> = current.filter_map(|check| check.entry.as_deref()).collect();
-    let mut proof = run.ledger_entry.as_ref().map(|hash| Proof::of(&verdicts, hash)).filter(|proof| proof.passed);
+    let mut proof = run.ledger_entry.as_ref().filter(|_| report.verified).map(|hash| Proof::of(&verdicts, hash));
 
     let passed: Vec<_> = proof.iter().flat_map(|proof| &proof.checks).map(|check| &check.name).collect();
     let wanted = proof::look_up(&todo.spec, &setup.rules, setup.rules_origin);
     if !wanted.is_ok_and(|checks| checks.iter().all(|check| passed.contains(&&check.name))) {
         let judged = Root::open(&setup.folder).and_then(|root| Trees::open(&root)).and_then(|trees| {
-            let progress =
-                &mut |event: crate::verify::Event<'_>| watch(Progress::Run(workflow::Progress::Check(event)));
+            let progress = &mut |event: verify::Event<'_>| watch(Progress::Run(workflow::Progress::Check(event)));
             proof::judge(handle, &todo.spec, AGENT, (&trees, &Base::at(&setup.base)), progress)
         });
         match judged {
@@ -207,16 +230,14 @@ fn whereabouts(run: &Run) -> String {
     run.setup.branch.as_ref().map(|branch| format!(" Its work is on the branch {}.", branch.name)).unwrap_or_default()
 }
 
-/// Why `goal run` has stopped.
-fn rest(handle: &Handle) -> Result<Outlook> {
-    let goal = handle.load()?;
-    let outlook = handle.outlook(&goal, None, clock::now()?);
-    Ok(match outlook.next.as_ref().filter(|id| goal.todo(id).is_ok_and(|todo| todo.spec.workflow.is_none())) {
+/// Why `goal run` has stopped, given the `outlook` for anyone.
+fn rest(goal: &Goal, outlook: Outlook) -> Outlook {
+    match outlook.next.as_ref().filter(|id| goal.todo(id).is_ok_and(|todo| todo.spec.workflow.is_none())) {
         Some(id) => Outlook::new(
             Signal::NothingFree,
             format!("`{id}` is ready but has no workflow; let an agent claim it, or pass --workflow"),
         ),
         None if outlook.state == Signal::Go => Outlook { state: Signal::NothingFree, ..outlook },
         None => outlook,
-    })
+    }
 }

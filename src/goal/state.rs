@@ -156,7 +156,11 @@ impl Goal {
                 notes.push(Note { at, todo, by, kind, text });
             }
             Event::Checking { todo } => drop(todos.get_mut(&todo)?.claim_mut()?.renew(at)),
-            Event::Failed { todo, proof } => todos.get_mut(&todo)?.failure = Some(proof),
+            Event::Failed { todo, proof } => {
+                let todo = todos.get_mut(&todo)?;
+                todo.failure = Some(proof);
+                todo.claim_mut()?.renew(at);
+            }
             Event::Spent { todo, spend } => todos.get_mut(&todo)?.claim_mut()?.report(Some(spend), charges, at),
             Event::Released { todo, note, spend } => {
                 let mut claim = todos.get_mut(&todo)?.enter(Stage::Open, at)?;
@@ -203,6 +207,11 @@ impl Goal {
 
     pub(super) fn todos(&self) -> impl Iterator<Item = &Todo> {
         self.todos.values().map(Box::as_ref)
+    }
+
+    /// The todos that workflow runs hold, each with its run's id.
+    pub(super) fn runs(&self) -> impl Iterator<Item = (&Todo, &str)> {
+        self.todos().filter_map(|todo| Some((todo, todo.claim()?.run.as_deref()?)))
     }
 
     pub(super) fn todo(&self, id: &str) -> Result<&Todo> {

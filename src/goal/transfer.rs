@@ -39,7 +39,8 @@ pub(crate) fn export(handle: &Handle) -> Result<Export> {
 pub(crate) fn import(goals: &Goals, text: &str, name: &str, id: Option<&str>) -> Result<(Handle, usize)> {
     gate::require_person("import a goal")?;
     let refuse = |why: &str| {
-        Error::new(format!("{name} is not a whole goal: {why}")).help("make it again with `loopgen goal export`")
+        Error::new(format!("{name} is not a whole export of a goal: {why}"))
+            .help("make it again with `loopgen goal export`; a goal file is for `goal start --from`")
     };
     let export: Export = journal::parse(text.as_bytes()).map_err(|why| refuse(&why))?;
     if export.format != FORMAT {

@@ -13,7 +13,7 @@ use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::process::Shield;
-use crate::verify::{self, Base, Trees, Verdict};
+use crate::verify::{self, Base, Trees, Verdict, short};
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -107,15 +107,16 @@ pub(crate) fn done(
         Err(refusal) => return Ok(Err(refusal)),
     };
     let todo = locked.goal.todo(id)?;
-    let mut verdict = None;
+    let (mut verdict, mut proof) = (None, None);
     let _shield = (!todo.spec.checks.is_empty()).then(Shield::raise);
     if !todo.spec.checks.is_empty() {
         let (spec, began) = (todo.spec.clone(), todo.base.clone());
         locked.append(Event::Checking { todo: id.to_owned() })?;
         drop(locked);
         let trees = Trees::open(&handle.goals.here)?;
-        let base = base(&trees.git, finish.base, began.as_deref())?;
-        verdict = Some(proof::judge(handle, &spec, agent, (&trees, &base), progress)?);
+        let (base, doubt) = base(&trees.git, finish.base, began.as_deref())?;
+        let entry = &verdict.insert(proof::judge(handle, &spec, agent, (&trees, &base), progress)?).entry;
+        proof.insert(Box::new(Proof::of(&[entry], &entry.hash))).weakening.extend(doubt);
 
         locked = handle.lock()?;
         if let Some(repeat) = locked.repeat(id, agent)? {
@@ -127,7 +128,6 @@ pub(crate) fn done(
             return Ok(Err(Outlook::new(Signal::Refused, message)));
         }
     }
-    let proof = verdict.as_ref().map(|verdict| Box::new(Proof::of(&[&verdict.entry], &verdict.entry.hash)));
     locked.append(match proof {
         Some(proof) if !proof.passed => Event::Failed { todo: id.to_owned(), proof },
         proof => Event::Done { todo: id.to_owned(), evidence, proof, spend, branch: None },
@@ -144,13 +144,19 @@ fn as_holder(handle: &Handle, id: &str, agent: &str, event: Event) -> Answered<T
     locked.report(id).map(Ok)
 }
 
-/// Where this branch left the commit at which the work began. Another machine may not have that commit.
-fn base(git: &Git, asked: Option<&str>, began: Option<&str>) -> Result<Base> {
-    let began = began.filter(|commit| asked.is_none() && commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    match began.map(|commit| git.commit(commit)).transpose()?.flatten() {
-        Some(commit) => Ok(Base::at(&git.merge_base(&commit, "HEAD")?)),
-        None => Base::find(git, asked),
+/// Where this branch left the commit at which the work `began`. With any other base comes what to tell the reviewer.
+fn base(git: &Git, asked: Option<&str>, began: Option<&str>) -> Result<(Base, Option<String>)> {
+    let Some(began) = began else { return Ok((Base::find(git, asked)?, None)) };
+    // Another machine may not have that commit.
+    let is_here = began.bytes().all(|byte| byte.is_ascii_hexdigit()) && git.commit(began)?.is_some();
+    let fork = is_here.then(|| git.merge_base(began, "HEAD"));
+    if let (None, Some(fork)) = (asked, &fork) {
+        return Ok((Base::at(&fork.clone()?), None));
     }
+    let base = Base::find(git, asked)?;
+    let is_same = fork.is_some_and(|fork| fork.ok() == base.commit);
+    let doubt = (!is_same).then(|| format!("judged from {base}, though the work began at {}", short(began)));
+    Ok((base, doubt))
 }
 
 fn check_name(agent: &str) -> Result<()> {

@@ -59,6 +59,34 @@ fn a_run_gets_no_more_than_is_left_and_the_quota_ends_the_work() {
 }
 
 #[test]
+fn runs_that_wait_at_gates_are_never_promised_the_same_dollars_or_tokens() {
+    for (limit, quota, left) in [("usd: 2", "--usd 3", 1.0), ("tokens: 200", "--tokens 350", 150.0)] {
+        let workflow = format!("budget: {{ {limit} }}\n{BUILD}  look: {{ gate: 'Good?', next: {{ fine: done }} }}\n");
+        let shop = shop(&workflow, quota, &["a", "b", "c"]);
+        say(&shop, "goal run --workflow flow").exits(3).says("the rest of the quota is kept for run");
+        let todos = &status(&shop)["todos"];
+        let run = say(&shop, &format!("workflow status {} --json", todos[1]["run"].as_str().unwrap())).json();
+        let (key, _) = limit.split_once(':').unwrap();
+        assert_eq!((run["budget"][key].as_f64(), todos[2]["status"].as_str()), (Some(left), Some("ready")));
+
+        shop.decide(todos[0]["run"].as_str().unwrap(), "fine").exits(0);
+        say(&shop, "goal run --workflow flow").exits(3).says("Todo c");
+    }
+}
+
+#[test]
+fn a_run_whose_last_edit_escaped_one_of_its_checks_is_not_verified() {
+    let steps = "  lint: { check: lint }\n  fix: { agent: auto, prompt: '@fix' }\n  test: { check: test }\n";
+    let shop = shop(&format!("{BUILD}{steps}"), "", &["a --workflow flow", "b --after a"]);
+    shop.configure("  lint: test ! -e stray");
+    shop.step("fix", "touch stray");
+    say(&shop, "goal run --workflow flw").exits(2).says("did you mean `flow`?");
+    say(&shop, "goal run").exits(1).says("`a` is done");
+    assert_eq!(status(&shop)["todos"][0]["evidence"]["verified"], false);
+    say(&shop, "todo claim --agent x").exits(0).says("- a: its work is on the branch loopgen/work-");
+}
+
+#[test]
 fn a_run_at_its_own_gate_keeps_the_todo_and_is_charged_once() {
     let shop = shop(
         &format!("{BUILD}  look: {{ gate: 'Good?', next: {{ fine: done }} }}\n"),

@@ -26,7 +26,10 @@ fn a_goal_moves_whole_and_comes_back() {
     other.sh("todo done b --agent x").exits(0);
     send(&other, &desk);
     desk.sh("goal import ../goal.json").exits(0).says("2 new events");
-    desk.sh("goal review").says("`b` **verified**").says("the ledger here lacks that entry");
+    desk.sh("goal review")
+        .says("`b` **verified by weakened checks**")
+        .says("though the work began at")
+        .says("the ledger here lacks that entry");
 
     desk.sh("todo add Ours").exits(0);
     other.sh("todo add Theirs").exits(0);
@@ -52,7 +55,7 @@ fn an_export_that_was_edited_or_cut_is_refused() {
         (text.replace(r#"turns\":1"#, r#"turns\":9"#), "event 1 of goal.json was edited"),
         (without(1), "event 2 of goal.json was edited, or one before it is missing"),
         (without(2), "its last events are missing"),
-        (text[..text.len() / 2].to_owned(), "is not a whole goal"),
+        (text[..text.len() / 2].to_owned(), "is not a whole export"),
         (text.replace(r#""goal": "g""#, r#""goal": "../g""#), "cannot be a goal's id"),
         (text.replace("goal/1", "goal/2"), "upgrade loopgen"),
     ] {

@@ -37,6 +37,26 @@ fn an_agent_is_given_the_teams_bans_and_a_project_can_add_to_the_limits() {
 }
 
 #[test]
+fn a_goal_gets_the_teams_latest_workflows_and_its_checks_obey_the_bans() {
+    let crew = Crew::new("{}");
+    let ann = crew.member("Ann", BUILD);
+    ann.configure("  deploy: touch deployed");
+    ann.run(&["goal", "start", "Ship"]).exits(0);
+    ann.run(&["todo", "add", "Deploy", "--check", "deploy"]).exits(0);
+    crew.edit("main", |admin| {
+        admin.write("policy.yaml", "bannedCommands: [touch deployed]");
+        admin.write("workflows/house.yaml", format!("version: 1\n{BUILD}"));
+    });
+    let refusal = "`touch deployed` is banned";
+    later(&ann, 61, &["goal", "run", "--workflow", "house"]).exits(3).says("Under the policy").says(refusal);
+    ann.decide("t1", "retry").exits(0);
+    ann.run(&["todo", "claim", "--agent", "x"]).exits(0);
+    ann.run(&["todo", "done", "t1", "--agent", "x"]).exits(2).says(refusal);
+    ann.run(&["todo", "add", "Again", "--check", "deploy"]).exits(2).says(refusal);
+    assert!(!ann.exists("deployed"));
+}
+
+#[test]
 fn a_policy_that_tightens_while_a_gate_waits_binds_the_decision() {
     let crew = Crew::new("{}");
     let ann = crew.member("Ann", GATED);
@@ -72,7 +92,7 @@ fn an_unreadable_policy_stops_runs_until_it_is_corrected() {
     bob.write("../policy.yaml", "allowFullAccess: maybe\n");
     bob.run(&["team", "publish", "--policy", "../policy.yaml", "--yes"]).exits(2).says("policy.yaml:1");
     bob.write("../policy.yaml", "# No limits for now.\n");
-    bob.run(&["team", "publish", "--policy", "../policy.yaml", "--yes"]).exits(0);
+    bob.run(&["team", "publish", "--policy", "../policy.yaml", "--yes"]).exits(0).says("will have: no limits");
     ann.start(&[]).exits(3);
 }
 

@@ -33,7 +33,9 @@ fn the_same_todo_twice_is_one_todo() {
 #[test]
 fn a_holders_repeat_is_free_and_a_rival_is_refused() {
     let desk = Desk::with("--turns 1", &["a", "b"]);
-    assert_eq!(desk.sh("todo claim --agent x --json").exits(0).json()["todo"]["id"], "a");
+    let [granted, refused] = ["x", "y"].map(|agent| desk.sh(&format!("todo claim --agent {agent} --json")).json());
+    assert_eq!([&granted["goal"], &granted["state"], &granted["todo"]["id"]], ["g", "go", "a"]);
+    assert_eq!([&refused["goal"], &refused["state"]], ["g", "out-of-quota"]);
     let before = desk.read(JOURNAL);
     for claim in ["claim", "claim a"] {
         let again = desk.sh(&format!("todo {claim} --agent x --json")).exits(0).json();

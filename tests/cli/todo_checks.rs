@@ -37,8 +37,24 @@ fn committing_and_handing_off_hides_neither_an_edited_check_nor_a_forbidden_file
     desk.commit("Make it pass");
     desk.sh("todo release a --agent x").exits(0);
     desk.sh("todo claim --agent y").exits(0);
-    desk.sh("todo done a --agent y").exits(1).says("`test` failed").says(".env is forbidden");
-    desk.sh("todo done a --agent y --base HEAD").exits(0);
+    desk.sh("todo done a --agent y")
+        .exits(1)
+        .says("`test` failed")
+        .says(".env is forbidden")
+        .says("as the loop file had them at");
+    desk.sh("todo done a --agent y --base HEAD").exits(0).says("verified by weakened checks").says("judged from HEAD");
+    desk.sh("todo add Merge? --gate --after a").exits(0);
+    for command in ["goal status", "goal review", "inbox"] {
+        desk.sh(command).says("verified by weakened checks");
+    }
+}
+
+#[test]
+fn naming_the_base_at_which_the_work_began_weakens_nothing() {
+    let desk = claimed();
+    desk.write("price.txt", "42\n");
+    desk.commit("Set the price");
+    desk.sh("todo done a --agent x --base HEAD~").exits(0).says("done and verified: ");
 }
 
 #[test]

@@ -20,6 +20,13 @@ pub(crate) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{start}\n[{} more bytes are left out]", text.len() - start.len()).into()
 }
 
+/// Someone else's text on one line that is safe to print, cut after `chars` characters.
+pub(crate) fn one_line(text: &str, chars: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let line = words.collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(chars).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
 /// The first line of a task, short enough for a commit's subject.
 pub(crate) fn title(task: &str) -> String {
     const WIDTH: usize = 68;
@@ -49,6 +56,7 @@ mod tests {
     #[test]
     fn long_text_is_cut_between_characters() {
         assert_eq!(excerpt("ééé", 3), "é\n[4 more bytes are left out]");
+        assert_eq!(one_line(" é\x1b\n é é", 3), "é é…");
         assert_eq!(title(&format!("\n# {}\nmore", "é".repeat(80))).chars().count(), 71);
     }
 }

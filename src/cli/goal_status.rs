@@ -12,8 +12,8 @@ use crate::budget::Spend;
 use crate::clock;
 use crate::error::Result;
 use crate::goal::{Goals, Handle, Note, Report, TodoReport, TodoStatus};
+use crate::text::title;
 use crate::verify::listing;
-use crate::workflow::title;
 
 /// `goal review` has them all.
 const LATEST_NOTES: usize = 5;

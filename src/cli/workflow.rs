@@ -11,10 +11,11 @@ use super::workflow_follow::{conclude, follow, show_progress};
 use super::{Answer, workflow_catalog, workflow_log, workflow_status};
 use crate::error::{Error, Result};
 use crate::fs::Root;
+use crate::text::quote;
 use crate::verify::short;
 use crate::workflow::event::Origin;
 use crate::workflow::state::Run;
-use crate::workflow::{self, Cleaned, Handle, Report, Request, Runs, Status, quote};
+use crate::workflow::{self, Cleaned, Handle, Report, Request, Runs, Status};
 use crate::{budget, catalog, project};
 
 #[derive(clap::Args)]
@@ -82,7 +83,7 @@ struct RunArgs {
     /// Give the agents a file with the task; may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
-    /// Use this engine for every agent step: claude, codex or pi
+    /// Use this engine for every agent step: claude, codex, pi, ollama or openai-compatible
     #[arg(long, value_name = "ENGINE")]
     engine: Option<EngineId>,
     /// Use this model for every agent step

@@ -77,6 +77,7 @@ pub(super) fn show_progress(console: &Console, progress: &Progress<'_>) {
         Progress::Recorded(run, event) => return headline(run, event).into_iter().for_each(|line| console.note(line)),
         Progress::Warning(warning) => return console.warn(printable(warning)),
         Progress::Agent(engine::Event::ToolCall { tool, input }) => format!("{tool} {input}"),
+        Progress::Agent(engine::Event::ToolResult { output, failed: true }) => format!("failed: {output}"),
         Progress::Agent(engine::Event::Blocked { why, .. }) => format!("blocked: {why}"),
         Progress::Agent(engine::Event::Unusable { why }) => format!("a reply was not used: {why}"),
         Progress::Agent(engine::Event::Notice { text }) => text.clone(),

@@ -10,10 +10,11 @@ use super::workflow::warn_of;
 use crate::budget::Limit;
 use crate::clock;
 use crate::error::{Error, Result};
+use crate::text::title;
 use crate::verify::short;
 use crate::workflow::event::Outcome;
 use crate::workflow::state::Run;
-use crate::workflow::{Handle, Report, Runs, Status, title};
+use crate::workflow::{Handle, Report, Runs, Status};
 
 pub(super) fn list(runs: &Runs, console: &Console) -> Result<Answer> {
     let (all, problems) = runs.all()?;
@@ -96,18 +97,16 @@ fn state(report: &Report) -> String {
 }
 
 fn facts(run: &Run, report: &Report) -> Vec<[String; 2]> {
-    let is_checked = run.checks().iter().any(|check| Some(&check.tree) == report.tree.as_ref());
-    let verdict = match (report.verified, is_checked, run.checks().is_empty()) {
-        (true, ..) => "verified",
-        (_, true, _) => "failed its checks",
-        (_, _, true) => "not checked",
-        _ => "not verified: it has changed since the checks ran",
+    let verdict = |tree: &str| match run.why_unverified(tree) {
+        None if report.weakening.is_empty() => "verified".to_owned(),
+        None => "verified, but the checks were weakened".to_owned(),
+        Some(why) => format!("not verified: {why}"),
     };
     let facts = [
         ("spent", Some(report.spend.to_string())),
         ("branch", report.branch.clone()),
         ("worktree", report.worktree.as_ref().map(|folder| folder.display().to_string())),
-        ("tree", report.tree.as_ref().map(|tree| format!("{}, {verdict}", short(tree)))),
+        ("tree", report.tree.as_ref().map(|tree| format!("{}, {}", short(tree), verdict(tree)))),
         ("pull request", report.pull_request.as_ref().and_then(|shipment| shipment.url.clone())),
     ];
     facts.into_iter().filter_map(|(name, value)| Some([format!("  {name}"), value?])).collect()

@@ -6,8 +6,9 @@ use super::store::{Goals, Handle};
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::gate::{self, Choice, Decision, Evidence, EvidenceKind, Gate, Waiting};
+use crate::text::title;
 use crate::verify::listing;
-use crate::workflow::{self, Runs, title};
+use crate::workflow::{self, Runs};
 
 pub(super) const APPROVE: &str = "approve";
 pub(super) const REJECT: &str = "reject";

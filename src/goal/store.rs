@@ -11,7 +11,8 @@ use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::{self, Git};
 use crate::journal::{Journal, Writer};
-use crate::workflow::{self, Runs, quote};
+use crate::text::quote;
+use crate::workflow::{self, Runs};
 use crate::{clock, project};
 
 const GOALS: &str = ".loopgen/local/goals";

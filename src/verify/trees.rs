@@ -35,6 +35,16 @@ pub(crate) struct Snapshot {
     pub(super) records: BTreeSet<GitPath>,
 }
 
+impl Snapshot {
+    pub(crate) fn has(&self, path: &GitPath) -> bool {
+        self.files.contains_key(path)
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&GitPath) -> bool) {
+        self.files.retain(|path, _| keep(path));
+    }
+}
+
 /// A path that differs between two snapshots.
 #[derive(Clone, Debug)]
 pub(crate) struct Change {

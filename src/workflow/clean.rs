@@ -4,14 +4,21 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::check::FOUND_AFTER_KILL;
 use super::event::{Branch, Outcome};
+use super::leftovers::{self, FOUND_AFTER_KILL, LEFT_BY_CHECKS};
 use super::state::Run;
 use super::store::Handle;
-use super::workspace::{NOT_RECORDS, Workspace};
+use super::workspace::{self, Workspace};
 use crate::error::Result;
 use crate::git::{self, Git, GitPath};
 use crate::verify::{Trees, listing};
+
+/// Keeps loopgen's own records out of a diff.
+const NOT_RECORDS: [&str; 3] = [
+    ":(top,exclude,glob)**/.loopgen/audit.jsonl",
+    ":(top,exclude,glob)**/.loopgen/.gitignore",
+    ":(top,exclude,glob)**/.loopgen/.gitattributes",
+];
 
 /// What became of one run's worktree and branch. Its journal always stays.
 #[derive(Serialize)]
@@ -74,23 +81,25 @@ pub(crate) fn clean(handle: &Handle) -> Result<Option<Cleaned>> {
 }
 
 fn why_keep_worktree(handle: &Handle, run: &Run, branch: &Branch, unmerged: bool) -> Result<Option<String>> {
-    if !handle.path(super::workspace::CHECKED_OUT).exists() {
+    if !handle.path(workspace::CHECKED_OUT).exists() {
         return Ok(None);
     }
     let workspace = Workspace::open(&run.setup)?;
-    let mut uncommitted = workspace.uncommitted()?;
+    let mut uncommitted = workspace::uncommitted(&workspace.trees)?;
     if uncommitted.is_empty() {
         // Notes are no part of the tree that is checked, but they are work.
         let status = ["status", "--porcelain", "--untracked-files=all", "--no-renames", "-z", "--", ":/"];
         let status = workspace.git().bytes(&[&status[..], &NOT_RECORDS].concat())?;
         uncommitted.extend(git::fields(&status).filter_map(|line| Some(GitPath::from(line.get(3..)?).to_string())));
     }
-    let found = workspace.root().resolve(&format!(".loopgen/local/{FOUND_AFTER_KILL}"))?;
+    // A person may have written a file while a check ran. Once the work is merged, it has done without that file.
+    let left = leftovers::find(&workspace, LEFT_BY_CHECKS)?.filter(|_| unmerged);
+    let found = leftovers::find(&workspace, FOUND_AFTER_KILL)?.or(left);
     Ok(if !uncommitted.is_empty() {
         Some(format!("changes to {} are not committed", listing(&uncommitted)))
     } else if let Some(path) = workspace.stray_repositories(branch)?.first() {
         Some(format!("{path} is a git repository of its own, and is kept only there"))
-    } else if found.exists() {
+    } else if let Some(found) = found {
         Some(format!("{} may hold files of yours: take what you need, and delete it", found.display()))
     } else if let Err(error) = workspace.require_branch(branch) {
         Some(error.cause())

@@ -184,6 +184,12 @@ pub(crate) struct Halt {
     pub(crate) cause: Cause,
 }
 
+impl Halt {
+    pub(super) fn violation(message: String) -> Self {
+        Self { message, help: None, cause: Cause::Violation }
+    }
+}
+
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
         match error {

@@ -4,7 +4,7 @@ use loopgen_ir::workflow::{Access, Action, Agent};
 
 use super::event::Why;
 use super::state::{Output, Phase, Run, Visit};
-use super::text::{excerpt, fenced};
+use crate::text::{excerpt, fenced};
 
 /// Where agents find the attachments, from the project's folder.
 pub(super) const ATTACHMENTS: &str = ".loopgen/local/attachments";
@@ -109,6 +109,10 @@ fn ground_rules(run: &Run, agent: &Agent) -> String {
         Access::Read => "Change no file: this step fails if you do.".to_owned(),
         _ => "Leave your changes in the working tree. Do not commit, push or switch branches.".to_owned(),
     }];
+    if agent.verbatim {
+        rules
+            .push("Write only files that are shown above in full, exactly as shown: this step fails otherwise.".into());
+    }
     rules.push(format!("The work began at commit {}.", run.setup.base));
     let paths: Vec<&String> = permissions.forbidden_paths.lists().iter().flatten().collect();
     if !paths.is_empty() {

@@ -12,8 +12,10 @@ mod clean;
 mod decide;
 pub(crate) mod driven;
 pub(crate) mod event;
+mod leftovers;
 mod message;
 mod pull_request;
+mod record;
 mod report;
 mod rules;
 mod runner;
@@ -23,6 +25,7 @@ mod stop;
 mod store;
 mod team_report;
 pub(crate) mod transcript;
+mod trespass;
 mod turn;
 mod workspace;
 
@@ -34,6 +37,3 @@ pub(crate) use runner::{Progress, detach, drive};
 pub(crate) use start::{Request, start, start_at};
 pub(crate) use stop::{cancel, conversation_line, take_over};
 pub(crate) use store::{Handle, Runs, Stored};
-
-use crate::text;
-pub(crate) use crate::text::{quote, title};

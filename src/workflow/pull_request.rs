@@ -10,13 +10,14 @@ use super::event::{Branch, Event, Shipment};
 use super::rules;
 use super::runner::{Progress, Watch, Work};
 use super::state::{Output, Run};
-use super::text::{excerpt, fenced, quote, title};
 use super::workspace::PATIENCE;
 use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
+use crate::ledger::Weakening;
 use crate::process::{self, End, Job};
 use crate::shell;
+use crate::text::{excerpt, fenced, quote, title};
 use crate::verify::{Mask, listing, short};
 
 /// GitHub refuses a body of more than 65,536 characters.
@@ -168,17 +169,6 @@ fn remote(git: &Git, branch: &Branch) -> Result<Option<String>> {
 /// The verdict on `tree` comes first, where nothing that an agent wrote can hide it.
 fn body(run: &Run, step: &str, tree: &str) -> String {
     let checks = run.checks();
-    let status = match checks.last() {
-        _ if run.verifies(tree) => format!("Verified: the checks passed on the final tree, `{}`.", short(tree)),
-        None => "**The final tree is not verified:** no check has run.".to_owned(),
-        Some(_) if checks.iter().any(|check| check.tree == tree && check.entry.iter().any(|entry| !entry.passed)) => {
-            "**The final tree is not verified:** its checks failed.".to_owned()
-        }
-        Some(_) if checks.iter().any(|check| check.tree == tree) => {
-            format!("**The final tree is not verified:** {} did not run on it.", listing(&run.not_run_on(tree)))
-        }
-        Some(_) => "**The final tree is not verified:** it has changed since the checks ran.".to_owned(),
-    };
     let is_agent = |output: &&Output| matches!(run.step(&output.step).map(|step| &step.action), Some(Action::Agent(_)));
     let mut written: Vec<&Output> = run.inputs(step).into_iter().filter(is_agent).collect();
     let locked = run.outputs.iter().rfind(|output| output.locked_by.is_some() && output.outcome.is_none());
@@ -189,12 +179,25 @@ fn body(run: &Run, step: &str, tree: &str) -> String {
         }
     }
 
-    let share = MAX_BODY_BYTES / (1 + written.len() + checks.len());
-    let mut parts = vec![status, format!("## Task\n\n{}", excerpt(&run.setup.task, share))];
+    let share = MAX_BODY_BYTES / (2 + written.len() + checks.len());
+    let mut parts = vec![verdict(run, tree, share), format!("## Task\n\n{}", excerpt(&run.setup.task, share))];
     let section = |output: &Output, text: &str| format!("## {}\n\n{text}", output.heading(tree));
     parts.extend(written.iter().map(|output| section(output, &excerpt(&output.text, share))));
     parts.extend(checks.iter().map(|output| section(output, &fenced("text", &excerpt(&output.text, share)))));
     let entry = run.ledger_entry.as_deref().map(|hash| format!(" Ledger entry `{}`.", short(hash))).unwrap_or_default();
     parts.push(format!("---\n\nMade by loopgen's `{}` workflow, run {}.{entry}\n", run.setup.workflow.name, run.id()));
     parts.join("\n\n")
+}
+
+/// The list of weakened checks takes at most `bytes`.
+fn verdict(run: &Run, tree: &str, bytes: usize) -> String {
+    let weakening: Vec<String> = run.weakening_on(tree).iter().map(Weakening::describe).collect();
+    let (passed, list) = (format!("passed on the final tree, `{}`.", short(tree)), weakening.join("\n"));
+    let list = fenced("text", &excerpt(&list, bytes));
+    match run.why_unverified(tree) {
+        None if weakening.is_empty() => format!("Verified: the checks {passed}"),
+        None => format!("**The checks were weakened,** and then {passed}\n\n{list}"),
+        Some(why) if weakening.is_empty() => format!("**The final tree is not verified:** {why}."),
+        Some(why) => format!("**The final tree is not verified:** {why}. The checks were weakened:\n\n{list}"),
+    }
 }

@@ -11,11 +11,12 @@ use super::event::{Cause, Halt, Outcome, Shipment, Why};
 use super::rules;
 use super::state::{Output, Question, Rounds, Run};
 use super::store::{Handle, Runs};
-use super::text::title;
 use super::workspace::Workspace;
 use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::gate::{Evidence, EvidenceKind, Gate, Waiting};
+use crate::ledger::Weakening;
+use crate::text::title;
 use crate::verify::Trees;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -53,6 +54,8 @@ pub(crate) struct Report {
     /// The tree as it is now, if it can be read.
     pub(crate) tree: Option<String>,
     pub(crate) verified: bool,
+    /// How that tree weakens the checks that ran on it.
+    pub(crate) weakening: Vec<Weakening>,
     pub(crate) spend: Spend,
     pub(crate) budget: Budget,
     pub(crate) results: Vec<Bound<Output>>,
@@ -133,6 +136,7 @@ impl Report {
             worktree: setup.branch.as_ref().map(|branch| branch.worktree.clone()).filter(|folder| folder.exists()),
             base: setup.base.clone(),
             verified: run.verifies(now),
+            weakening: run.weakening_on(now),
             spend: run.spend,
             budget: run.budget(),
             results: results.collect(),
@@ -224,6 +228,7 @@ impl Output {
             (is_document && self.version > 1).then(|| format!("version {}", self.version)),
             self.edited_by.as_ref().map(|by| format!("edited by {by}")),
             self.locked_by.as_ref().filter(|_| is_document).map(|by| format!("locked by {by}")),
+            self.entry.iter().any(|entry| !entry.weakening.is_empty()).then(|| "the checks were weakened".to_owned()),
             self.is_stale(tree).then(|| "stale: the files have changed since".to_owned()),
         ];
         let remarks: Vec<String> = remarks.into_iter().flatten().collect();

@@ -47,6 +47,7 @@ pub(super) fn judge(run: &Run, checks: Vec<Check>) -> Loop {
         return judge;
     }
     let mut judge = rules.unlisted_loop(&run.setup.workflow.name, "Pass the workflow's checks.", checks);
+    judge.on_weakening = run.setup.workflow.on_weakening;
     verify::add_deny_lists(&mut judge, &rules);
     judge
 }

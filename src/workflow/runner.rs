@@ -11,12 +11,12 @@ use super::event::{Cause, Ending, Event, Halt, Why};
 use super::message::ATTACHMENTS;
 use super::state::{Next, Run, Task};
 use super::store::{Handle, POLL};
-use super::text::title;
 use super::workspace::{self, Workspace};
-use super::{check, pull_request, rules, team_report, turn};
+use super::{check, leftovers, pull_request, record, rules, team_report, trespass, turn};
 use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::process::{self, Detached, Shield};
+use crate::text::title;
 use crate::verify::{self, Fingerprint, listing};
 use crate::{clock, engine, fs, gate, project};
 
@@ -158,9 +158,9 @@ impl Runner<'_> {
         let mut halt = Halt { message: "its runner was killed".to_owned(), help: None, cause: Cause::Interruption };
         if let Some(workspace) = &workspace {
             if run.setup.workflow.checks().any(|(step, _)| step == attempt.step) {
-                check::set_aside_leftovers(run, workspace, check::FOUND_AFTER_KILL, self.watch)?;
+                leftovers::set_aside(run, workspace, leftovers::FOUND_AFTER_KILL, self.watch)?;
             }
-            halt = turn::trespass(run, workspace, &attempt.step, &attempt.tree)?.unwrap_or(halt);
+            halt = trespass::find(run, workspace, &attempt.step, &attempt.tree)?.map_or(halt, Halt::violation);
         }
         let spend = if run.agent(&attempt.step).is_some() { Spend::turn(None, 0) } else { Spend::default() };
         self.record(Event::Halted { halt, spend, conversation: None }).map(drop)
@@ -201,7 +201,7 @@ impl Runner<'_> {
         }
         if let Some(install) = rules::install_command(run) {
             check::install(run, &workspace, install, self.watch)?;
-            let changed = workspace.uncommitted()?;
+            let changed = workspace::uncommitted(&workspace.trees)?;
             if !changed.is_empty() {
                 let warning = format!("`{install}` changed {}, which will be part of the branch", listing(&changed));
                 (self.watch)(Progress::Warning(&warning));
@@ -236,8 +236,8 @@ impl Runner<'_> {
     }
 
     fn enter_in_ledger(&mut self, run: &Run, workspace: &Workspace<'_>, ending: Option<&Ending>) -> Result<Run> {
-        check::restore_ledger(run, workspace, self.watch)?;
-        let hash = check::enter_in_ledger(run, workspace, ending)?;
+        record::restore(run, workspace, self.watch)?;
+        let hash = record::enter(run, workspace, ending)?;
         if run.ledger_entry.as_ref() == Some(&hash) { Ok(run.clone()) } else { self.record(Event::Recorded { hash }) }
     }
 }

@@ -10,10 +10,11 @@ use loopgen_ir::{Policy, Project, paths};
 use super::event::{Attachment, Branch, Origin, Setup};
 use super::state::Run;
 use super::store::{Handle, Runs};
-use super::{rules, title};
+use super::{rules, workspace};
 use crate::error::{Error, Result};
 use crate::fs::{self, Root, Text};
 use crate::git::{self, Git};
+use crate::text::title;
 use crate::verify::{Trees, listing};
 use crate::{clock, engine, gate, hash};
 
@@ -194,8 +195,7 @@ fn attachments(root: &Root, rules: &Project, paths: &[PathBuf]) -> Result<Vec<(A
 }
 
 fn left_behind(trees: &Trees) -> Result<Option<String>> {
-    let changes = trees.changes(&trees.commit("HEAD")?, &trees.working()?)?;
-    let names: Vec<String> = changes.into_iter().map(|change| change.name).collect();
+    let names = workspace::uncommitted(trees)?;
     Ok((!names.is_empty()).then(|| format!("the run starts from HEAD, without your changes to {}", listing(&names))))
 }
 

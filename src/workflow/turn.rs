@@ -5,16 +5,14 @@ use std::time::Instant;
 use indexmap::IndexSet;
 use loopgen_ir::workflow::{Access, Agent, outcome};
 
-use super::event::{Answer, Cause, Event, Halt};
+use super::event::{Answer, Event, Halt};
 use super::runner::{Progress, Watch, Work};
-use super::state::Run;
 use super::transcript::Line;
-use super::workspace::Workspace;
-use super::{message, rules};
+use super::{message, rules, trespass};
 use crate::budget::{Limit, Spend};
 use crate::engine::{self, Ending, Request, Supervision};
 use crate::error::{Error, Result};
-use crate::verify::{Mask, listing};
+use crate::verify::Mask;
 use crate::{gate, process, shell};
 
 pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<Event> {
@@ -72,11 +70,13 @@ pub(super) fn take(work: &Work<'_>, agent: &Agent, watch: Watch<'_>) -> Result<E
     let spend = Spend::turn(reply.usage.usd, reply.usage.tokens()).taking(started.elapsed());
     let conversation = reply.conversation;
     let after = match broken {
-        Some(ban) => Ok((Some(violation(format!("step `{step}` ran `{ban}`, which is banned"))), String::new())),
-        None => process::undisturbed(|| Ok((trespass(run, workspace, step, tree)?, workspace.tree()?))),
+        Some(ban) => Ok((Some(Halt::violation(format!("step `{step}` ran `{ban}`, which is banned"))), String::new())),
+        None => process::undisturbed(|| {
+            Ok((trespass::find(run, workspace, step, tree)?.map(Halt::violation), workspace.tree()?))
+        }),
     };
     let halt = match (after, reply.ending) {
-        (_, Ending::BrokeBan(error)) => violation(rules::in_step(step, error).cause()),
+        (_, Ending::BrokeBan(error)) => Halt::violation(rules::in_step(step, error).cause()),
         (Ok((Some(halt), _)), _) => halt,
         (Err(error), _) | (_, Ending::Failed(error)) => {
             let halt = Halt::from(rules::in_step(step, error));
@@ -109,16 +109,6 @@ fn masked(mut event: engine::Event, mask: &Mask) -> engine::Event {
     event
 }
 
-/// The failure of a step that may only read, if the tree is no longer the one that it began with.
-pub(super) fn trespass(run: &Run, workspace: &Workspace<'_>, step: &str, began_with: &str) -> Result<Option<Halt>> {
-    if run.agent(step).is_none_or(|agent| agent.access != Access::Read) || workspace.tree()? == began_with {
-        return Ok(None);
-    }
-    let paths = workspace.uncommitted()?;
-    let what = if paths.is_empty() { "the tree".to_owned() } else { listing(&paths) };
-    Ok(Some(violation(format!("step `{step}` may only read, but it changed {what}"))))
-}
-
 fn ban_broken_by<'a>(event: &engine::Event, bans: &'a [String]) -> Option<&'a str> {
     match event {
         engine::Event::ToolCall { tool, input } if ["shell", "bash"].contains(&tool.as_str()) => {
@@ -126,8 +116,4 @@ fn ban_broken_by<'a>(event: &engine::Event, bans: &'a [String]) -> Option<&'a st
         }
         _ => None,
     }
-}
-
-fn violation(message: String) -> Halt {
-    Halt { message, help: None, cause: Cause::Violation }
 }

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::{self, Git, GitPath};
 use crate::process;
+use crate::text::quote;
 use crate::verify::Trees;
 
 /// For git calls that may wait on a network or on a passphrase that nobody can type.
@@ -19,13 +20,6 @@ pub(super) const PATIENCE: Duration = Duration::from_mins(5);
 
 /// Among the run's files, marks that its worktree was checked out in full.
 pub(super) const CHECKED_OUT: &str = "checked-out";
-
-/// Keeps loopgen's own records out of a diff.
-pub(super) const NOT_RECORDS: [&str; 3] = [
-    ":(top,exclude,glob)**/.loopgen/audit.jsonl",
-    ":(top,exclude,glob)**/.loopgen/.gitignore",
-    ":(top,exclude,glob)**/.loopgen/.gitattributes",
-];
 
 pub(super) struct Workspace<'a> {
     setup: &'a Setup,
@@ -61,17 +55,23 @@ pub(super) fn create(handle: &Handle, branch: &Branch) -> Result<Option<String>>
     Ok(warning)
 }
 
+/// The files that differ from HEAD.
+pub(super) fn uncommitted(trees: &Trees) -> Result<Vec<String>> {
+    let changes = trees.changes(&trees.commit("HEAD")?, &trees.working()?)?;
+    Ok(changes.into_iter().map(|change| change.name).collect())
+}
+
 impl<'a> Workspace<'a> {
     pub(super) fn open(setup: &'a Setup) -> Result<Self> {
         if let Some(Branch { name, worktree, .. }) =
             setup.branch.as_ref().filter(|own| !own.worktree.join(".git").exists())
         {
-            let help = format!("bring it back with `git worktree add --force {} {name}`", super::quote(worktree));
+            let help = format!("bring it back with `git worktree add --force {} {name}`", quote(worktree));
             return Err(Error::new(format!("the worktree of run {} is gone", setup.id)).help(help));
         }
         let trees = Trees::open(&Root::open(&setup.folder)?).map_err(|error| match &setup.branch {
             Some(Branch { worktree, .. }) if matches!(Git::find(worktree), Ok(None)) => {
-                let repair = format!("git worktree repair {}", super::quote(worktree));
+                let repair = format!("git worktree repair {}", quote(worktree));
                 Error::new(format!("the worktree of run {} has lost its repository", setup.id))
                     .help(format!("if your checkout has moved, run `{repair}` in it"))
             }
@@ -93,11 +93,6 @@ impl<'a> Workspace<'a> {
         self.trees.hash(&self.trees.working()?)
     }
 
-    pub(super) fn uncommitted(&self) -> Result<Vec<String>> {
-        let changes = self.trees.changes(&self.trees.commit("HEAD")?, &self.trees.working()?)?;
-        Ok(changes.into_iter().map(|change| change.name).collect())
-    }
-
     /// Commits all changes but those to forbidden paths, which stay on disk for the next check to find.
     ///
     /// The user's hooks do not run: one that reformats would commit a tree other than the one that a result is bound to.
@@ -106,8 +101,8 @@ impl<'a> Workspace<'a> {
         process::undisturbed(|| {
             self.require_branch(branch)?;
             if let Some(path) = self.stray_repositories(branch)?.first() {
-                let folder = super::quote(branch.worktree.join(path.to_native()));
-                let (worktree, inner) = (super::quote(&branch.worktree), super::quote(path.to_native()));
+                let folder = quote(branch.worktree.join(path.to_native()));
+                let (worktree, inner) = (quote(&branch.worktree), quote(path.to_native()));
                 return Err(Error::new(format!(
                     "{path} is a git repository of its own, so its files cannot be committed"
                 ))
@@ -171,24 +166,10 @@ impl<'a> Workspace<'a> {
 
     /// The work since the base as a summary and a patch: empty if there is none. Forbidden files are left out.
     pub(super) fn diff(&self, rules: &Loop) -> Result<String> {
-        if self.setup.branch.is_none() {
-            // Nothing is committed in place, and `git diff` would miss new files.
-            let (base, now) = (self.trees.commit(&self.setup.base)?, self.trees.working()?);
-            return Ok(
-                String::from_utf8_lossy(&self.trees.patch(&base, &now, rules, &["--stat=100", "-M"])?).into_owned()
-            );
-        }
-        let diff = |args: &[&str]| {
-            self.git()
-                .job(["diff", "--no-color", "--no-ext-diff", "--no-textconv"])
-                .args(args)
-                .args([&self.setup.base, "--"])
-        };
-        let changed = git::stdout("diff", diff(&["--name-only", "--no-renames", "-z"]).run()?)?;
-        let hidden = self.forbidden_among(rules, &changed)?;
-        let hidden = hidden.iter().map(|path| format!(":(top,exclude,literal){}", path.lossy()));
-        let patch = diff(&["--stat=100", "--patch", "--find-renames"]).args([":/"]).args(NOT_RECORDS).args(hidden);
-        Ok(String::from_utf8_lossy(&git::stdout("diff", patch.run()?)?).into_owned())
+        let (base, now) = (self.trees.commit(&self.setup.base)?, self.trees.working()?);
+        // A submodule that has moved is part of the work.
+        let options = ["--stat=100", "--find-renames", "--ignore-submodules=none"];
+        Ok(String::from_utf8_lossy(&self.trees.patch(&base, &now, rules, &options)?).into_owned())
     }
 
     /// Removes the lock that git leaves if it is killed. The caller has made sure that no git of this run is left.
@@ -204,7 +185,7 @@ impl<'a> Workspace<'a> {
         if self.git().ask(&["symbolic-ref", "--quiet", "HEAD"])? == Some(format!("refs/heads/{name}")) {
             return Ok(());
         }
-        let help = format!("to keep what is there, run `git -C {} checkout -B {name}`", super::quote(worktree));
+        let help = format!("to keep what is there, run `git -C {} checkout -B {name}`", quote(worktree));
         Err(Error::new(format!("the worktree has left its branch, {name}")).help(help))
     }
 

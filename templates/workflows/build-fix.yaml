@@ -4,6 +4,8 @@ description: Make a change, then fix it until the checks pass.
 keywords:
   [lint, fix lint, lint error, format, type error, failing test, test fail, fix the test, tests pass, fix the build,
    build fail, ci, fix ci, compile, warning, rename, bump, upgrade, dependency, green]
+# Nobody reviews the result, so weakened checks must not end the run as done.
+onWeakening: fail
 steps:
   build:
     agent: auto

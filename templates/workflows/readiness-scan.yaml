@@ -33,6 +33,7 @@ steps:
   write:
     agent: auto
     reads: [propose]
+    verbatim: true
     prompt: |
       Write each file of the approved proposal to its path, character for character as it stands in its fenced block,
       leaving out any that the person turned down. They approved that text and no other: do not improve or reformat it,

@@ -1,5 +1,7 @@
 //! `loopgen run --mode driven`: the work, the review, why it stops, and what is recorded.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use crate::driven_server::{BROKEN, Repair, Reply, batch, edit, finish, fix, read, review, write};
@@ -139,7 +141,7 @@ fn a_veto_stands_and_an_approval_passes_nothing() {
 #[test]
 fn work_is_done_although_the_checks_pass_and_no_change_needs_no_review() {
     let repair = reviewed(&[batch(&[finish()])]).with("checks: [test]", "commands: ['true']");
-    repair.drive(&[]).exits(0);
+    repair.drive(&[]).exits(0).says("the model changed nothing");
     assert_eq!((repair.server.requests().len(), repair.entry()["driven"].get("undo")), (1, None));
 }
 
@@ -159,6 +161,57 @@ fn uncommitted_work_needs_a_flag_and_survives_the_undo() {
     let mut after = repair.tree();
     after.retain(|path, _| before.contains_key(path) || !path.starts_with(".loopgen/"));
     assert_eq!(after, before);
+}
+
+#[test]
+fn the_undo_spares_files_that_an_edit_of_gitignore_hides_or_brings_to_light() {
+    let repair = Repair::new(&[Reply::Drop]);
+    repair.write(".gitignore", "data/\n*.log\n");
+    repair.commit("Ignore");
+    for path in ["data/mine.db", "logs/a.log", "draft.txt"] {
+        repair.write(path, "mine\n");
+    }
+    install_claude(&repair, "echo draft.txt > .gitignore; echo new > logs/new; echo 'add() { echo 5; }' > lib/sum.sh");
+    let before = repair.tree();
+    repair.finish(&mut repair.driver("claude", &["--allow-dirty"])).exits(0);
+    repair.undo();
+    let mut after = repair.tree();
+    after.retain(|path, _| before.contains_key(path) || !path.starts_with(".loopgen/"));
+    assert_eq!(after, before);
+}
+
+#[test]
+fn uncommitted_work_outlives_a_run_that_is_killed() {
+    let repair = Repair::new(&[batch(&[write("notes.txt", "theirs\n")]), Reply::Hang]);
+    repair.write("notes.txt", "mine\n");
+    let mut child = repair.driver("ollama", &["--allow-dirty"]).stderr(Stdio::piped()).spawn().unwrap();
+    repair.server.await_requests(2);
+    child.kill().unwrap();
+    let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    let patch = said.split_whitespace().find(|word| word.ends_with("uncommitted.patch")).unwrap();
+    std::fs::remove_file(repair.root.join("notes.txt")).unwrap();
+    repair.git(&["apply", patch]);
+    assert_eq!(repair.read("notes.txt"), "mine\n");
+}
+
+#[test]
+fn a_model_that_finishes_on_an_edit_that_failed_gets_to_try_again() {
+    let repair = Repair::new(&[batch(&[edit("lib/sum.sh", "$1-$2", "$1+$2"), finish()]), batch(&[fix(), finish()])]);
+    repair.drive(&[]).exits(0).says("failed: `old` is not in the file");
+    repair.stopped("verified", 2);
+}
+
+#[test]
+fn an_edit_that_keeps_a_files_size_does_not_keep_its_time() {
+    let repair = Repair::new(&[batch(&[fix()])]);
+    repair.write("lib/sum.sh", BROKEN);
+    let second = || {
+        let modified = repair.root.join("lib/sum.sh").metadata().unwrap().modified().unwrap();
+        modified.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs()
+    };
+    let before = second();
+    repair.drive(&[]).exits(0);
+    assert_ne!(second(), before);
 }
 
 #[test]

@@ -97,6 +97,19 @@ fn size_count_and_total_are_capped_and_ignored_files_are_left_alone() {
 }
 
 #[test]
+fn an_ignored_file_cannot_be_brought_to_light() {
+    let unignoring = [write(".gitignore", "tmp/\n"), delete(".gitignore"), write("lib/.gitignore", "!*.db\n")];
+    let rest = [write(".gitignore", "*.db\ntmp/\n"), delete("lib/mine.db"), fix()];
+    let repair = Repair::new(&[batch(&[unignoring, rest].concat())]);
+    repair.write(".gitignore", "# Data\n*.db\n");
+    repair.commit("Ignore data");
+    repair.write("lib/mine.db", "mine");
+    repair.drive(&[]).exits(0);
+    assert_eq!(reasons(&repair), ["ignored-path"; 4]);
+    assert_eq!([repair.read(".gitignore"), repair.read("lib/mine.db")], ["*.db\ntmp/\n", "mine"]);
+}
+
+#[test]
 fn a_gutted_test_is_flagged_or_sent_back_as_the_loop_says() {
     let test = "def test_add():\n    assert add(2, 3) == 5\n    assert add(0, 0) == 0\n";
     let gut = batch(&[fix(), write("tests/test_sum.py", "def test_add():\n    pass\n")]);

@@ -150,3 +150,35 @@ fn ledger_entries_that_an_agent_removes_or_edits_are_put_back() {
         assert!(pushed.contains(ledger[1]["hash"].as_str().unwrap()));
     }
 }
+
+#[test]
+fn weakened_checks_are_named_wherever_a_pass_is_and_a_workflow_may_fail_on_them() {
+    for (setting, result, opening) in [
+        ("warn", "pass", "**The checks were weakened,** and then passed"),
+        ("fail", "fail", "**The final tree is not verified:** its checks failed. The checks were weakened"),
+    ] {
+        let shop = Shop::new(&format!("onWeakening: {setting}\n{SHIP}")).with_github();
+        shop.write("tests/test_price.py", "def test_price():\n    assert price() == 42\n");
+        shop.configure("loops: [{ id: repair, goal: G, verification: { checks: [test], onWeakening: fail } }]");
+        shop.step("build", "echo 42 > price.txt; rm tests/test_price.py");
+        shop.start(&[]).exits(3).says(&format!("test: {result} (the checks were weakened)"));
+        let shipped = shop.decide("ok", "approve").exits(0);
+
+        let body = shop.pull_request();
+        let verdict = body.split_once("## Task").unwrap().0;
+        assert!(verdict.starts_with(opening) && verdict.contains("tests/test_price.py"), "{body}");
+        assert_eq!(shop.status()["weakening"], shop.ledger()[0]["weakening"]);
+        if setting == "warn" {
+            shipped.says("verified, but the checks were weakened");
+            assert!(body.contains("The loop `repair` says `onWeakening: fail`"), "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_a_person_adds_at_a_gate_is_in_the_diff_that_they_decide_on() {
+    let shop = Shop::new(SHIP);
+    shop.start(&[]).exits(3);
+    shop.write(shop.worktree().join("new.txt"), "from me\n");
+    shop.run(&["inbox"]).says("+from me");
+}

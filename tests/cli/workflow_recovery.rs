@@ -292,7 +292,8 @@ fn a_check_whose_own_program_is_missing_halts_the_run_and_is_no_failing_test() {
 
     // What the project's own script cannot find may be the very bug.
     shop.step("test", "othertool; exit");
-    shop.start(&[]).exits(0).says("build: Claude Code");
+    shop.start(&[]).exits(2).says("`test` lacks a program").says("othertool");
+    shop.run(&["workflow", "resume"]).exits(0).says("build: Claude Code");
 }
 
 #[test]

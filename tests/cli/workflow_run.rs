@@ -239,6 +239,9 @@ fn files_that_checks_leave_do_not_spoil_the_result_or_join_the_branch() {
     shop.start(&[]).exits(0).says(", verified");
     assert!(!shop.git(&["ls-tree", "-r", &shop.branch()]).contains("cache"));
     assert!(shop.worktree().join(".loopgen/local/left-by-checks/2/cache/x").exists());
+    shop.run(&["workflow", "clean"]).exits(0).says("left-by-checks may hold files of yours");
+    shop.git(&["merge", "-q", &shop.branch()]);
+    shop.run(&["workflow", "clean"]).exits(0).says("removed");
 }
 
 #[test]
@@ -296,14 +299,22 @@ fn the_users_hooks_and_a_missing_identity_do_not_stop_a_commit() {
 }
 
 #[test]
-fn readiness_scan_writes_nothing_until_a_person_has_seen_every_file() {
+fn readiness_scan_writes_only_what_a_person_has_seen() {
     let shop = Shop::new(FULL);
-    let proposal = format!("AGENTS.md\\n{}the last line\\nVERDICT: proposed", "a line\\n".repeat(500));
-    shop.step("scan", &format!("if [ $n = 1 ]; then say='{proposal}'; else echo Hello > AGENTS.md; fi"));
-    shop.run(&["workflow", "run", "readiness-scan", "Prepare\n@scan"]).exits(3).says("the last line");
-    assert!(shop.sent("scan-1.args").contains("dontAsk") && !shop.worktree().join("AGENTS.md").exists());
-    shop.decide("approve", "write").exits(0);
-    assert!(shop.sent("scan-2").contains("the last line") && shop.worktree().join("AGENTS.md").exists());
+    let proposal = format!(r"AGENTS.md\n```\n{}the last line\n```\nVERDICT: proposed", r"a line\n".repeat(500));
+    let copy = "{ yes 'a line' | head -n 500; echo the last line; } > AGENTS.md";
+    for (more, code, said) in [
+        ("", 0, "done"),
+        ("echo More >> AGENTS.md", 1, "was not given what it did to AGENTS.md"),
+        ("echo Hello > NOTES.md; rm price.txt", 1, "was not given what it did to NOTES.md, price.txt"),
+        ("git rm -q price.txt; git commit -qm Tidy", 1, "it made a commit of its own"),
+    ] {
+        shop.step("scan", &format!("if [ $n = 1 ]; then say='{proposal}'; else {copy}; {more}\nfi"));
+        shop.run(&["workflow", "run", "readiness-scan", "Prepare\n@scan"]).exits(3).says("the last line");
+        assert!(shop.sent("scan-1.args").contains("dontAsk") && !shop.worktree().join("AGENTS.md").exists());
+        shop.decide("approve", "write").exits(code).says(said);
+        assert!(shop.sent("scan-2").contains("the last line") && shop.worktree().join("AGENTS.md").exists());
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Access, Action, Agent, Budget, Checks, End, PullRequest, Step, Target, Workflow, graph, outcome};
+use crate::OnWeakening;
 
 /// Whole sentences throughout.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,7 +24,7 @@ pub struct StepReadback {
 impl Workflow {
     pub fn readback(&self) -> Readback {
         let read = |(name, step): (&String, &Step)| {
-            let mut sentences = sentences(step);
+            let mut sentences = sentences(step, self.on_weakening);
             sentences.extend(step.agent().filter(|_| graph::repeats(self, name)).map(bound));
             StepReadback { name: name.clone(), sentences }
         };
@@ -31,7 +32,7 @@ impl Workflow {
     }
 }
 
-fn sentences(step: &Step) -> Vec<String> {
+fn sentences(step: &Step, on_weakening: OnWeakening) -> Vec<String> {
     let mut sentences = vec![match &step.action {
         Action::Agent(agent) => who(agent),
         Action::Check(Checks::All) => "All the project's checks run.".to_owned(),
@@ -51,6 +52,13 @@ fn sentences(step: &Step) -> Vec<String> {
     }
     if step.agent().is_some_and(|agent| agent.interactive) {
         sentences.push("It waits for your reply after each turn.".to_owned());
+    }
+    if step.agent().is_some_and(|agent| agent.verbatim) {
+        sentences
+            .push("The run fails if it writes anything but files that stand whole in what it is given.".to_owned());
+    }
+    if matches!(step.action, Action::Check(_)) && on_weakening == OnWeakening::Fail {
+        sentences.push("Work that weakens the checks counts as a failure.".to_owned());
     }
     for (name, target) in &step.next {
         let condition = match &step.action {

@@ -9,7 +9,7 @@ use crate::resolve::{one_line, text, texts};
 use crate::spec::MAX_ITERATIONS;
 use crate::validate::Findings;
 use crate::yaml::Path;
-use crate::{check_id, suggest};
+use crate::{OnWeakening, check_id, suggest};
 
 /// The result means nothing if a mistake was noted in `findings`.
 pub(super) fn workflow(name: &str, file: &WorkflowFile, findings: &mut Findings<'_>) -> Workflow {
@@ -43,6 +43,7 @@ pub(super) fn workflow(name: &str, file: &WorkflowFile, findings: &mut Findings<
             turns: file.budget.turns.unwrap_or(default.turns),
             tokens: file.budget.tokens,
         },
+        on_weakening: file.on_weakening.unwrap_or(OnWeakening::Warn),
         steps: steps.collect(),
     }
 }
@@ -130,6 +131,7 @@ impl Resolver<'_, '_> {
                 _ => Vec::new(),
             },
             interactive: spec.interactive.unwrap_or(default.interactive),
+            verbatim: spec.verbatim.unwrap_or(default.verbatim),
             rounds: spec.rounds.unwrap_or(default.rounds),
             exhausted: spec.exhausted.as_ref().map(|name| self.target(&self.path.key("exhausted"), name)),
         }
@@ -168,6 +170,7 @@ impl Resolver<'_, '_> {
             ("access", spec.access.is_some()),
             ("prompt", spec.prompt.is_some()),
             ("interactive", spec.interactive.is_some()),
+            ("verbatim", spec.verbatim.is_some()),
             ("rounds", spec.rounds.is_some()),
             ("exhausted", spec.exhausted.is_some()),
         ];

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Access, End, EngineId, PullRequest, Thinking};
-use crate::{Check, CommandKind};
+use crate::{Check, CommandKind, OnWeakening};
 
 /// The outcomes that loopgen names itself. All others are an agent's verdicts or a gate's choices.
 pub mod outcome {
@@ -36,6 +36,7 @@ pub struct Workflow {
     pub description: Option<String>,
     pub keywords: Vec<String>,
     pub budget: Budget,
+    pub on_weakening: OnWeakening,
     /// Never empty, and every [`Target::Step`] and every name in `reads` is a key.
     pub steps: IndexMap<String, Step>,
 }
@@ -128,6 +129,8 @@ pub struct Agent {
     /// The keys of `next`, one of which the agent must give. Empty if it gives none, and ends in [`outcome::DONE`].
     pub verdicts: Vec<String>,
     pub interactive: bool,
+    /// Whether it may only write files that stand whole in the outputs that it is given.
+    pub verbatim: bool,
     pub rounds: u32,
     /// Where the run goes instead once the rounds are used up. `None` asks a person.
     pub exhausted: Option<Target>,
@@ -144,6 +147,7 @@ impl Default for Agent {
             prompt: String::new(),
             verdicts: Vec::new(),
             interactive: false,
+            verbatim: false,
             rounds: 3,
             exhausted: None,
         }

@@ -8,6 +8,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{AUTO, Access, End, EngineId, PullRequest, Thinking};
+use crate::OnWeakening;
 use crate::names::{COMMAND_NAME_PATTERN, ID_PATTERN, MAX_ID_LENGTH};
 use crate::spec::{MAX_ITERATIONS, MAX_TIMEOUT_MINUTES, TEXT_PATTERN};
 
@@ -30,6 +31,8 @@ pub struct WorkflowFile {
     /// What a run may spend before it asks a person. Default: 50 dollars, 120 minutes and 30 turns.
     #[serde(default)]
     pub budget: Limits,
+    /// What a check step does when the work deletes tests, skips them, removes assertions or edits a check. Default: warn.
+    pub on_weakening: Option<OnWeakening>,
     /// The steps by name. The first one starts.
     #[schemars(schema_with = "steps_schema")]
     pub steps: IndexMap<String, Step>,
@@ -61,7 +64,7 @@ pub struct Limits {
 ]))]
 #[schemars(extend("dependencies" = {
     "model": ["agent"], "thinking": ["agent"], "access": ["agent"], "prompt": ["agent"],
-    "interactive": ["agent"], "rounds": ["agent"], "exhausted": ["agent"],
+    "interactive": ["agent"], "verbatim": ["agent"], "rounds": ["agent"], "exhausted": ["agent"],
 }))]
 #[non_exhaustive]
 pub struct Step {
@@ -87,6 +90,8 @@ pub struct Step {
     pub prompt: Option<String>,
     /// Whether the run waits for a person's reply after each of the agent's turns. Default: false.
     pub interactive: Option<bool>,
+    /// Whether the run fails unless each file that the agent changes stands whole in what it reads. Default: false.
+    pub verbatim: Option<bool>,
     /// How often the agent may run this step. Default: 3.
     #[schemars(range(min = 1, max = MAX_ITERATIONS))]
     pub rounds: Option<u32>,

@@ -13,6 +13,7 @@ use crate::attest::job::Provider;
 use crate::attest::variable;
 use crate::error::{Error, Result};
 use crate::process;
+use crate::text::one_line;
 
 const DEADLINE: Duration = Duration::from_mins(1);
 /// How soon Ctrl-C is noticed.
@@ -116,8 +117,7 @@ fn describe(error: &(dyn std::error::Error + 'static)) -> Error {
             text += &format!("{}{cause}", if text.is_empty() { "" } else { ": " });
         }
     }
-    let line = text.chars().map(|c| if c.is_control() { ' ' } else { c }).take(MAX_MESSAGE_CHARS);
-    Error::new(line.collect::<String>()).help(RETRY)
+    Error::new(one_line(&text, MAX_MESSAGE_CHARS)).help(RETRY)
 }
 
 #[cfg(test)]

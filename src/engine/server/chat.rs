@@ -12,6 +12,7 @@ use super::http::{self, Client, Fault, Response};
 use crate::engine::progress::text;
 use crate::engine::{Ending, Usage};
 use crate::error::Error;
+use crate::text::one_line;
 
 /// The wait before each retry, unless the server asks for another.
 const WAITS: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
@@ -172,7 +173,7 @@ impl<'a> Chat<'a> {
             _ => "see the server's log".to_owned(),
         };
         let what = if status == 200 { "sent no completion".to_owned() } else { format!("answered HTTP {status}") };
-        let said: String = said.chars().take(MAX_MESSAGE_CHARS).collect();
+        let said = one_line(said, MAX_MESSAGE_CHARS);
         self.error(format!("{what}: {said}").trim_end_matches([':', ' '])).help(help)
     }
 
@@ -193,12 +194,11 @@ impl<'a> Chat<'a> {
     }
 }
 
-/// What a server says is wrong, on one line. Servers give it as a string, as an object, or not as JSON at all.
+/// What a server says is wrong. Servers give it as a string, as an object, or not as JSON at all.
 fn complaint(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let places = ["/error/message", "/error", "/message", "/detail"];
-    let said = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
-    said.replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ")
+    places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body).to_owned()
 }
 
 fn is_about_length(said: &str) -> bool {

@@ -107,6 +107,21 @@ impl<'a> Guard<'a> {
         Ok(())
     }
 
+    /// Lets a `.gitignore` only grow. A file that came to light could be changed next, and git has no copy of it.
+    pub(super) fn keep_ignored(&self, file: &str, new: &str) -> Result<(), Refusal> {
+        if Path::new(file).file_name().is_none_or(|name| !name.eq_ignore_ascii_case(".gitignore")) {
+            return Ok(());
+        }
+        let old = self.root.read_text(file).ok().flatten().unwrap_or_default();
+        let [old, new] = [old.as_str(), new].map(|text| -> BTreeSet<&str> {
+            text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+        });
+        if old.is_subset(&new) && !new.difference(&old).any(|pattern| pattern.starts_with('!')) {
+            return Ok(());
+        }
+        Err(refuse("ignored-path", "you may add patterns to it, but not remove any or add a `!` exception"))
+    }
+
     /// The project's own text of the command that the model named. Nothing that the model wrote reaches a shell.
     pub(super) fn command(&self, line: &str) -> Result<&'a str, Refusal> {
         self.require_workspace()?;

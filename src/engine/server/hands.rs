@@ -1,5 +1,6 @@
 //! Carries out a model's actions, each once the guard has passed it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use loopgen_ir::Check;
@@ -102,15 +103,27 @@ fn edit(guard: &mut Guard<'_>, path: &str, old: &str, new: &str) -> Result<Done,
 /// Deleting a link leaves what it points at.
 fn delete(guard: &mut Guard<'_>, path: &str) -> Result<Done, Undone> {
     let file = guard.reach(path)?.entry;
+    guard.keep_ignored(&file, "")?;
     guard.change(&file, 0)?;
     std::fs::remove_file(guard.root.path().join(&file)).map_err(|error| Error::io("delete", &file, &error))?;
     Ok(Done { output: "done".to_owned(), file: Some(Touched::Changed(file)) })
 }
 
 fn save(guard: &mut Guard<'_>, file: String, text: &Text, bytes: usize) -> Result<Done, Undone> {
+    guard.keep_ignored(&file, &text.content)?;
     guard.change(&file, bytes)?;
-    fs::write_atomic(&guard.root.resolve(&file)?, &text.encode())?;
+    let (path, content) = (guard.root.resolve(&file)?, text.encode());
+    std::thread::sleep(wait_before_replacing(&path, content.len()).unwrap_or_default());
+    fs::write_atomic(&path, &content)?;
     Ok(Done { output: "done".to_owned(), file: Some(Touched::Changed(file)) })
+}
+
+/// Python, for one, runs its cached copy of a file whose size and time, in whole seconds, are as they were.
+fn wait_before_replacing(path: &Path, length: usize) -> Option<Duration> {
+    // The margin covers a file system whose clock lags.
+    const SECOND: Duration = Duration::from_millis(1050);
+    let old = path.metadata().ok().filter(|old| old.len() == length as u64)?;
+    SECOND.checked_sub(old.modified().ok()?.elapsed().ok()?)
 }
 
 fn existing(guard: &Guard<'_>, file: &str) -> Result<Text, Undone> {

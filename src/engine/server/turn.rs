@@ -13,6 +13,7 @@ use crate::engine::progress::excerpt;
 use crate::engine::{Ending, Event, Reply, Request, Usage};
 use crate::error::{Error, Result};
 use crate::process;
+use crate::text::one_line;
 use crate::verify::Mask;
 
 /// How many replies in a row may only read, search and run commands. The next must change something or finish.
@@ -22,8 +23,8 @@ const MAX_UNUSABLE: u32 = 3;
 const MAX_REPLIES: u32 = 40;
 /// How often a prompt that the server finds too long is made shorter, each time by a third.
 const MAX_SHRINKS: u32 = 3;
-/// How much of what an action is aimed at is repeated.
-const MAX_TARGET_CHARS: usize = 200;
+/// How much of a model's text is repeated in a line of a terminal or a record.
+const MAX_QUOTED_CHARS: usize = 200;
 
 pub(super) fn take(chat: Chat<'_>, request: &Request<'_>, watch: &mut dyn FnMut(Event)) -> Result<Reply> {
     let mut turn = Turn {
@@ -129,7 +130,7 @@ impl Turn<'_> {
         let cut_off =
             || Err(format!("it was cut off at the limit of {limit} tokens; say less, and make smaller edits"));
         let parsed = if completion.cut_off { cut_off() } else { Batch::parse(&completion.text) };
-        parsed.map_err(|why| one_line(&why)).inspect_err(|why| {
+        parsed.map_err(|why| one_line(&why, MAX_QUOTED_CHARS)).inspect_err(|why| {
             (self.watch)(Event::Message { text: excerpt(&completion.text) });
             (self.watch)(Event::Unusable { why: why.clone() });
             let output = format!("Nothing was done, because {why}. Reply with one JSON object, as described.");
@@ -143,24 +144,34 @@ impl Turn<'_> {
             self.notes.push(Note { heading: "You reasoned".to_owned(), output: reasoning.clone(), file: None });
             self.account.push(reasoning.clone());
         }
+        let mut has_missed = false;
         for action in &batch.actions {
             if process::interrupted() {
                 return Err(Ending::Interrupted);
             } else if self.time_left().is_zero() {
                 return Err(Ending::OutOfTime);
             }
-            self.act(action);
+            if has_missed && matches!(action, Action::Finish { .. }) {
+                // The model took the change for made, so its last word would be untrue.
+                let output = "Not taken, because a change before it failed.".to_owned();
+                self.notes.push(Note { heading: "finish".to_owned(), output, file: None });
+            } else {
+                has_missed |= !self.act(action) && action.is_change();
+            }
         }
         Ok(())
     }
 
-    fn act(&mut self, action: &Action) {
+    /// Returns false if the action failed. One that a guard blocked would be blocked again, and does not count.
+    fn act(&mut self, action: &Action) -> bool {
         let (tool, target) = action.label();
-        let (tool, input) = (tool.to_owned(), one_line(target));
+        let (tool, input) = (tool.to_owned(), one_line(target, MAX_QUOTED_CHARS));
         let heading = format!("{tool} {input}");
         let (room, time_left) = (context::room_for_a_result(self.room), self.time_left());
         (self.watch)(Event::ToolCall { tool: tool.clone(), input: input.clone() });
-        let (brief, Done { output, file }) = match hands::carry_out(&mut self.guard, action, room, time_left) {
+        let result = hands::carry_out(&mut self.guard, action, room, time_left);
+        let has_failed = matches!(result, Err(Undone::Failed(_)));
+        let (brief, Done { output, file }) = match result {
             Ok(done) => {
                 (self.watch)(Event::ToolResult { output: excerpt(&done.output), failed: false });
                 let is_command = matches!(action, Action::RunCommand { .. });
@@ -180,13 +191,16 @@ impl Turn<'_> {
         };
         if let Action::Finish { summary, verdict } = action {
             let verdict = verdict.as_ref().filter(|_| !self.request.supervision.verdicts.is_empty());
-            let verdict = verdict.map(|verdict| format!("\n\nVERDICT: {}", one_line(verdict))).unwrap_or_default();
+            let verdict = verdict
+                .map(|verdict| format!("\n\nVERDICT: {}", one_line(verdict, MAX_QUOTED_CHARS)))
+                .unwrap_or_default();
             (self.watch)(Event::Message { text: format!("{summary}{verdict}") });
             self.finish = Some(format!("{summary}{verdict}"));
         } else {
             self.account.push(format!("- {heading}: {brief}"));
             self.notes.push(Note { heading, output, file });
         }
+        !has_failed
     }
 
     fn last_message(&self) -> String {
@@ -220,9 +234,4 @@ fn instructions(menu: &Menu<'_>, one_change: bool) -> String {
 
 fn gave_up(what: &str) -> Ending {
     Ending::Failed(Error::new(format!("the model {what}")).help("try a larger model, or a larger `contextSize`"))
-}
-
-/// A model's text as it can be shown in a line of a terminal or a record.
-fn one_line(text: &str) -> String {
-    text.chars().take(MAX_TARGET_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -18,7 +18,7 @@ pub(in crate::web) fn list(visit: &Visit) -> Result<Reply> {
         let status = Status::of(handle, run);
         json!({
             "id": handle.id,
-            "title": workflow::title(&run.setup.task),
+            "title": crate::text::title(&run.setup.task),
             "workflow": run.setup.workflow.name,
             "status": status,
             "open": run.ending().is_none(),
@@ -41,7 +41,7 @@ pub(in crate::web) fn show(visit: &Visit) -> Result<Reply> {
     let (report, (run, status)) = (Report::of(&handle)?, handle.look()?);
     let is_left = report.worktree.is_some() && run.ending().is_some();
     let by_hand = is_left.then(|| {
-        let folder = format!("cd {}", workflow::quote(&run.setup.folder));
+        let folder = format!("cd {}", crate::text::quote(&run.setup.folder));
         [folder].into_iter().chain(workflow::conversation_line(&handle, &run)).collect::<Vec<_>>().join("\n")
     });
     let context = json!({
@@ -49,7 +49,7 @@ pub(in crate::web) fn show(visit: &Visit) -> Result<Reply> {
         "status": status,
         "open": run.ending().is_none(),
         "halt": run.halt,
-        "title": workflow::title(&run.setup.task),
+        "title": crate::text::title(&run.setup.task),
         "attachments": run.setup.attachments.iter().map(|file| &file.name).collect::<Vec<_>>(),
         "rules": { "origin": run.setup.rules_origin, "commands": run.setup.rules.commands },
         "track": Track::of_run(&run, status),

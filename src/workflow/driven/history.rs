@@ -7,7 +7,7 @@ use crate::budget::Limit;
 use crate::engine;
 use crate::error::Error;
 use crate::ledger::{Attempt, Blocked, Driven};
-use crate::text::{excerpt, fenced};
+use crate::text::{excerpt, fenced, one_line};
 use crate::verify::{Mask, Verdict};
 use crate::workflow::event::{Cause, Event};
 use crate::workflow::runner::Progress;
@@ -149,9 +149,7 @@ impl History {
 
 /// The start of a model's words, on one line and without secrets.
 pub(super) fn gist(text: &str) -> String {
-    let line = Mask::from_environment().apply(text).replace(char::is_control, " ");
-    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
-    line.char_indices().nth(GIST_CHARS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+    one_line(&Mask::from_environment().apply(text), GIST_CHARS)
 }
 
 /// The name under which the ledger counts a tool, such as `write` for `write_file`.

@@ -12,6 +12,7 @@ mod history;
 mod plan;
 mod rehearse;
 mod stop;
+mod undo;
 
 use std::path::Path;
 
@@ -22,15 +23,16 @@ pub(super) use stop::early_ending;
 
 use self::history::History;
 use self::stop::Stop;
+use self::undo::Before;
 use super::event::{Outcome, Setup};
 use super::runner::{self, Watch};
 use super::store::{Handle, Runs};
 use super::workspace::Workspace;
-use super::{check, quote, team_report};
+use super::{check, team_report};
 use crate::error::{Error, Result};
 use crate::ledger::{self, Mode};
-use crate::verify::{Base, Fingerprint, Mask, Rules, Snapshot, Trees, Verdict};
-use crate::{clock, fs, process};
+use crate::verify::{Base, Fingerprint, Mask, Rules, Trees, Verdict};
+use crate::{clock, process};
 
 const BASELINE: &str = "baseline";
 const WORK: &str = "work";
@@ -69,13 +71,15 @@ pub(crate) struct Story {
 /// Works on the loop until it stops. The verdict is for the caller to record, behind a shield that it already holds.
 pub(crate) fn drive(order: &Order<'_>, watch: Watch<'_>) -> Result<(Verdict, Story)> {
     let trees = order.trees;
-    let (setup, before) = (plan::setup(order, watch)?, trees.working()?);
+    let (setup, before) = (plan::setup(order, watch)?, Before::take(order)?);
     let runs = Runs::open(&trees.root)?;
     require_no_other(&runs, trees.root.path())?;
     let loop_file = trees.root.read(paths::LOOP_FILE)?;
-    let (handle, history) = follow(&runs, setup, watch)?;
+    let handle = runs.reserve()?;
+    before.keep_uncommitted(&handle, watch)?;
+    let history = follow(&handle, setup, watch)?;
     let (verdict, story) = process::undisturbed(|| -> Result<_> {
-        let undo = keep_undo(order, &handle, &before);
+        let undo = before.keep_edits(&handle);
         let stop = Stop::of(&history);
         let mut verdict = last_verdict(&history, stop)?;
         if trees.root.read(paths::LOOP_FILE).ok() != Some(loop_file) {
@@ -108,15 +112,14 @@ pub(crate) fn drive(order: &Order<'_>, watch: Watch<'_>) -> Result<(Verdict, Sto
 }
 
 /// Starts a run and has the runner take it to its end. An error on the way is part of the history.
-fn follow(runs: &Runs, setup: Setup, watch: Watch<'_>) -> Result<(Handle, History)> {
-    let handle = runs.reserve()?;
+fn follow(handle: &Handle, setup: Setup, watch: Watch<'_>) -> Result<History> {
     let mut history = History::new(handle.start(Setup { id: handle.id.clone(), ..setup })?);
-    let driven = runner::drive(&handle, &mut |progress| {
+    let driven = runner::drive(handle, &mut |progress| {
         history.note(&progress);
         watch(progress);
     });
     history.error = history.error.take().or(driven.err());
-    Ok((handle, history))
+    Ok(history)
 }
 
 /// Two runs in one checkout would each judge, and offer to undo, the other's edits.
@@ -157,19 +160,4 @@ fn model(order: &Order<'_>) -> ledger::Model {
         name: order.model.or(server.and_then(|server| server.model.as_deref())).unwrap_or("default").to_owned(),
         base_url: server.map(|server| server.base_url.clone()),
     }
-}
-
-/// Keeps the run's edits as a patch. Unlike `git restore`, reversing it spares what was uncommitted before the run.
-fn keep_undo(order: &Order<'_>, handle: &Handle, before: &Snapshot) -> Result<Option<String>> {
-    let trees = order.trees;
-    let patch = trees.patch(before, &trees.working()?, &order.rules.spec, &["--binary"])?;
-    if patch.is_empty() {
-        return Ok(None);
-    }
-    let (file, top) = (handle.path("edits.patch"), trees.git.folder());
-    fs::write_atomic(&file, &patch)?;
-    // The line is committed with the ledger, so its paths start at the project.
-    let up: Vec<&str> = trees.root.path().strip_prefix(top).into_iter().flatten().map(|_| "..").collect();
-    let from_top = if up.is_empty() { String::new() } else { format!(" -C {}", up.join("/")) };
-    Ok(Some(format!("git{from_top} apply -R --whitespace=nowarn {}", quote(file.strip_prefix(top).unwrap_or(&file)))))
 }

@@ -8,9 +8,9 @@ use crate::error::{Error, Result};
 use crate::ledger::RulesSource;
 use crate::verify::listing;
 use crate::workflow::event::{Origin, Setup};
-use crate::workflow::rules;
 use crate::workflow::runner::{Progress, Watch};
 use crate::workflow::state::Run;
+use crate::workflow::{rules, workspace};
 use crate::{clock, engine, gate, git};
 
 const WORK_PROMPT: &str = "Do the task with the smallest change that is right. Fix causes: do not weaken, skip or \
@@ -32,8 +32,7 @@ pub(super) fn setup(order: &Order<'_>, watch: Watch<'_>) -> Result<Setup> {
     let base = order.base.commit.clone().ok_or_else(|| {
         Error::new("this branch has no commit for a run to start from").help("commit the project first")
     })?;
-    let dirty: Vec<String> =
-        trees.changes(&trees.commit("HEAD")?, &trees.working()?)?.into_iter().map(|change| change.name).collect();
+    let dirty = workspace::uncommitted(trees)?;
     if !dirty.is_empty() && !order.allow_dirty {
         return Err(Error::new(format!(
             "driven mode edits this checkout, which has uncommitted changes: {}",
@@ -104,6 +103,7 @@ fn workflow(order: &Order<'_>) -> Workflow {
         keywords: Vec::new(),
         // An iteration has at most a turn of work, a review, and a reminder to give a verdict.
         budget: Budget { minutes: spec.stop_criteria.timeout_minutes, turns: rounds * 3, ..Budget::default() },
+        on_weakening: spec.on_weakening,
         steps: steps.into_iter().filter(|(name, _)| name != REVIEW || spec.maker_checker).collect(),
     }
 }

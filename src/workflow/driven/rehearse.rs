@@ -44,7 +44,8 @@ pub(crate) fn rehearse(order: &Order<'_>, watch: Watch<'_>) -> Result<Proposal> 
     let setup = first_turn(Setup { task, base, forbidden_files: None, folder: copy.root.path().to_owned(), ..setup });
 
     let before = copy.working()?;
-    let (handle, history) = follow(&Runs::open(&copy.root)?, setup, watch)?;
+    let handle = Runs::open(&copy.root)?.reserve()?;
+    let history = follow(&handle, setup, watch)?;
     // The turn has cost the team as much as any, though it has finished nothing.
     team_report::queue(root, &handle, &history.run, Outcome::Stopped, watch);
     team_report::send(watch);

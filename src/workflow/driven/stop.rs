@@ -79,6 +79,7 @@ impl Stop {
     pub(super) fn explain(self, run: &Run) -> String {
         match self {
             Self::Verified if run.latest(REVIEW).is_some() => "the checks passed, and the review approved".to_owned(),
+            Self::Verified if is_untouched(run) => "the checks passed, but the model changed nothing".to_owned(),
             Self::Verified => "the checks passed".to_owned(),
             Self::Finish => "the model had nothing more to try".to_owned(),
             Self::MaxIterations => "that is the limit on iterations".to_owned(),
@@ -167,6 +168,11 @@ fn idle_iterations(run: &Run) -> usize {
     let is_idle =
         |((start, _), work): ((usize, _), &Output)| run.attempts[..=start].iter().any(|seen| seen.tree == work.tree);
     starts.zip(run.versions(WORK)).map(is_idle).fold(0, |streak, is_idle| if is_idle { streak + 1 } else { 0 })
+}
+
+fn is_untouched(run: &Run) -> bool {
+    let began = run.attempts.iter().find(|attempt| attempt.step == WORK);
+    began.zip(run.latest(WORK)).is_some_and(|(began, work)| began.tree == work.tree)
 }
 
 fn ended_in(output: &Output, step: &str, outcome: &str) -> bool {

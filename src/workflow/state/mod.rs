@@ -2,6 +2,7 @@
 //!
 //! [`Run::apply`] folds one event in, and [`Run::next`] says what must happen then.
 
+mod checks;
 mod fold;
 mod next;
 mod question;
@@ -20,7 +21,7 @@ use super::event::{Ending, Halt, Setup, Shipment, Why};
 use crate::budget::{Limit, Spend};
 use crate::engine::Conversation;
 use crate::gate::{Decision, Gate};
-use crate::ledger::{CommandResult, Entry};
+use crate::ledger::Entry;
 use crate::verify::Fingerprint;
 
 #[derive(Clone, Debug)]
@@ -234,34 +235,6 @@ impl Run {
     /// The decisions that no agent has been told of yet.
     pub(crate) fn news(&self) -> impl Iterator<Item = (&Question, &Decision)> {
         self.questions.iter().skip(self.told).filter_map(|question| Some((question, question.decision.as_ref()?)))
-    }
-
-    /// The latest result of each check step, oldest first.
-    pub(crate) fn checks(&self) -> Vec<&Output> {
-        let is_latest = |output: &Output| self.versions(&output.step).count() == output.version;
-        self.outputs.iter().filter(|output| output.entry.is_some() && is_latest(output)).collect()
-    }
-
-    /// The commands that the run has used as checks, and has not run on `tree`, by their labels.
-    ///
-    /// It goes by command and not by step, so a step that wanted a failure is answered by a later one that passes.
-    pub(crate) fn not_run_on(&self, tree: &str) -> Vec<String> {
-        fn commands(output: &Output) -> impl Iterator<Item = &CommandResult> {
-            output.entry.iter().flat_map(|entry| &entry.verification.commands)
-        }
-        let here: Vec<&CommandResult> =
-            self.checks().into_iter().filter(|check| check.tree == tree).flat_map(commands).collect();
-        let used = self.outputs.iter().flat_map(commands);
-        let missing = used.filter(|used| here.iter().all(|ran| ran.command != used.command));
-        missing.map(CommandResult::label).collect::<indexmap::IndexSet<_>>().into_iter().collect()
-    }
-
-    /// Whether `tree` met every command that the run has used as a check, and passed every step that last ran on it.
-    pub(crate) fn verifies(&self, tree: &str) -> bool {
-        let mut results = self.checks().into_iter().filter(|check| check.tree == tree).peekable();
-        results.peek().is_some()
-            && results.all(|check| check.entry.as_ref().is_some_and(|entry| entry.passed))
-            && self.not_run_on(tree).is_empty()
     }
 
     /// Whether an agent's output is itself the work, as a plan is, and not a note on changes that it made.

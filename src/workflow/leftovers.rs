@@ -1,0 +1,50 @@
+//! Files that appear in a worktree while its checks run. They are kept, but out of the branch.
+
+use std::path::PathBuf;
+
+use super::rules;
+use super::runner::{Progress, Watch};
+use super::state::Run;
+use super::workspace::Workspace;
+use crate::error::{Error, Result};
+use crate::git::{self, GitPath};
+use crate::{project, verify};
+
+/// Among a worktree's local files: what checks wrote.
+pub(super) const LEFT_BY_CHECKS: &str = "left-by-checks";
+/// What was new after a runner was killed in a check. A person may have written it since.
+pub(super) const FOUND_AFTER_KILL: &str = "found-after-kill";
+
+/// Moves the files that checks wrote, and git does not ignore, out of the tree, so that they are not taken for work.
+///
+/// All else was committed before the checks began, but for forbidden files, which must stay to be found.
+pub(super) fn set_aside(run: &Run, workspace: &Workspace<'_>, folder: &str, watch: Watch<'_>) -> Result<()> {
+    if run.setup.branch.is_none() {
+        return Ok(());
+    }
+    let git = workspace.git();
+    let listing = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+    let forbidden = workspace.forbidden_among(&rules::judge(run, Vec::new()), &listing)?;
+    let paths: Vec<GitPath> =
+        git::fields(&listing).map(GitPath::from).filter(|path| !forbidden.contains(path)).collect();
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let aside = project::local_folder(workspace.root(), &format!("{folder}/{}", run.attempts.len()))?;
+    let names = verify::listing(&paths.iter().map(ToString::to_string).collect::<Vec<_>>());
+    watch(Progress::Warning(&format!(
+        "git does not ignore what appeared since the checks began ({names}); it is now in {}",
+        aside.display()
+    )));
+    for path in paths {
+        let (from, to) = (git.folder().join(path.to_native()), aside.join(path.to_native()));
+        let moved = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(&from, &to));
+        moved.map_err(|error| Error::io("move", &from, &error))?;
+    }
+    Ok(())
+}
+
+/// Where files were set aside under the name `folder`, if any were.
+pub(super) fn find(workspace: &Workspace<'_>, folder: &str) -> Result<Option<PathBuf>> {
+    Ok(Some(workspace.root().resolve(&format!(".loopgen/local/{folder}"))?).filter(|path| path.exists()))
+}

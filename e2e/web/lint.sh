@@ -1,11 +1,14 @@
 #!/bin/sh
-# Type-checks the web app's scripts, and lints them and its style sheets. Arguments, such as --write, go to Biome.
+# Type-checks and lints the web app's scripts and style sheets, and the npm wrapper. Arguments, such as --write, go to Biome.
 set -eu
 
 cd "$(dirname "$0")/../.."
 export LOOPGEN_E2E_TOOLS="${LOOPGEN_E2E_TOOLS:-$PWD/target/e2e-tools}"
 e2e/web/install.sh
-bin=$LOOPGEN_E2E_TOOLS/web/node_modules/.bin
+modules=$LOOPGEN_E2E_TOOLS/web/node_modules
 
-"$bin/tsc" --project e2e/web/tsconfig.json
-"$bin/biome" check --config-path e2e/web/biome.json --error-on-warnings "$@" src/web/assets/*.js src/web/assets/*.css
+"$modules/.bin/tsc" --project e2e/web/tsconfig.json
+"$modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --module nodenext --types node --typeRoots "$modules/@types" \
+    npm/loopgen.js
+"$modules/.bin/biome" check --config-path e2e/web/biome.json --error-on-warnings "$@" \
+    src/web/assets/*.js src/web/assets/*.css npm/loopgen.js

@@ -60,7 +60,7 @@ pub(super) fn files(patch: &str) -> Vec<File> {
         // Unless the file was renamed, the line holds one name twice.
         let twice = header.split_at_checked(header.len() / 2).filter(|(old, new)| old.get(1..) == new.get(2..));
         let name = twice.and_then(|(old, _)| old.strip_prefix("a/")).unwrap_or(header);
-        File { name: name.to_owned(), ..File::single(rest) }
+        File { path: name.to_owned(), ..File::single(rest) }
     };
     format!("\n{patch}").split("\ndiff --git ").skip(1).map(file).collect()
 }

@@ -165,7 +165,7 @@ fn what_cannot_be_seen_in_an_editor_is_named() {
     for (bytes, cause) in [
         (utf32, "is UTF-32"),
         (ONE_LOOP.replace("loops:", "\0loops:").into_bytes(), "control character on line 5"),
-        (format!("{ONE_LOOP}x: {}", "[".repeat(65)).into_bytes(), "more than 64 levels"),
+        (format!("{ONE_LOOP}x: {}{}", "[".repeat(65), "]".repeat(65)).into_bytes(), "more than 64 levels"),
     ] {
         let sandbox = project("");
         sandbox.write(LOOP_FILE, bytes);

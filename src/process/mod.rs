@@ -266,7 +266,7 @@ mod tests {
         let mut taken = Vec::new();
         (0..100).for_each(|chunk| daemon.send(chunk).unwrap());
         drain(&chunks, |chunk| taken.push(chunk));
-        assert_eq!(taken, Vec::from_iter(0..100));
+        assert_eq!(taken, (0..100).collect::<Vec<_>>());
 
         daemon.send(0).unwrap();
         drain(&chunks, |chunk| daemon.send(chunk + 1).unwrap());

@@ -69,16 +69,17 @@ fn a_policy_that_tightens_while_a_gate_waits_binds_the_decision() {
 
 #[test]
 fn an_unreadable_policy_stops_runs_until_it_is_corrected() {
+    type Edit = fn(&Sandbox);
     let crew = Crew::new("{}");
     let ann = crew.member("Ann", GATED);
     ann.start(&[]).exits(3);
     let link = |admin: &Sandbox| std::os::unix::fs::symlink("README.md", admin.root.join("policy.yaml")).unwrap();
-    let damage: [(&dyn Fn(&Sandbox), &str); 5] = [
-        (&|admin| admin.write("policy.yaml", "\n"), "it is empty"),
-        (&|admin| admin.write("policy.yaml", "allowedEngine: [claude]\n"), "policy.yaml:1:1"),
-        (&|admin| admin.write("policy.yaml", "budgetCeiling: { usd: -1 }\n"), "out of range"),
-        (&|admin| std::fs::remove_file(admin.root.join("policy.yaml")).unwrap(), "there is no policy.yaml"),
-        (&link, "it is a link"),
+    let damage: [(Edit, &str); 5] = [
+        (|admin| admin.write("policy.yaml", "\n"), "it is empty"),
+        (|admin| admin.write("policy.yaml", "allowedEngine: [claude]\n"), "policy.yaml:1:1"),
+        (|admin| admin.write("policy.yaml", "budgetCeiling: { usd: -1 }\n"), "out of range"),
+        (|admin| std::fs::remove_file(admin.root.join("policy.yaml")).unwrap(), "there is no policy.yaml"),
+        (link, "it is a link"),
     ];
     for (change, cause) in damage {
         crew.edit("main", change);

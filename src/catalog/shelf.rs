@@ -34,7 +34,9 @@ pub(crate) struct Item {
 impl Item {
     /// The file, ready to be saved elsewhere: without the line that tells editors where its schema is.
     pub(crate) fn source(&self) -> String {
-        self.text.split_inclusive('\n').filter(|line| !line.starts_with("# yaml-language-server:")).collect()
+        // YAML also ends a line at a lone CR, so what follows one is no part of the comment.
+        let is_hint = |line: &str| line.starts_with("# yaml-language-server:") && !line.trim_end().contains('\r');
+        self.text.split_inclusive('\n').filter(|line| !is_hint(line)).collect()
     }
 }
 

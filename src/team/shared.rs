@@ -173,7 +173,7 @@ pub(super) fn check_text(text: &str) -> Result<(), String> {
     }
     // An empty policy would load as one with no limits, and is far more likely an accident.
     if text.trim().is_empty() {
-        return Err("it is empty".into());
+        return Err("it is empty (a policy with no limits is `{}`)".into());
     }
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());

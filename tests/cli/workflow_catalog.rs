@@ -111,6 +111,17 @@ fn a_workflow_is_read_back_and_drawn() {
 }
 
 #[test]
+fn a_workflow_is_shown_whole_whatever_ends_its_lines() {
+    let sandbox = with_release();
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = format!("# yaml-language-server: $schema=x\n{RELEASE}").replace('\n', ending);
+        sandbox.write(".loopgen/workflows/release.yaml", text);
+        let shown = sandbox.run(&["workflow", "show", "release", "--yaml"]).exits(0).stdout;
+        assert!(shown.trim_end().ends_with(RELEASE.replace('\n', ending).trim_end()), "{shown:?}");
+    }
+}
+
+#[test]
 fn a_task_is_matched_to_a_workflow() {
     let sandbox = with_release();
     for (task, name) in [

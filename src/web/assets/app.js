@@ -1,12 +1,16 @@
 // What every page does: forms that keep what was typed when they are refused, and staying up to date.
 
-import { edited, on, one } from "./dom.js";
-import { ask, attempt, base, fieldsOf, notice, Refusal, show, showTimes } from "./server.js";
+import { all, edited, on, one } from "./dom.js";
+import { ask, attempt, base, fieldsOf, guardLeaving, leave, prepared, Refusal, show, showTimes } from "./server.js";
 
 const PULSE_MILLISECONDS = 1000;
 
 /** Counts the pages asked for, so that a slow answer cannot replace a newer one. */
 let requests = 0;
+/** The view that was last asked for, which the address bar has only once it is shown. */
+let view = location.href;
+/** The pulse of what the page shows. Blank has it brought up to date. */
+let seen = "";
 
 on("submit", "form", async (form, event) => {
   event.preventDefault();
@@ -15,26 +19,52 @@ on("submit", "form", async (form, event) => {
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
   form.ariaBusy = "true";
   button?.toggleAttribute("data-busy", true);
-  await attempt(form, async () => {
-    const fields = fieldsOf(form, button);
-    if (button?.dataset.requires && !fields.get(button.dataset.requires)?.trim()) {
-      throw new Refusal("Write your message first.");
-    }
-    const { page, url } = await ask(button?.getAttribute("formaction") ?? form.action, fields);
-    form.dispatchEvent(new Event("sent", { bubbles: true }));
-    if (url.pathname !== location.pathname || !isLive()) return location.assign(url);
-    // Saving an edit does not send the message that waits for the decision.
-    const message = form.querySelector("textarea[name=message]");
-    const unsent = message instanceof HTMLTextAreaElement && !fields.has("choice") ? message.value : "";
-    form.reset();
-    if (message instanceof HTMLTextAreaElement) message.value = unsent;
-    requests += 1;
-    history.replaceState(null, "", url);
-    show(page);
-  });
+  await attempt(form, () => prepared(form).then(() => submit(form, button)));
   form.ariaBusy = null;
   button?.removeAttribute("data-busy");
 });
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ */
+async function submit(form, button) {
+  const fields = fieldsOf(form, button);
+  if (button?.dataset.requires && !fields.get(button.dataset.requires)?.trim()) {
+    throw new Refusal("Write your message first.");
+  }
+  // Saving an edit leaves the gate open, so writing can go on. Anywhere else it would go nowhere.
+  const stays = button?.hasAttribute("data-stays");
+  const locked = stays ? [] : all(":is(input, textarea):read-write", HTMLElement, form);
+  const sent = new Map(all("textarea", HTMLTextAreaElement, form).map((box) => [box, box.value]));
+  for (const box of locked) box.toggleAttribute("readonly", true);
+  try {
+    const { page, url } = await ask(button?.getAttribute("formaction") ?? form.action, fields);
+    if (url.pathname !== location.pathname || !isLive()) await leave(url);
+    const unsent = [...sent.keys()].filter((box) => stays && (box.name === "message" || box.value !== sent.get(box)));
+    const recalls = unsent.map(remember);
+    const isStillEditing = unsent.some((box) => box.closest("[data-draft]"));
+    if (isStillEditing) for (const box of unsent) box.value = box.defaultValue;
+    else form.reset();
+    requests += 1;
+    view = url.href;
+    history.replaceState(null, "", url);
+    show(page);
+    for (const recall of recalls) recall();
+    markEdits();
+  } finally {
+    for (const box of locked) box.removeAttribute("readonly");
+  }
+}
+
+/**
+ * Returns what puts the text and the caret back.
+ * @param {HTMLTextAreaElement} box
+ */
+function remember(box) {
+  const { value, selectionStart, selectionEnd, scrollTop } = box;
+  return () => Object.assign(box, { value, selectionStart, selectionEnd, scrollTop });
+}
 
 // The second half of a double click could land on the gate that has just taken this one's place.
 on("click", ".verdict", (_, event) => event instanceof MouseEvent && event.detail > 1 && event.preventDefault());
@@ -45,23 +75,42 @@ on("keydown", "form textarea", (box, event) => {
   if (button instanceof HTMLElement) button.click();
 });
 
+function markEdits() {
+  for (const box of all("[data-draft] textarea", HTMLTextAreaElement)) {
+    box.toggleAttribute("data-edited", box.value !== box.defaultValue);
+  }
+}
+
 on("input", "[data-draft]", (draft) => {
-  one("textarea", HTMLElement, draft).toggleAttribute("data-edited", edited(draft).length > 0);
+  markEdits();
+  // A newer version is held back for as long as there is an edit.
+  if (edited(draft).length === 0) seen = "";
 });
-on("reset", "form", (form) => form.querySelector("[data-edited]")?.removeAttribute("data-edited"));
+
+on("click", "[data-discard]", (button) => {
+  for (const box of edited(button.closest("[data-draft]") ?? button)) box.value = box.defaultValue;
+  markEdits();
+  return go(view);
+});
+
+on("click", "#dismiss", () => {
+  for (const box of all("#unsent textarea", HTMLElement)) box.remove();
+});
 
 on("click", "a[data-soft]", async (link, event) => {
   if (!(link instanceof HTMLAnchorElement) || (event instanceof MouseEvent && (event.ctrlKey || event.metaKey))) return;
   event.preventDefault();
-  await attempt(null, () => load(link.href));
-  if (link.closest(".folders")) one("form", HTMLFormElement).reset();
+  // The folder may be scanned before its listing has arrived.
+  const folder = new URL(link.href).searchParams.get("path");
+  if (folder) one("[name=path]", HTMLInputElement).value = folder;
+  await go(link.href);
   if (link.closest(".track")) one(".conversation", HTMLElement).scrollIntoView({ block: "nearest" });
 });
 
 on("change", "select[data-query]", (select) => {
-  const url = new URL(location.href);
+  const url = new URL(view);
   if (select instanceof HTMLSelectElement) url.searchParams.set(select.dataset.query ?? "", select.value);
-  return attempt(null, () => load(url.href));
+  return go(url.href);
 });
 
 on("click", "[data-copy]", async (button) => {
@@ -73,33 +122,43 @@ on("click", "[data-copy]", async (button) => {
 });
 
 on("click", "#toast", (toast) => toast.replaceChildren());
+on("keydown", "body", (_, event) => {
+  if (event instanceof KeyboardEvent && event.key === "Escape") one("#toast", HTMLElement).replaceChildren();
+});
 
 function isLive() {
   return document.querySelector("main[data-live]") !== null;
 }
 
 /**
- * Shows another view of this page, or the same one as it is now.
+ * Shows another view of this page.
  * @param {string} url
  */
-async function load(url) {
+function go(url) {
+  view = url;
+  return attempt(null, async () => {
+    const isShown = await load().catch((refusal) => {
+      if (view === url) view = location.href;
+      throw refusal;
+    });
+    if (!isShown) seen = "";
+  });
+}
+
+/** Shows the view as it is now, unless a newer request or a form that is being sent will. */
+async function load() {
   requests += 1;
   const request = requests;
-  const { page } = await ask(url);
+  const { page } = await ask(view);
   if (request !== requests || document.querySelector("form[aria-busy=true]")) return false;
-  if (edited(document).some((box) => !page.getElementById(box.id))) {
-    const text = "A gate that you were writing at has been decided elsewhere. Copy your text, then reload.";
-    one("#toast", HTMLElement).replaceChildren(notice(text));
-    return true;
-  }
-  history.replaceState(null, "", url);
+  history.replaceState(null, "", view);
   show(page);
   return true;
 }
 
 /** A page that is not live still shows how many gates wait. */
 async function refresh() {
-  if (isLive()) return load(location.href);
+  if (isLive()) return load();
   const { page } = await ask(`${base}/runs`);
   const waiting = one("#waiting", HTMLElement, page).textContent;
   one("#waiting", HTMLElement).textContent = waiting;
@@ -108,7 +167,6 @@ async function refresh() {
 }
 
 async function watch() {
-  let seen = "";
   // Files that were edited by hand in the meantime make evidence stale, and are in no journal.
   addEventListener("focus", () => {
     seen = "";
@@ -125,6 +183,7 @@ async function watch() {
   }
 }
 
+guardLeaving(() => edited(document).length > 0);
 showTimes();
 const frame = document.querySelector(".track-frame");
 const here = document.querySelector(".station:is(.running, .waiting)")?.parentElement;

@@ -1,55 +1,105 @@
 // The builder sends the YAML with one edit at a time, and shows the page that comes back. Undo is the earlier texts.
+//
+// An edit is for the step that the inspector shows when its turn comes. That is the step that the person saw, because
+// the inspector is disabled while anything that could put another step there is on its way.
 
 import { all, on, one } from "./dom.js";
-import { ask, attempt, base, fieldsOf, show } from "./server.js";
+import { ask, base, beforeSubmit, fieldsOf, guardLeaving, Refusal, show } from "./server.js";
 
 const TYPING_MILLISECONDS = 300;
+/** The controls after whose work the inspector may show another step. */
+const MOVES = "#yaml, #undo, #redo, #remove, [data-edit^='add:'], .station";
 
 const form = one("#save", HTMLFormElement);
 const dialog = one("#saving", HTMLDialogElement);
 const yaml = one("#yaml", HTMLTextAreaElement);
 
-/** @type {string[]} */
+/** @typedef {{ yaml: string, step: string }} Moment */
+/** @type {Moment[]} */
 const past = [];
-/** @type {string[]} */
+/** @type {Moment[]} */
 const future = [];
-let text = yaml.value;
-let isSaved = false;
+let text = yaml.defaultValue;
 
 /** Each edit needs the text that the one before it gave. */
 let queue = Promise.resolve();
+/**
+ * The controls whose work is in the queue. The first one's is under way.
+ * @type {HTMLElement[]}
+ */
+const queued = [];
 /** @type {{ control: HTMLElement, timer: number } | undefined} */
 let typing;
+/**
+ * The last refusal stays in sight until its own control succeeds, whatever other edits follow it.
+ * @type {{ control: HTMLElement, notice: Element } | undefined}
+ */
+let refused;
 
 /**
  * What is being typed goes first.
+ * @param {HTMLElement} control
  * @param {() => Promise<unknown>} work
- * @returns {Promise<void>}
  */
-function enqueue(work) {
-  if (typing) {
-    const { control, timer } = typing;
-    clearTimeout(timer);
-    typing = undefined;
-    edit(control);
-  }
-  queue = queue.then(() => attempt(dialog.open ? form : null, work));
-  return queue;
+function enqueue(control, work) {
+  flush();
+  queued.push(control);
+  showState();
+  queue = queue.then(async () => {
+    try {
+      await work();
+      if (refused?.control === control) refused.notice.remove();
+    } catch (error) {
+      if (!(error instanceof Refusal)) return reportError(error);
+      refused = { control, notice: error.notice };
+      error.showIn(dialog.open ? form : null);
+    } finally {
+      queued.shift();
+      showState();
+    }
+  });
 }
 
-/** @param {HTMLElement} control */
-function edit(control) {
-  const fields = { edit: control.dataset.edit ?? "", value: contentOf(control), step: selected() };
-  return enqueue(async () => {
-    const before = text;
-    await send(fields);
-    if (control.id === "outcome" && control instanceof HTMLInputElement) control.value = "";
-    if (fields.edit.startsWith("add:")) one("#step-name", HTMLInputElement).select();
-    if (text !== before) {
+function flush() {
+  if (!typing) return;
+  const { control, timer } = typing;
+  clearTimeout(timer);
+  typing = undefined;
+  edit(control);
+}
+
+/** The controls that hold something that the file does not have yet. */
+function pending() {
+  return typing ? [...queued, typing.control] : queued;
+}
+
+/** @param {HTMLElement[]} [waiting] */
+function showState(waiting = pending()) {
+  const isMoving = waiting.some((control) => control.matches(MOVES));
+  for (const controls of all("#controls", HTMLFieldSetElement)) controls.disabled = isMoving;
+  one("#undo", HTMLButtonElement).disabled = past.length === 0;
+  one("#redo", HTMLButtonElement).disabled = future.length === 0;
+}
+
+/**
+ * @param {HTMLElement} control
+ * @param {string} [value] By default, what the control holds when its turn comes.
+ */
+function edit(control, value) {
+  const action = control.dataset.edit ?? "";
+  enqueue(control, async () => {
+    const before = { yaml: text, step: selected() };
+    // Adding an outcome a second time would undo its route.
+    const route = action === "outcome" && document.getElementById(`target-${value?.trim()}`);
+    if (route) return route.focus();
+    await send({ edit: action, value: value ?? contentOf(control), step: before.step });
+    if (text !== before.yaml) {
       past.push(before);
       future.length = 0;
     }
-    showHistory();
+    if (document.activeElement !== document.body && document.activeElement?.id !== control.id) return;
+    if (action.startsWith("add:")) one("#step-name", HTMLInputElement).select();
+    if (action === "remove") one(".station[aria-pressed=true]", HTMLElement).focus();
   });
 }
 
@@ -60,14 +110,50 @@ async function send(change) {
   const typed = yaml.value;
   const { page } = await ask(`${base}/builder/edit`, fields);
   const isTypingYaml = yaml.value !== typed;
+  // The answer lacks what was typed, and what was typed lacks this edit.
+  if (isTypingYaml && change.edit && change.edit !== "text") return send(change);
+
+  const waiting = pending().slice(1);
+  const choices = waiting.flatMap((control) => (control instanceof HTMLSelectElement ? [remember(control)] : []));
+  // A renamed step keeps its controls, and so whatever is being typed in them.
+  if (change.edit === "rename") inspector(document)?.setAttribute("id", inspector(page)?.id ?? "");
   show(page);
+  showState(waiting);
+  for (const recall of choices) recall();
   text = yaml.defaultValue;
-  if (!isTypingYaml && yaml.value !== text) yaml.value = text;
-  // The file decides what the controls show, except for one that is being typed in.
+  if (!isTypingYaml) rewrite(yaml, text);
+  // The file decides what the controls show, except for those that are ahead of it.
   for (const control of all("[data-edit]", HTMLElement)) {
     const isInUse = control === document.activeElement && control.matches("textarea, input:not([type=checkbox])");
-    if (control !== yaml && control !== typing?.control && !isInUse) restore(control);
+    if (control !== yaml && !waiting.includes(control) && !isInUse) restore(control);
   }
+}
+
+/**
+ * Returns what chooses the same option again. If that was a step with a new name, it is still in the same place.
+ * @param {HTMLSelectElement} select
+ */
+function remember(select) {
+  const { value, selectedIndex } = select;
+  return () => {
+    select.value = value;
+    if (select.selectedIndex < 0) select.selectedIndex = selectedIndex;
+  };
+}
+
+/**
+ * Replaces only the part that differs, so that the caret keeps its place in the rest.
+ * @param {HTMLTextAreaElement} box
+ * @param {string} wanted
+ */
+function rewrite(box, wanted) {
+  const old = box.value;
+  if (old === wanted) return;
+  const shortest = Math.min(old.length, wanted.length);
+  let [head, tail] = [0, 0];
+  while (head < shortest && old[head] === wanted[head]) head += 1;
+  while (head + tail < shortest && old.at(-1 - tail) === wanted.at(-1 - tail)) tail += 1;
+  box.setRangeText(wanted.slice(head, wanted.length - tail), head, old.length - tail, "preserve");
 }
 
 /** @param {HTMLElement} control */
@@ -84,67 +170,85 @@ function restore(control) {
 
 /** @param {HTMLElement} control */
 function contentOf(control) {
-  if (control.matches("[name=reads]")) {
+  if (control instanceof HTMLInputElement && control.name === "reads") {
     // An agent gets them in this order, so those that it already reads keep theirs.
-    const ticked = all("[name=reads]:checked", HTMLInputElement).map((box) => box.value);
-    const earlier = one("#reads", HTMLInputElement).value.split(" ");
-    return [...new Set([...earlier, ...ticked])].filter((name) => ticked.includes(name)).join(" ");
+    const names = new Set(one("#reads", HTMLInputElement).value.split(" "));
+    if (control.checked) names.add(control.value);
+    else names.delete(control.value);
+    return [...names].join(" ");
   }
   if (control instanceof HTMLInputElement && control.type === "checkbox") return control.checked ? "on" : "";
   return "value" in control && control !== yaml ? String(control.value) : "";
 }
 
+/** @param {Document} page */
+function inspector(page) {
+  return page.querySelector("[data-step]");
+}
+
 function selected() {
-  return document.querySelector("[data-step]")?.getAttribute("data-step") ?? "";
+  return inspector(document)?.getAttribute("data-step") ?? "";
 }
 
 /**
- * @param {string[]} from
- * @param {string[]} to
+ * @param {HTMLElement} button
+ * @param {Moment[]} from
+ * @param {Moment[]} to
  */
-function travel(from, to) {
-  return enqueue(async () => {
-    const [now, then] = [text, from.at(-1)];
-    if (then === undefined) return;
-    await send({ yaml: then, step: selected() });
+function travel(button, from, to) {
+  enqueue(button, async () => {
+    const [now, then] = [{ yaml: text, step: selected() }, from.at(-1)];
+    if (!then) return;
+    await send(then);
     from.pop();
     to.push(now);
-    showHistory();
   });
 }
 
-function showHistory() {
-  one("#undo", HTMLButtonElement).disabled = past.length === 0;
-  one("#redo", HTMLButtonElement).disabled = future.length === 0;
-}
-
-on("click", "button[data-edit]", edit);
-on("change", "[data-on=change]", edit);
+on("click", "button[data-edit]", (button, event) => {
+  // The second half of a double click would land on the step that has just taken this one's place.
+  if (event instanceof MouseEvent && event.detail > 1) return;
+  // The selected station may still bear the name that is being changed.
+  if (button.ariaPressed === "true" && !pending().some((control) => control.matches(MOVES))) return;
+  edit(button);
+});
+on("change", "[data-on=change]", (control) => {
+  edit(control, contentOf(control));
+  if (control.id === "outcome") restore(control);
+});
 on("input", "[data-edit]:not([data-on])", (control) => {
   if (control.matches("select, [type=checkbox]")) return edit(control);
   if (typing?.control === control) clearTimeout(typing.timer);
-  else enqueue(async () => {});
-  typing = { control, timer: setTimeout(() => enqueue(async () => {}), TYPING_MILLISECONDS) };
+  else flush();
+  typing = { control, timer: setTimeout(flush, TYPING_MILLISECONDS) };
+  showState();
 });
+on("focusout", "[data-edit]", flush);
 
-on("click", "#undo", () => travel(past, future));
-on("click", "#redo", () => travel(future, past));
+on("click", "#undo", (button) => travel(button, past, future));
+on("click", "#redo", (button) => travel(button, future, past));
 on("click", "#keep-editing", () => dialog.close());
-on("click", "#review", () =>
-  enqueue(async () => {
+on("click", "#review", (button) =>
+  enqueue(button, async () => {
     // The file on disk may have changed since the last edit.
     await send({ step: selected() });
-    showHistory();
-    form.querySelector("[data-problems]")?.replaceChildren();
-    if (!one("#review", HTMLButtonElement).disabled) dialog.showModal();
+    if (one("#review", HTMLButtonElement).disabled) return;
+    // An edit that was refused is not in the diff, and the dialog would hide why.
+    one("[data-problems]", HTMLElement, form).replaceChildren(...one("#toast", HTMLElement).children);
+    dialog.showModal();
   }),
 );
 // A name that was refused would have every later edit refused too.
 dialog.addEventListener("close", () => restore(one("[name=name]", HTMLElement, form)));
 
-on("sent", "#save", () => {
-  isSaved = true;
+beforeSubmit(form, async () => {
+  const seen = fieldsOf(form).get("seen");
+  while (pending().length > 0) {
+    flush();
+    await queue;
+  }
+  if (fieldsOf(form).get("seen") !== seen && form.querySelector("#replaces")) {
+    throw new Refusal("Nothing was saved yet. Read what this replaces, then save again.");
+  }
 });
-addEventListener("beforeunload", (event) => {
-  if (!isSaved && (typing || document.querySelector("#unsaved"))) event.preventDefault();
-});
+guardLeaving(() => pending().length > 0 || document.querySelector("#unsaved") !== null);

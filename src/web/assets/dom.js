@@ -59,7 +59,7 @@ export function morph(old, fresh) {
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  if (old.hasAttribute("data-problems")) return;
+  if (old.matches("[data-problems], [data-kept]")) return;
 
   const wanted = [...fresh.childNodes];
   const ids = new Set(wanted.map(idOf));
@@ -77,6 +77,8 @@ export function morph(old, fresh) {
     cursor = match.nextSibling;
   }
   while (cursor) cursor = discard(cursor);
+  // A box that was ever typed in no longer follows its markup, and its old text would pass for an edit.
+  if (old.hasAttribute("data-draft")) for (const box of edited(old)) box.value = box.defaultValue;
 }
 
 /**

@@ -1,6 +1,6 @@
 // Asking the server for a page, and showing what comes back.
 
-import { all, morph, one } from "./dom.js";
+import { all, edited, morph, one } from "./dom.js";
 
 /** `/TOKEN/PROJECT`. */
 export const base = document.documentElement.dataset.base ?? "";
@@ -10,7 +10,15 @@ export class Refusal extends Error {
   /** @param {Element | string} notice */
   constructor(notice) {
     super();
-    this.notice = notice;
+    this.notice =
+      typeof notice === "string"
+        ? Object.assign(document.createElement("p"), { className: "notice bad", textContent: notice })
+        : notice;
+  }
+
+  /** @param {HTMLFormElement | null} form */
+  showIn(form) {
+    problemsOf(form).replaceChildren(this.notice);
   }
 }
 
@@ -43,32 +51,85 @@ export function fieldsOf(form, button) {
  * @param {Document} page
  */
 export function show(page) {
-  const focused = document.activeElement?.id;
+  const [active, typed] = [document.activeElement, edited(document)];
   document.title = page.title;
   for (const part of ["main", "#waiting"]) morph(one(part, HTMLElement), one(part, HTMLElement, page));
-  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
+  // What was being written at a gate outlives the gate.
+  const orphans = typed.filter((box) => !box.isConnected && box.closest("[data-draft], .decision"));
+  for (const box of orphans) {
+    box.ariaLabel ??= "Your message";
+    box.removeAttribute("id");
+    one("#unsent", HTMLElement).append(box);
+  }
+  orphans[0]?.scrollIntoView({ block: "nearest" });
+  orphans.find((box) => box === active)?.focus();
+  if (active?.id && document.activeElement === document.body) document.getElementById(active.id)?.focus();
   showTimes();
 }
 
 /**
- * Does `work`, and shows a refusal in `form`, or in a corner if the form has no place for one.
+ * Where a form's refusals appear: in a corner, if it has no place for them.
+ * @param {HTMLFormElement | null} form
+ */
+function problemsOf(form) {
+  return form?.querySelector("[data-problems]") ?? one("#toast", HTMLElement);
+}
+
+/**
+ * Does `work`, and shows its refusal in place of those that `form` had before.
  * @param {HTMLFormElement | null} form
  * @param {() => Promise<unknown>} work
  */
 export async function attempt(form, work) {
-  const place = form?.querySelector("[data-problems]") ?? one("#toast", HTMLElement);
+  const earlier = [...problemsOf(form).children];
   try {
     await work();
-    place.replaceChildren();
+    for (const notice of earlier) notice.remove();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    place.replaceChildren(typeof error.notice === "string" ? notice(error.notice) : error.notice);
+    error.showIn(form);
   }
 }
 
-/** @param {string} text */
-export function notice(text) {
-  return Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
+/** @type {WeakMap<HTMLFormElement, () => Promise<unknown>>} */
+const preparations = new WeakMap();
+
+/**
+ * Has `form` wait for `prepare` before its fields are read. A refusal stops it.
+ * @param {HTMLFormElement} form
+ * @param {() => Promise<unknown>} prepare
+ */
+export function beforeSubmit(form, prepare) {
+  preparations.set(form, prepare);
+}
+
+/** @param {HTMLFormElement} form */
+export async function prepared(form) {
+  await preparations.get(form)?.();
+}
+
+let isLeaving = false;
+
+/**
+ * Has the browser ask before it leaves the page, while `hasWork` says that something would be lost.
+ * @param {() => boolean} hasWork
+ */
+export function guardLeaving(hasWork) {
+  addEventListener("beforeunload", (event) => {
+    if (!isLeaving && hasWork()) event.preventDefault();
+  });
+}
+
+/**
+ * Goes on from a page whose work has been sent. It never returns, so the form stays busy and cannot be sent twice.
+ * @param {URL} url
+ * @returns {Promise<never>}
+ */
+export function leave(url) {
+  isLeaving = true;
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+  location.assign(url);
+  return new Promise(() => {});
 }
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });

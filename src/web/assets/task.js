@@ -1,34 +1,49 @@
 // A new task's attachments, and the choice of its workflow.
 
 import { all, on, one } from "./dom.js";
-import { ask, attempt, base, Refusal } from "./server.js";
+import { ask, attempt, base, beforeSubmit, guardLeaving, Refusal } from "./server.js";
 
 const MAX_BYTES = 15 << 20;
 
 const form = one("#task", HTMLFormElement);
 const picker = one("#attach", HTMLInputElement);
 
-/**
- * Each file becomes a button that removes it, and two fields of the form.
- * @param {FileList | null | undefined} files
- */
+/** Files are read one after another, and the task is not sent before they are. */
+let reading = Promise.resolve();
+/** Counts the files that could not be attached. */
+let failures = 0;
+/** Counts the choices of a workflow, so that a slow suggestion cannot replace a later one. */
+let choices = 0;
+
+/** @param {FileList | null | undefined} files */
 function attach(files) {
   const chosen = [...(files ?? [])];
-  return attempt(form, async () => {
-    for (const file of chosen) {
-      const sizes = all("#attachments li", HTMLElement).map((item) => Number(item.dataset.size));
-      if (sizes.reduce((sum, size) => sum + size, file.size) > MAX_BYTES) {
-        throw new Refusal(`${file.name} was not attached: together, attachments may have ${MAX_BYTES >> 20} MiB.`);
-      }
-      const item = document.createElement("li");
-      const remove = Object.assign(document.createElement("button"), { type: "button", textContent: `${file.name} ×` });
-      remove.ariaLabel = `Remove ${file.name}`;
-      remove.addEventListener("click", () => item.remove());
-      item.dataset.size = String(file.size);
-      item.append(remove, hidden("file.name", file.name), hidden("file.content", await base64(file)));
-      one("#attachments", HTMLElement).append(item);
-    }
-  });
+  const readAll = async () => {
+    /** @type {unknown[]} */
+    const reasons = [];
+    for (const file of chosen) await add(file).catch((error) => reasons.push(error.message));
+    failures += reasons.length;
+    if (reasons.length > 0) throw new Refusal(reasons.join(" "));
+  };
+  reading = reading.then(() => attempt(form, readAll));
+}
+
+/**
+ * The file becomes a button that removes it, and two fields of the form.
+ * @param {File} file
+ */
+async function add(file) {
+  const sizes = all("#attachments li", HTMLElement).map((item) => Number(item.dataset.size));
+  if (sizes.reduce((sum, size) => sum + size, file.size) > MAX_BYTES) {
+    throw new Error(`${file.name} was not attached: together, attachments may have ${MAX_BYTES >> 20} MiB.`);
+  }
+  const item = document.createElement("li");
+  const remove = Object.assign(document.createElement("button"), { type: "button", textContent: `${file.name} ×` });
+  remove.ariaLabel = `Remove ${file.name}`;
+  remove.addEventListener("click", () => item.remove());
+  item.dataset.size = String(file.size);
+  item.append(remove, hidden("file.name", file.name), hidden("file.content", await base64(file)));
+  one("#attachments", HTMLElement).append(item);
 }
 
 /**
@@ -47,7 +62,7 @@ function base64(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.addEventListener("load", () => resolve(String(reader.result).split(";base64,")[1] ?? ""));
-    reader.addEventListener("error", () => reject(new Refusal(`${file.name} cannot be read. Is it a folder?`)));
+    reader.addEventListener("error", () => reject(new Error(`${file.name} cannot be read. Is it a folder?`)));
     reader.readAsDataURL(file);
   });
 }
@@ -73,17 +88,28 @@ form.addEventListener("drop", (event) => {
 });
 
 on("change", "[name=workflow]", () => {
+  choices += 1;
   one("#suggestion", HTMLElement).replaceChildren();
   showWorkflow();
 });
 on("click", "#suggest", () =>
   attempt(form, async () => {
+    choices += 1;
+    const choice = choices;
     const task = one("[name=task]", HTMLTextAreaElement).value;
     const { page } = await ask(`${base}/task/suggest`, new URLSearchParams({ task }));
+    if (choice !== choices) return;
     const suggestion = one("[data-name]", HTMLElement, page);
     one(`[name=workflow][value="${suggestion.dataset.name}"]`, HTMLInputElement).checked = true;
     one("#suggestion", HTMLElement).replaceChildren(suggestion);
     showWorkflow();
   }),
 );
+
+beforeSubmit(form, async () => {
+  const before = failures;
+  await reading;
+  if (failures > before) throw new Refusal(one("[data-problems] > *", HTMLElement, form));
+});
+guardLeaving(() => form.querySelector("#attachments li") !== null);
 showWorkflow();

@@ -1,12 +1,21 @@
 // The wizard is one form. This shows a step of it at a time, and fetches the plan for the last.
 
 import { all, on, one } from "./dom.js";
-import { ask, attempt, base, fieldsOf } from "./server.js";
+import { ask, attempt, base, fieldsOf, guardLeaving } from "./server.js";
 
 const form = one("#wizard", HTMLFormElement);
 const panes = all("[data-pane]", HTMLElement);
 const review = one("#review", HTMLElement);
-let plans = 0;
+/** These count requests, so that a slow answer cannot replace a newer one. */
+let [plans, markings] = [0, 0];
+const untouched = choices();
+
+/** What the person has chosen, less the filters and the review. */
+function choices() {
+  const fields = fieldsOf(form);
+  for (const name of ["role", "category", "shown", "overwrite"]) fields.delete(name);
+  return fields.toString();
+}
 
 function showStep() {
   const current = panes.find((pane) => `#${pane.dataset.pane}` === (location.hash || "#commands"));
@@ -27,16 +36,17 @@ async function plan() {
   allowApply(undefined);
   review.ariaBusy = "true";
   await attempt(form, async () => {
-    const { page } = await ask(`${base}/setup/plan`, fieldsOf(form)).catch((refusal) => {
+    const answer = await ask(`${base}/setup/plan`, fieldsOf(form)).catch((refusal) => {
+      if (request !== plans) return;
       review.replaceChildren();
       throw refusal;
     });
-    if (request !== plans) return;
-    review.replaceChildren(...page.body.childNodes);
+    if (!answer || request !== plans) return;
+    review.replaceChildren(...answer.page.body.childNodes);
     allowApply(review.querySelector(".review:has([name=shown])")?.getAttribute("data-label") ?? undefined);
     if (focused) document.getElementById(focused)?.focus();
   });
-  review.ariaBusy = null;
+  if (request === plans) review.ariaBusy = null;
 }
 
 /**
@@ -65,8 +75,11 @@ function filterLoops() {
 
 /** Which loops are drafts follows from the commands. */
 function markDrafts() {
+  markings += 1;
+  const request = markings;
   return attempt(null, async () => {
     const { page } = await ask(`${base}/setup/choices`, fieldsOf(form));
+    if (request !== markings) return;
     const fresh = all("[data-unproved]", HTMLElement, page);
     all("[data-unproved]", HTMLElement).forEach((mark, index) => {
       mark.hidden = fresh[index]?.hidden ?? mark.hidden;
@@ -110,5 +123,6 @@ on("change", "[data-pane=commands]", markDrafts);
 on("change", "[name=overwrite]", plan);
 on("click", "#refresh", plan);
 addEventListener("hashchange", showStep);
+guardLeaving(() => form.querySelector("#apply") !== null && choices() !== untouched);
 filterLoops();
 showStep();

@@ -11,6 +11,8 @@ let requests = 0;
 let view = location.href;
 /** The pulse of what the page shows. Blank has it brought up to date. */
 let seen = "";
+/** The station that the track was last scrolled to, and at what width. */
+let followed = "";
 
 on("submit", "form", async (form, event) => {
   event.preventDefault();
@@ -166,6 +168,16 @@ async function refresh() {
   return true;
 }
 
+/** Keeps the step that a run is at in sight, but leaves the track alone for as long as nothing has moved. */
+function followStation() {
+  const station = document.querySelector(".station:is(.running, .waiting)");
+  const [frame, stop] = [station?.closest(".track-frame"), station?.parentElement];
+  const place = `${station?.id} ${frame?.clientWidth}`;
+  if (frame && stop && place !== followed)
+    frame.scrollLeft = stop.offsetLeft - (frame.clientWidth - stop.clientWidth) / 2;
+  followed = place;
+}
+
 async function watch() {
   // Files that were edited by hand in the meantime make evidence stale, and are in no journal.
   addEventListener("focus", () => {
@@ -180,12 +192,12 @@ async function watch() {
     const pulse = (await response?.text()) ?? "";
     if (response?.ok && pulse !== seen && (await refresh().catch(() => false))) seen = pulse;
     showTimes();
+    followStation();
   }
 }
 
 guardLeaving(() => edited(document).length > 0);
 showTimes();
-const frame = document.querySelector(".track-frame");
-const here = document.querySelector(".station:is(.running, .waiting)")?.parentElement;
-if (frame && here) frame.scrollLeft = here.offsetLeft - (frame.clientWidth - here.clientWidth) / 2;
+followStation();
+addEventListener("resize", followStation);
 watch();

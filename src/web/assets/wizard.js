@@ -8,7 +8,6 @@ const panes = all("[data-pane]", HTMLElement);
 const review = one("#review", HTMLElement);
 /** These count requests, so that a slow answer cannot replace a newer one. */
 let [plans, markings] = [0, 0];
-const untouched = choices();
 
 /** What the person has chosen, less the filters and the review. */
 function choices() {
@@ -87,6 +86,13 @@ function markDrafts() {
   });
 }
 
+/** The settings of a server that is not ticked are neither shown nor sent. */
+function showServers() {
+  for (const settings of all("[data-server]", HTMLFieldSetElement)) {
+    settings.disabled = !form.querySelector(`[name=adapter][value="${settings.dataset.server}"]:checked`);
+  }
+}
+
 /** @param {string} name */
 function field(name) {
   return one(`[name="${name}"]`, HTMLInputElement);
@@ -100,8 +106,10 @@ on("click", "[data-fill]", (button) => {
 on("click", "[data-preset]", (button) => {
   const server = button.dataset.preset;
   one(`[name=adapter][value="${server}"]`, HTMLInputElement).checked = true;
+  showServers();
   field(`${server}.baseUrl`).value = button.getAttribute("value") ?? "";
   field(`${server}.model`).focus();
+  field(`${server}.model`).scrollIntoView({ block: "nearest" });
 });
 
 on("click", "[data-reveal]", (button) => {
@@ -119,10 +127,13 @@ on("keydown", "[data-pane] input", (input, event) => {
 });
 
 on("change", "[data-pane=loops]", filterLoops);
+on("change", "[name=adapter]", showServers);
 on("change", "[data-pane=commands]", markDrafts);
 on("change", "[name=overwrite]", plan);
 on("click", "#refresh", plan);
 addEventListener("hashchange", showStep);
+showServers();
+const untouched = choices();
 guardLeaving(() => form.querySelector("#apply") !== null && choices() !== untouched);
 filterLoops();
 showStep();

@@ -3,12 +3,27 @@
 import json
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import World
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Locator, Page, expect
 
 WIDE, NARROW = 1360, 390
+
+
+class Delay:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+
+    def wait(self, count: int = 1) -> None:
+        """Waits until at least `count` answers are held."""
+        expect(self.page.locator("meta[name=held]").nth(count - 1)).to_be_attached()
+
+    def release(self, index: int = 0) -> None:
+        self.wait(index + 1)
+        self.page.evaluate("index => delay.release(index)", index)
 
 
 class App:
@@ -39,6 +54,20 @@ class App:
 
     def follow(self, name: str) -> None:
         self.page.get_by_role("link", name=name).first.click()
+        # A page is not drawn before its scripts have run, but Playwright can press keys in it.
+        self.page.wait_for_load_state()
+
+    @contextmanager
+    def slow(self, address: str) -> Iterator["Delay"]:
+        """Keeps from the page every answer whose address matches, until the block ends."""
+        self.page.evaluate(DELAY, address)
+        delay = Delay(self.page)
+        yield delay
+        delay.wait()
+        self.page.evaluate("delay.end()")
+
+    def asks_before_leaving(self) -> bool:
+        return not self.page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
 
     def was_refused(self) -> None:
         """Excuses the line that the browser logs for the one request that a test meant to be refused."""
@@ -69,6 +98,24 @@ class App:
         if not url.startswith(self.base.rsplit("/", 1)[0]):
             self.complaints.append(f"a request went outside the app, or without its token: {url}")
 
+
+DELAY = """address => {
+  const [real, held] = [fetch, []];
+  let isOver = false;
+  window.fetch = async (url, options) => {
+    const answer = await real(url, options);
+    if (isOver || !new RegExp(address).test(url)) return answer;
+    const mark = document.head.appendChild(Object.assign(document.createElement("meta"), { name: "held" }));
+    return new Promise((resolve) => held.push(() => (mark.remove(), resolve(answer))));
+  };
+  window.delay = {
+    release: (index) => held.splice(index, 1)[0](),
+    end() {
+      isOver = true;
+      for (const release of held) release();
+    },
+  };
+}"""
 
 # A diff's first lines show each of its colours. Judging thousands more would take minutes.
 AXE = """async () => {

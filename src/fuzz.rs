@@ -48,6 +48,9 @@ fn no_mutation_of_a_seed_panics() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds")).unwrap() {
         let entry = entry.unwrap();
         let seed = std::fs::read(entry.path()).unwrap();
+        for blank in ["", " \r\n"] {
+            exercise(entry.file_name().to_str().unwrap(), blank.as_bytes());
+        }
         for _ in 0..100 {
             let mut bytes = seed.clone();
             for _ in 0..random.usize(..4) {

@@ -19,6 +19,9 @@ pub(super) struct Ownership {
     /// The maps and lists that were made to hold the entries, outermost first, each as its keys joined by `.`.
     /// The file itself is the empty name.
     created: Vec<String>,
+    /// The file, if it held only white space, which is not JSON and so could not be spliced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    blank: Option<String>,
 }
 
 pub(super) struct Merged {
@@ -51,7 +54,9 @@ pub(super) fn merge(
     let mut file: Box<dyn Format> =
         if is_toml { Box::new(toml::File::parse(path, found)?) } else { Box::new(json::File::new(path, found)) };
     let recorded = found.and(recorded).cloned().unwrap_or_default();
-    let mut owned = Ownership { entries: Vec::new(), created: recorded.created.clone() };
+    let blank = found.map(|text| text.content.clone()).filter(|content| !is_toml && content.trim().is_empty());
+    let mut owned =
+        Ownership { entries: Vec::new(), created: recorded.created.clone(), blank: blank.or(recorded.blank.clone()) };
     owned.created.extend(found.is_none().then(String::new));
 
     for stale in recorded.entries.iter().filter(|entry| !wanted.contains(entry)) {
@@ -91,7 +96,8 @@ pub(super) fn merge(
     }
     let text = file.text();
     let is_unused = owned.created.contains(&String::new()) && matches!(text.trim(), "" | "{}");
-    merged.content = (!is_unused).then_some(text);
+    let blank = owned.blank.clone().filter(|_| text.trim() == "{}");
+    merged.content = (!is_unused).then(|| blank.unwrap_or(text));
     merged.owned = (!owned.entries.is_empty()).then_some(owned);
     Ok(merged)
 }

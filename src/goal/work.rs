@@ -147,14 +147,14 @@ fn as_holder(handle: &Handle, id: &str, agent: &str, event: Event) -> Answered<T
 /// Where this branch left the commit at which the work `began`. With any other base comes what to tell the reviewer.
 fn base(git: &Git, asked: Option<&str>, began: Option<&str>) -> Result<(Base, Option<String>)> {
     let Some(began) = began else { return Ok((Base::find(git, asked)?, None)) };
-    // Another machine may not have that commit.
+    // Another machine may not have that commit, and a rewritten history may not lead to it.
     let is_here = began.bytes().all(|byte| byte.is_ascii_hexdigit()) && git.commit(began)?.is_some();
-    let fork = is_here.then(|| git.merge_base(began, "HEAD"));
+    let fork = if is_here { git.ask(&["merge-base", began, "HEAD"])? } else { None };
     if let (None, Some(fork)) = (asked, &fork) {
-        return Ok((Base::at(&fork.clone()?), None));
+        return Ok((Base::at(fork), None));
     }
     let base = Base::find(git, asked)?;
-    let is_same = fork.is_some_and(|fork| fork.ok() == base.commit);
+    let is_same = fork.is_some() && fork == base.commit;
     let doubt = (!is_same).then(|| format!("judged from {base}, though the work began at {}", short(began)));
     Ok((base, doubt))
 }

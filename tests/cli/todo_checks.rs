@@ -50,6 +50,14 @@ fn committing_and_handing_off_hides_neither_an_edited_check_nor_a_forbidden_file
 }
 
 #[test]
+fn a_history_that_was_rewritten_since_the_claim_is_named() {
+    let desk = claimed();
+    desk.write("price.txt", "42\n");
+    desk.git(&["commit", "-qa", "--amend", "-m", "Another history"]);
+    desk.sh("todo done a --agent x").exits(0).says("verified by weakened checks").says("though the work began at");
+}
+
+#[test]
 fn naming_the_base_at_which_the_work_began_weakens_nothing() {
     let desk = claimed();
     desk.write("price.txt", "42\n");

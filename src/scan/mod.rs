@@ -90,6 +90,10 @@ pub(crate) fn scan(root: &Root) -> Result<Scan> {
         commands.extend(winner.map(|winner| (*kind, winner)));
         rejected.extend(losers);
     }
+    let top = root.path().ancestors().find(|folder| folder.join(".git").exists());
+    let top = top.filter(|top| commands.is_empty() && *top != root.path());
+    let hint =
+        top.map(|top| format!("this folder has no commands; if the project is all of {}, go there", top.display()));
     let declared = projects.main.first().filter(|project| project.dir.is_empty()).and_then(|it| it.name.as_deref());
     let declared = declared.map(paths::file_name).filter(|name| !matches!(*name, "" | "root" | "monorepo"));
     Ok(Scan {
@@ -98,13 +102,23 @@ pub(crate) fn scan(root: &Root) -> Result<Scan> {
         commands,
         context: context::find(&repo, &projects.main),
         rejected,
-        warnings: repo.warnings(),
+        warnings: repo.warnings().into_iter().chain(hint).collect(),
     })
 }
 
 /// A sentence, if `command` names a script, target, recipe, task or script file that is certainly gone.
 pub(crate) fn missing_target(root: &Root, command: &str) -> Option<String> {
     trace::trace(&Repo::on_disk(root, walk::Inventory::default()), "", command).missing
+}
+
+/// What `command` does instead of failing, as the end of a sentence, if nothing that it runs can make it fail.
+pub(crate) fn never_fails(root: &Root, command: &str) -> Option<String> {
+    if let Some(work) = crate::shell::toothless(command) {
+        return Some(trace::Fault::NeverFails(crate::text::one_line(work)).to_string());
+    }
+    let trace = trace::trace(&Repo::on_disk(root, walk::Inventory::default()), "", command);
+    let has_teeth = trace.asserts || !trace.unknown.is_empty() || trace.steps.iter().any(|step| step.can_fail);
+    trace.toothless.filter(|_| !has_teeth).map(|fault| fault.to_string())
 }
 
 /// The scripts, targets, recipes, aliases and shell scripts that `command` reaches, the outermost first.

@@ -146,6 +146,8 @@ fn named(candidate: &Candidate, kind: CommandKind, fit: Fit, noun: &str) -> Resu
         trace.steps_for(Format).chain(trace.steps_for(Typecheck)).next().filter(|_| kind == Lint && fit == Fit::Exact)
     {
         runs(step, 36)
+    } else if trace.asserts && trace.steps.is_empty() && fit == Fit::Exact && matches!(kind, Test | Lint) {
+        Ok(Score { points: points - 35, reason: format!("the {noun} is named `{name}`") })
     } else if trace.steps.is_empty() && trace.unknown.is_empty() {
         Err("runs nothing that could be a check".to_owned())
     } else {

@@ -5,6 +5,7 @@
 
 mod bans;
 mod parser;
+mod status;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -14,6 +15,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use bans::{broken_ban, commands};
+pub(crate) use status::{Strictness, has_errexit, is_failure_lost, toothless};
 pub(crate) use wrappers::{inline_script, program_name, unwrap};
 
 /// The simple commands of `text`, in the order in which they start: a substitution comes before

@@ -22,6 +22,10 @@ impl Runner for Mise {
         "mise task"
     }
 
+    fn stops_at_a_failure(&self) -> bool {
+        true
+    }
+
     /// Never complete: tasks also come from the user's own configuration.
     fn load(&self, repo: &Repo, dir: &str) -> Option<TaskFile> {
         let path = repo.find(dir, FILES)?;

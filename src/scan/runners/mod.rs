@@ -72,6 +72,11 @@ pub(super) trait Runner: Sync {
         false
     }
 
+    /// Whether its shell runs with `-e`.
+    fn stops_at_a_failure(&self) -> bool {
+        false
+    }
+
     /// Whether the call surely fails, given that the file has no task `name`.
     fn is_absent(&self, _repo: &Repo, _dir: &str, _name: &str, call: &Call) -> bool {
         call.absent == Absent::Fails

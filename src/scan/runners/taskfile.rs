@@ -18,6 +18,10 @@ impl Runner for Taskfile {
         "Taskfile task"
     }
 
+    fn stops_at_a_failure(&self) -> bool {
+        true
+    }
+
     fn load(&self, repo: &Repo, dir: &str) -> Option<TaskFile> {
         let path = repo.find(dir, FILES)?;
         let root = repo.doc(&path);

@@ -130,3 +130,35 @@ fn a_script_in_a_customary_place_is_a_candidate() {
         &[(Test, "sh script/test"), (Lint, NONE)],
     );
 }
+
+#[test]
+fn a_task_that_loses_its_tools_exit_code_gives_way_to_the_tool() {
+    for line in ["jest; rm -rf tmp", "jest | tee log", "jest || echo failed", "jest; exit 0", "jest & wait"] {
+        let files = [("package.json", &*scripts(&format!(r#""test": "{line}""#)))];
+        rejects(&files, "npm test", "passes whatever `jest` finds");
+        infers(&files, &[(Test, "npx jest")]);
+    }
+    infers(&[("Makefile", "test:\n\t./suite | tee log\n")], &[(Test, NONE)]);
+}
+
+#[test]
+fn a_shell_that_keeps_the_exit_code_is_believed() {
+    for makefile in [
+        "SHELL := bash -o pipefail\ntest:\n\tpytest | tee log\n",
+        ".SHELLFLAGS := -ec\ntest:\n\tpytest; echo done\n",
+        "test:\n\tpytest; status=$$?; rm -r tmp; exit $$status\n",
+        "test:\n\tpytest\n\trm -r tmp\n",
+        "test:\n\tdiff expected actual\n",
+    ] {
+        infers(&[("Makefile", makefile)], &[(Test, "make test")]);
+    }
+    let taskfile = "version: 3\ntasks:\n  test:\n    cmds: ['pytest; echo done']\n";
+    infers(&[("Taskfile.yml", taskfile)], &[(Test, "task test")]);
+}
+
+#[test]
+fn a_folder_with_no_commands_points_to_the_top_of_its_repository() {
+    let (folder, _) = super::project(&[(".git/HEAD", ""), ("src/a.js", ""), ("package.json", "{}")]);
+    let scan = crate::scan::scan(&crate::fs::Root::open(&folder.path().join("src")).unwrap()).unwrap();
+    assert!(matches!(&scan.warnings[..], [only] if only.contains("go there")), "{:?}", scan.warnings);
+}

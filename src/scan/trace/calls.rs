@@ -5,7 +5,7 @@ use super::follow::{Follower, MAX_DEPTH};
 use super::frame::Frame;
 use crate::scan::paths;
 use crate::scan::runners::{self, Absent, Call, Runner, Task};
-use crate::shell;
+use crate::shell::{self, Strictness};
 
 impl Follower<'_> {
     /// Follows `words` if they call a task runner, and says whether they did.
@@ -73,11 +73,21 @@ impl Follower<'_> {
             frame.move_to(dir);
         }
         frame.entangled |= task.is_given_files;
+        frame.strictness = self.strictness(runner, &task.file);
         for (at, line) in task.lines.iter().enumerate() {
             let forwarded = args.iter().filter(|_| task.takes_args && at + 1 == task.lines.len());
             let line = forwarded.fold(line.trim_end().to_owned(), |line, arg| format!("{line} {}", shell::quote(arg)));
             self.script(&line, &frame, false);
         }
+    }
+
+    /// A file of tasks may give options to the shell of them all.
+    fn strictness(&mut self, runner: &dyn Runner, file: &str) -> Strictness {
+        let own = Strictness { errexit: runner.stops_at_a_failure(), pipefail: false };
+        let sets_shell = |line: &&str| line.contains("SHELL") || line.contains("shell") || line.contains("set:");
+        *self.strictness.entry(file.to_owned()).or_insert_with(|| {
+            self.repo.text(file).map_or(own, |text| text.lines().filter(sets_shell).fold(own, Strictness::with))
+        })
     }
 
     /// Follows `path` if it is a shell script, and says whether it is.

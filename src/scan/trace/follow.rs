@@ -1,6 +1,6 @@
 //! The walk that fills a [`Trace`]: shell text, then each command, then what that command calls.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::frame::{Frame, sets_ci, texts};
 use super::variables::Variables;
@@ -9,7 +9,7 @@ use crate::scan::doc::Lines;
 use crate::scan::repo::Repo;
 use crate::scan::tools::{self, Never, Tool, Watch};
 use crate::scan::{Definition, paths, runners};
-use crate::shell::{self, Word};
+use crate::shell::{self, Strictness, Word};
 
 pub(super) const MAX_DEPTH: usize = 16;
 /// Bounds the work on a generated Makefile or a workspace of thousands.
@@ -19,6 +19,8 @@ pub(super) struct Follower<'a> {
     pub(super) repo: &'a Repo<'a>,
     pub(super) trace: Trace,
     pub(super) visited: HashSet<(String, String, Vec<String>)>,
+    /// By the file of tasks.
+    pub(super) strictness: HashMap<String, Strictness>,
     commands_left: usize,
     /// How many commands have been followed to their end.
     pub(super) commands_run: usize,
@@ -30,6 +32,7 @@ impl<'a> Follower<'a> {
             repo,
             trace: Trace::default(),
             visited: HashSet::new(),
+            strictness: HashMap::new(),
             commands_left: MAX_COMMANDS,
             commands_run: 0,
         };
@@ -45,6 +48,7 @@ impl<'a> Follower<'a> {
         let commands = shell::split(text);
         let lines = Lines::new(text);
         let mut variables = Variables::default();
+        let strictness = outer.strictness.with(text);
         for (at, (command, dir)) in commands.iter().zip(folders(&commands, &outer.dir)).enumerate() {
             let Some(left) = self.commands_left.checked_sub(1) else { return };
             self.commands_left = left;
@@ -56,6 +60,8 @@ impl<'a> Follower<'a> {
                 continue;
             }
             frame.enter(command, at.checked_sub(1).map(|before| &commands[before]), commands.get(at + 1));
+            frame.failure_lost |= shell::is_failure_lost(text, &commands, at, strictness);
+            frame.strictness = strictness;
             if let Some((_, line)) = frame.place.as_mut().filter(|_| is_file) {
                 *line = lines.at(command.span.start);
             }
@@ -117,6 +123,8 @@ impl<'a> Follower<'a> {
         if needs_clean_tree && !frame.failure_ignored {
             self.trace.doubts.push(Doubt::NeedsCleanTree);
         }
+        let is_assertion = matches!(words, ["diff" | "grep" | "test" | "[" | "[[", ..]);
+        self.trace.asserts |= is_assertion && !(frame.cannot_fail() || frame.conditional || frame.output_tested);
         if let ["." | "source", path, ..] = words {
             self.shell_file(path, frame);
         }
@@ -136,8 +144,9 @@ impl<'a> Follower<'a> {
         {
             self.fault(frame, Fault::Publishes(tool.run.clone()));
         }
-        let is_toothless =
+        let is_advisory =
             frame.failure_ignored || plain.contains(&"--exit-zero") || tool.only_prints && !frame.output_tested;
+        let is_toothless = is_advisory || frame.failure_lost;
         let is_fix = rewrites && !(frame.guarded && tool.does == [loopgen_ir::CommandKind::Lint]);
         let kinds =
             if is_toothless || is_fix { Vec::new() } else { settings::kinds(self.repo, &frame.dir, tool, &plain) };
@@ -150,8 +159,9 @@ impl<'a> Follower<'a> {
             dir: frame.dir.clone(),
             args: args.iter().map(|word| text[word.span.clone()].to_owned()).collect(),
             kinds,
+            can_fail: !is_toothless,
             rewrites,
-            stands_alone: is_fixed_text && !(frame.entangled || frame.conditional || frame.lost || is_toothless),
+            stands_alone: is_fixed_text && !(frame.entangled || frame.conditional || frame.lost || is_advisory),
             place: frame.place.clone(),
         });
     }
@@ -190,7 +200,11 @@ impl<'a> Follower<'a> {
         if words.contains(&"--watch") {
             self.fault(frame, Fault::Watches(name.clone(), Watch::Always));
         }
-        self.trace.unknown.push(name);
+        if frame.cannot_fail() {
+            self.trace.toothless.get_or_insert(Fault::NeverFails(name));
+        } else {
+            self.trace.unknown.push(name);
+        }
     }
 
     pub(super) fn define(&mut self, file: &str, line: usize, name: &str, body: String) {

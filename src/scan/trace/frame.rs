@@ -1,7 +1,7 @@
 //! What surrounds a command as it is followed.
 
 use crate::scan::paths;
-use crate::shell::{Command, Link, Word};
+use crate::shell::{Command, Link, Strictness, Word};
 
 /// Where a command stands.
 #[derive(Clone, Default)]
@@ -12,7 +12,11 @@ pub(super) struct Frame {
     pub(super) place: Option<(String, usize)>,
     pub(super) depth: usize,
     pub(super) conditional: bool,
+    /// By `|| true`, and so on purpose.
     pub(super) failure_ignored: bool,
+    /// What follows it hides its exit code.
+    pub(super) failure_lost: bool,
+    pub(super) strictness: Strictness,
     /// Something else runs if it fails.
     pub(super) has_fallback: bool,
     /// Under pre-commit, which fails if a file changes: a pass has rewritten nothing.
@@ -26,6 +30,10 @@ pub(super) struct Frame {
 impl Frame {
     pub(super) fn deeper(&self) -> Self {
         Self { depth: self.depth + 1, ..self.clone() }
+    }
+
+    pub(super) fn cannot_fail(&self) -> bool {
+        self.failure_ignored || self.failure_lost
     }
 
     pub(super) fn move_to(&mut self, dir: &str) {

@@ -118,10 +118,10 @@ pub(super) fn inline_scripts(words: &[&str]) -> Option<Vec<String>> {
 pub(super) fn is_inert(words: &[&str]) -> bool {
     const PROGRAMS: &[&str] = &[
         ".", ":", "[", "[[", "awk", "basename", "cat", "chmod", "command", "cp", "cut", "date", "del", "del-cli",
-        "diff", "dirname", "echo", "exit", "export", "false", "find", "git", "grep", "head", "ln", "local", "ls",
-        "mkdir", "mv", "pip", "pip3", "popd", "printf", "pwd", "read", "return", "rimraf", "rm", "rustup", "sed",
+        "diff", "dirname", "echo", "exit", "export", "false", "find", "git", "grep", "head", "kill", "ln", "local",
+        "ls", "mkdir", "mv", "pip", "pip3", "popd", "printf", "pwd", "read", "return", "rimraf", "rm", "rustup", "sed",
         "set", "shift", "shx", "sleep", "sort", "source", "tail", "tee", "test", "touch", "tr", "trap", "true", "type",
-        "uname", "unset", "wc", "which",
+        "uname", "uniq", "unset", "wait", "wc", "which",
     ];
     const MANAGERS: &[&str] =
         &["bun", "bundle", "cargo", "composer", "go", "npm", "pdm", "pnpm", "poetry", "uv", "yarn"];

@@ -35,6 +35,8 @@ pub(super) struct Trace {
     pub(super) faults: Vec<Fault>,
     /// Set if a tool's verdict is thrown away; a fault only where no other tool gives one.
     pub(super) toothless: Option<Fault>,
+    /// Whether the shell's own means, such as `diff` or `[`, can fail it.
+    pub(super) asserts: bool,
     /// Why it would serve badly.
     pub(super) doubts: Vec<Doubt>,
     /// Set only where it is certain that the line itself names something that is gone.
@@ -50,6 +52,7 @@ pub(super) struct Step {
     pub(super) args: Vec<String>,
     /// What this call checks. Empty if it fixes, or if its failure is ignored.
     pub(super) kinds: Vec<CommandKind>,
+    pub(super) can_fail: bool,
     pub(super) rewrites: bool,
     /// Whether the tool with these arguments is a whole command.
     pub(super) stands_alone: bool,

@@ -51,7 +51,7 @@ pub(super) fn changed(
         for file in files.iter().filter(|file| !PRODUCT_FOLDERS.iter().any(|folder| file.starts_with(folder))) {
             let mut calls = before.commands.iter().filter(|words| program(words).as_ref() == Some(file));
             let stops = calls.any(|words| {
-                status::has_errexit(words.iter().map(String::as_str).take_while(|word| !word.ends_with(file.as_str())))
+                shell::has_errexit(words.iter().map(String::as_str).take_while(|word| !word.ends_with(file.as_str())))
             });
             let texts = old.read(file).map(|text| (text, new.read(file)));
             found.extend(texts.and_then(|(old, new)| file_changed(file, &old, new.as_deref(), stops, &label)));

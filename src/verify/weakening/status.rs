@@ -1,6 +1,6 @@
 //! Whether lines that were added to a shell script keep a failure of its old last command from failing the script.
 
-use crate::shell::{self, Command, Link};
+use crate::shell::{self, Command, Link, has_errexit};
 
 /// Commands whose status says nothing, or after which nothing runs.
 const NO_VERDICT: &[&str] = &["echo", "printf", "true", ":", "rm", "exit", "exec"];
@@ -36,10 +36,6 @@ pub(super) fn lost_at(old: &str, new: &str, stops: bool) -> Option<usize> {
         || definition_of(program, old).is_some_and(|offset| old[offset..].contains("exit"));
     let is_kept = stops && !is_exempt || is_helper || NO_VERDICT.contains(&program) || last_line.ends_with('}');
     line(next.span.start).filter(|_| !is_kept)
-}
-
-pub(super) fn has_errexit<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
-    words.any(|word| word == "errexit" || word.starts_with('-') && !word.starts_with("--") && word.contains('e'))
 }
 
 /// Where the script makes `name` a function or an alias.

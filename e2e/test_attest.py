@@ -122,7 +122,8 @@ def test_nothing_is_sent_outside_ci_or_when_told_not_to(world: World, sigstore: 
     job = sigstore.github("acme/shop")
     for variables, flags in [({**job, "GITHUB_ACTIONS": ""}, []), (job, ["--no-attest"]), (job, ["--dry-run"])]:
         assert within(world, variables, "run", "--json", *flags).exits(0).json()["attestation"] is None
-    within(world, sigstore.github("acme/shop", trigger="pull_request_target"), "run").exits(0).says("a fork's code")
+    for trigger in ("pull_request_target", "issue_comment"):
+        within(world, sigstore.github("acme/shop", trigger=trigger), "run").exits(0).says("a fork's code")
     assert not sigstore.requests
 
 
@@ -199,6 +200,10 @@ def test_an_edited_entry_is_refused_though_the_chain_was_rebuilt(world: World, s
     ledger[1]["passed"] = True
     rechain(world, ledger)
     refused(world, sigstore, "was edited after it was signed")
+    ledger[1]["timestamp"] = "2020-01-01T00:00:00Z"
+    rechain(world, ledger)
+    backdated = within(world, sigstore.github("acme/shop"), "audit", "verify", "--attestation", "--since=7d")
+    backdated.exits(1).says("was edited after it was signed")
     ledger[1]["entryId"] = "new"
     rechain(world, ledger)
     refused(world, sigstore, "bundle")
@@ -248,6 +253,17 @@ def test_the_gate_wants_the_newest_run_on_this_tree_signed(world: World, sigstor
     sign(world, job)
     world.write({"later.txt": "new\n"})
     within(world, job, "audit", "check", "--require-attested").exits(1).says("the tree has changed since")
+
+
+def test_a_change_cannot_bring_its_own_loop_or_its_own_root(world: World, sigstore: Sigstore) -> None:
+    job = sigstore.github("acme/shop")
+    world.git("switch", "-qc", "work")
+    easy = "  - { id: easy, goal: Pass., verification: { commands: [ls] } }\n"
+    world.write({".loopgen/loopgen.loop.yaml": LOOPS + easy, "root.json": sigstore.root.read_text()})
+    within(world, job, "run", "easy").exits(0)
+    within(world, job, "audit", "check", "--require-attested", "--base=main").exits(1).says("fix has never run")
+    for ran in judge(world, "--repo=acme/shop", "--trusted-root=root.json", "--base=main"):
+        ran.exits(2).says("could replace it")
 
 
 def test_the_action_finds_a_bundle_in_the_commit_under_review(world: World, sigstore: Sigstore) -> None:

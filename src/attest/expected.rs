@@ -8,7 +8,7 @@ const GITHUB_ISSUER: &str = "https://token.actions.githubusercontent.com";
 const GITLAB: &str = "https://gitlab.com";
 
 /// GitHub lets a fork set these off with the upstream repository's identity, and they often run the fork's code.
-pub(super) const FORK_TRIGGERS: &[&str] = &["pull_request_target", "workflow_run"];
+pub(super) const FORK_TRIGGERS: &[&str] = &["issue_comment", "pull_request_target", "workflow_run"];
 
 #[derive(Debug)]
 pub(crate) struct Expected {

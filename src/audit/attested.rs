@@ -1,6 +1,7 @@
 //! Whether all that a ledger and its bundles claim to be signed really is.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use jiff::Timestamp;
 use loopgen_ir::paths;
@@ -8,8 +9,9 @@ use serde::Serialize;
 
 use super::integrity;
 use crate::attest::{Bundles, Certificate, Flaw, Verifier};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fs::Root;
+use crate::git::Git;
 use crate::ledger::Ledger;
 use crate::verify::short;
 
@@ -44,11 +46,14 @@ pub(crate) fn verify_attestations(root: &Root, verifier: &Verifier, since: Optio
     let ledger = Ledger::open(root)?.read()?;
     integrity::read(ledger.bytes()?, paths::LEDGER, |_, entry| {
         unmatched.remove(entry.entry_id.as_str());
-        if since.is_some_and(|since| entry.timestamp < since) {
+        let outcome = bundles.is_claimed(&entry).then(|| verifier.verify(&entry, &bundles));
+        // An edit may have changed the time as well.
+        let is_edited = matches!(&outcome, Some(Err(flaw)) if flaw.kind == "edited");
+        if since.is_some_and(|since| entry.timestamp < since) && !is_edited {
             return;
         }
         found.entries += 1;
-        match bundles.is_claimed(&entry).then(|| verifier.verify(&entry, &bundles)) {
+        match outcome {
             Some(Ok(signer)) => found.attested.push(Attested { entry: entry.hash, signer }),
             Some(Err(flaw)) => found.report(format!("entry {} ({})", short(&entry.hash), entry.loop_id), flaw),
             None => {}
@@ -71,4 +76,19 @@ impl Attestations {
     fn report(&mut self, place: String, flaw: Flaw) {
         self.problems.push(Unattested { place, flaw });
     }
+}
+
+/// A change cannot edit the rules that judge it, and whoever edits the trusted root can sign as anyone.
+pub(crate) fn refuse_editable_root(git: &Git, verifier: &Verifier) -> Result<()> {
+    let Some(file) = verifier.root_file() else { return Ok(()) };
+    let real = |path: &Path| dunce::canonicalize(path).ok();
+    // The file may be a link in the repository that leads out of it, or the other way round.
+    let named = std::path::absolute(file).map_err(|error| Error::io("read", file, &error))?;
+    let steps = named.ancestors().take_while(|step| step.file_name().is_some());
+    if steps.filter_map(real).any(|step| step.starts_with(git.folder())) {
+        let message =
+            format!("{} is in the repository, where the change under review could replace it", file.display());
+        return Err(Error::new(message).help("take it from the target: `git show TARGET:FILE > /tmp/root.json`"));
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ mod integrity;
 mod summary;
 
 pub(crate) use aggregate::{DASHBOARD, aggregate};
-pub(crate) use attested::{Attestations, verify_attestations};
+pub(crate) use attested::{Attestations, refuse_editable_root, verify_attestations};
 pub(crate) use gate::{Finding, Requirements, check};
 pub(crate) use integrity::{Integrity, verify};
 pub(crate) use summary::{Tally, summarize};

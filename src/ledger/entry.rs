@@ -130,6 +130,9 @@ pub(crate) struct GitState {
     /// The tree that was tested, less loopgen's records. An entry without one is evidence about no particular tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tree: Option<String>,
+    /// Where the checks ran, from the top of the repository. Projects that share a repository share its tree.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) folder: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

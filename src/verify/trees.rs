@@ -97,6 +97,11 @@ impl Trees {
         Ok(Self { root: root.clone(), scratch: Scratch::new(&git)?, git, folder })
     }
 
+    /// The project's folder as entries name it: empty for the top of the repository.
+    pub(crate) fn folder(&self) -> String {
+        self.folder.to_string()
+    }
+
     /// What is on disk now, as it would be committed.
     pub(crate) fn working(&self) -> Result<Snapshot> {
         let on_disk = |path: &GitPath| self.git.folder().join(path.to_native()).exists();

@@ -392,3 +392,33 @@ fn a_change_to_an_ignored_file_stands_until_it_is_seen_undone_or_accepted() {
     loopgen(&sandbox, "run fix --trust-working-copy").exits(0);
     gate(&sandbox, "--require fix --require-no-violations --base main").exits(0);
 }
+
+#[test]
+fn a_pass_of_one_project_says_nothing_of_its_neighbour() {
+    let rules = project().read(LOOP_FILE);
+    let [api, web] = ["api", "web"].map(|folder| format!("{folder}/{LOOP_FILE}"));
+    let sandbox =
+        Sandbox::repository(&[(&api, &rules), (&web, &rules), ("api/app.txt", "works"), ("web/app.txt", "broken")]);
+    loopgen(&sandbox, "run fix api").exits(0);
+    sandbox.write(format!("web/{LEDGER}"), sandbox.read(&format!("api/{LEDGER}")));
+    gate(&sandbox, "api --require fix").exits(0);
+    gate(&sandbox, "web --require fix").exits(1).says("for the project in another folder (/api)");
+}
+
+#[test]
+fn a_failure_on_this_tree_is_not_hidden_by_naming_no_loop() {
+    let sandbox = on_a_branch();
+    sandbox.write("app.txt", "broken");
+    loopgen(&sandbox, "run fix").exits(1);
+    loopgen(&sandbox, "run tidy").exits(0);
+    gate(&sandbox, "--base main").exits(1).says("fix failed its newest run");
+    gate(&sandbox, "--base main --require tidy").exits(0);
+}
+
+#[test]
+fn a_base_that_holds_the_work_already_is_questioned() {
+    let sandbox = on_a_branch();
+    sandbox.write("a.pem", "key");
+    commit_then_run(&sandbox, "fix");
+    gate(&sandbox, "--require fix --base HEAD").exits(0).says("no file differs from HEAD");
+}

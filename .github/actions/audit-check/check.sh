@@ -20,6 +20,9 @@ if [ -n "$base" ]; then
 else
   echo "::warning title=loopgen audit check::There is no pull request and no base input, so the change was not compared with a target."
 fi
+if [ -z "$INPUT_REQUIRE" ] && [ "$INPUT_REQUIRE_ATTESTED" = false ]; then
+  echo "::warning title=loopgen audit check::No loop has to pass. Name one in the require input."
+fi
 for loop in $(printf '%s' "$INPUT_REQUIRE" | tr ',' ' '); do
   set -- "$@" "--require=$loop"
 done

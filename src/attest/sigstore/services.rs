@@ -60,7 +60,7 @@ impl Services {
             let (mut signing, started) = (pin!(self.request(provider, statement)), Instant::now());
             loop {
                 match tokio::time::timeout(POLL, &mut signing).await {
-                    Ok(signed) => return signed.map_err(|error| describe(&*error)),
+                    Ok(signed) => return signed,
                     Err(_) if process::interrupted() => return Err(Error::Interrupted),
                     Err(_) if started.elapsed() > DEADLINE => {
                         return Err(Error::new("the signing services did not answer within a minute").help(RETRY));
@@ -74,13 +74,17 @@ impl Services {
         outcome
     }
 
-    async fn request(&self, provider: Provider, statement: &Value) -> Result<String, Failure> {
+    async fn request(&self, provider: Provider, statement: &Value) -> Result<String> {
         // reqwest names aws-lc-rs as its TLS provider, so it does not matter which others are compiled in.
-        let client = Client::builder().user_agent(concat!("loopgen/", env!("CARGO_PKG_VERSION"))).build()?;
-        let token = token(provider, &client).await;
-        let token = token.map_err(|error| format!("cannot get the job's OIDC token: {}", describe(&*error).cause()))?;
+        let client = Client::builder().user_agent(concat!("loopgen/", env!("CARGO_PKG_VERSION"))).build();
+        let client = client.map_err(|error| describe(&error))?;
+        let token = token(provider, &client).await.map_err(|error| {
+            Error::new(format!("cannot get the job's OIDC token: {}", describe(&*error).cause()))
+                .help("check that the job has `id-token: write`, or on GitLab `id_tokens`, then run it again")
+        })?;
         let signer = SigningContext::new(self.0.clone()).with_http_client(client).signer(token);
-        Ok(signer.sign_raw_statement(statement.to_string().as_bytes()).await?.to_json()?)
+        let bundle = signer.sign_raw_statement(statement.to_string().as_bytes()).await;
+        bundle.map_err(|error| describe(&error))?.to_json().map_err(|error| describe(&error))
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Evidence {
 
 pub(super) struct Run {
     pub(super) entry: Entry,
-    /// Whether it tested the tree under review.
+    /// Whether it tested the tree under review, for this project.
     pub(super) on_tree: bool,
     /// Whether the target had it before this change began.
     pub(super) merged: bool,
@@ -51,7 +51,8 @@ impl Evidence {
         let fork = committed(review.and_then(|review| Some(&review.target.as_ref()?.merge_base)))?;
         let head = committed(git.as_ref().map_or(Ok(None), Git::head)?.as_ref())?;
         let merged = fork.as_ref().map(|fork| journal::verify(fork.open()?, &fork.name(), |_, _, _| ())).transpose()?;
-        let mut newest = Newest { tree: review.map(|review| review.tree.as_str()), merged, ..Newest::default() };
+        let subject = review.map(|review| (review.tree.as_str(), review.trees.folder()));
+        let mut newest = Newest { subject, merged, ..Newest::default() };
 
         let mut reviewed = None;
         if let Some(commit) = commit {
@@ -116,7 +117,8 @@ impl Evidence {
 /// Keeps the newest run of each kind, so that a long ledger is not held in memory.
 #[derive(Default)]
 struct Newest<'a> {
-    tree: Option<&'a str>,
+    /// The tree under review, and the project's folder in it.
+    subject: Option<(&'a str, String)>,
     merged: Option<Chain>,
     times: HashMap<Hash, Timestamp>,
     runs: HashMap<Kind, Run>,
@@ -144,7 +146,9 @@ impl Newest<'_> {
         if self.times.insert(link.hash, age.time).is_some() {
             return;
         }
-        let on_tree = self.tree.is_some() && self.tree == entry.git.tree.as_deref();
+        let is_its =
+            |(tree, folder): &(&str, String)| entry.git.tree.as_deref() == Some(tree) && entry.git.folder == *folder;
+        let on_tree = self.subject.as_ref().is_some_and(is_its);
         let merged = self.merged.as_ref().is_some_and(|chain| chain.holds(link.hash));
         let rules = entry.rules.as_ref().map(|rules| rules.hash.clone());
         let forbidden = &entry.forbidden;

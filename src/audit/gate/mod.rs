@@ -9,6 +9,7 @@ mod review;
 mod rules;
 mod signature;
 
+use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -37,7 +38,7 @@ pub(crate) struct Requirements {
     pub(crate) commit: Option<String>,
     pub(crate) any_tree: bool,
     pub(crate) allow_rule_change: bool,
-    /// The run that satisfies a loop must be attested. With no loops, the one that ran last is required.
+    /// The run that satisfies a loop must be attested. With no loops, the target's that ran last is required.
     pub(crate) attested: Option<Verifier>,
 }
 
@@ -84,7 +85,7 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
     let review = Review::open(root, wanted)?;
     let review = review.as_ref();
     if let Some((review, verifier)) = review.filter(|_| wanted.target.is_some()).zip(wanted.attested.as_ref()) {
-        signature::refuse_editable_root(review, verifier)?;
+        super::attested::refuse_editable_root(&review.trees.git, verifier)?;
     }
     let evidence = Evidence::read(root, review)?;
     let rules = Rulebook::read(review, wanted)?;
@@ -109,13 +110,12 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
         weakening.extend(faults::weakening(&evidence, review, wanted)?);
     }
     if wanted.no_violations || wanted.target.is_some() {
-        findings.push(forbidden(distinct(violations), wanted));
+        findings.push(forbidden(distinct(violations), wanted).with(review.and_then(Review::nothing_to_compare)));
     }
     if wanted.no_weakening || wanted.target.is_some() {
         findings.push(weakened(distinct(weakening), weakening_fails));
     }
-    let last = evidence.runs().next_back().filter(|_| wanted.loops.is_empty() && wanted.attested.is_some());
-    for id in wanted.loops.iter().chain(last.map(|run| &run.entry.loop_id)) {
+    for id in required(wanted, &evidence, &rules) {
         let finding = required_loop(id, wanted, &evidence, &rules, review)?;
         let satisfied = evidence.runs().find(|run| finding.entry.as_ref() == Some(&run.entry.hash));
         findings.push(finding);
@@ -130,6 +130,19 @@ pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
         merge_base: review.and_then(|review| Some(review.target.as_ref()?.merge_base.clone())),
         findings,
     })
+}
+
+/// The loops that were named. With none, a change must still not pick its own judge, or hide a failure behind it.
+fn required<'a>(wanted: &'a Requirements, evidence: &'a Evidence, rules: &'a Rulebook) -> IndexSet<&'a str> {
+    if !wanted.loops.is_empty() || wanted.attested.is_none() && wanted.target.is_none() {
+        return wanted.loops.iter().map(String::as_str).collect();
+    }
+    let newest: IndexMap<&str, bool> =
+        evidence.runs().filter(|run| run.on_tree).map(|run| (&*run.entry.loop_id, run.entry.passed)).collect();
+    let failed = rules.ids().filter(|id| newest.get(id) == Some(&false));
+    let ran = || evidence.runs().rev().map(|run| &*run.entry.loop_id);
+    let established = ran().find(|id| rules.established().any(|own| own == *id)).or(rules.established().next());
+    established.or(ran().next()).filter(|_| wanted.attested.is_some()).into_iter().chain(failed).collect()
 }
 
 fn chain(ledger: &Integrity) -> Finding {
@@ -203,6 +216,9 @@ fn required_loop(
             (None, Some(Run { entry, .. }), _) if entry.git.tree.is_none() => {
                 fail("passed, but in a run that recorded no tree, which only `--any-tree` accepts")
             }
+            (None, Some(Run { entry, .. }), _) if review.is_some_and(|it| it.trees.folder() != entry.git.folder) => {
+                fail(&format!("passed, but for the project in another folder (/{})", entry.git.folder))
+            }
             (None, Some(Run { entry, .. }), _) => {
                 let paths = review.map_or(Ok(Vec::new()), |review| review.changed_since(entry))?;
                 fail(&format!("passed at {}, but the tree has changed since", clock::display(entry.timestamp)))
@@ -228,5 +244,5 @@ fn describe_pass(entry: &Entry, any_tree: bool) -> String {
 }
 
 fn distinct(lines: Vec<String>) -> Vec<String> {
-    lines.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    lines.into_iter().collect::<IndexSet<_>>().into_iter().collect()
 }

@@ -46,6 +46,13 @@ impl Review {
         Ok(Some(Self { tree: trees.hash(&snapshot)?, trees, commit, snapshot, target }))
     }
 
+    /// Says so if the target already holds what is under review, as it does with `--base HEAD`.
+    pub(super) fn nothing_to_compare(&self) -> Option<String> {
+        let target = self.target.as_ref()?;
+        let is_same = self.trees.changes(&target.fork, &self.snapshot).is_ok_and(|changes| changes.is_empty());
+        is_same.then(|| format!("no file differs from {}; is that the branch to merge into?", target.name))
+    }
+
     /// The paths that differ from the tree that `entry` passed on, or none if that cannot be worked out.
     ///
     /// That tree may never have been committed, so both are described by how they differ from the base.

@@ -46,6 +46,11 @@ impl Rulebook {
         loops.map(|each| each.id.as_str()).collect::<indexmap::IndexSet<_>>().into_iter()
     }
 
+    /// The loops of the target, unless the change may replace them.
+    pub(super) fn established(&self) -> impl Iterator<Item = &str> {
+        self.target.iter().filter(|_| !self.may_change).flat_map(|project| &project.loops).map(|each| each.id.as_str())
+    }
+
     /// The hash that a run of this loop must have recorded.
     pub(super) fn accepted_hash(&self, id: &str) -> Result<Option<String>> {
         self.find(id).map(loop_hash).transpose()

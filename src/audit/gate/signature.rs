@@ -1,11 +1,9 @@
 //! Whether the run that satisfies a loop was signed by CI.
 
-use std::path::Path;
-
 use super::Finding;
 use super::review::Review;
 use crate::attest::{Bundles, Certificate, Flaw, Verifier, bundle_path};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fs::Root;
 use crate::git::Git;
 use crate::ledger::Entry;
@@ -37,19 +35,4 @@ fn verify(
         }
     }
     Ok(verifier.verify(entry, &bundles))
-}
-
-/// A change cannot edit the rules that judge it, and whoever edits the trusted root can sign as anyone.
-pub(super) fn refuse_editable_root(review: &Review, verifier: &Verifier) -> Result<()> {
-    let Some(file) = verifier.root_file() else { return Ok(()) };
-    let real = |path: &Path| dunce::canonicalize(path).ok();
-    // The file may be a link in the repository that leads out of it, or the other way round.
-    let named = std::path::absolute(file).map_err(|error| Error::io("read", file, &error))?;
-    let steps = named.ancestors().take_while(|step| step.file_name().is_some());
-    if steps.filter_map(real).any(|step| step.starts_with(review.trees.git.folder())) {
-        let message =
-            format!("{} is in the repository, where the change under review could replace it", file.display());
-        return Err(Error::new(message).help("take it from the target: `git show TARGET:FILE > /tmp/root.json`"));
-    }
-    Ok(())
 }

@@ -43,7 +43,7 @@ pub(super) struct Args {
     /// Let the change edit the loop file, and judge it by its own loops
     #[arg(long, requires = "base")]
     allow_rule_change: bool,
-    /// Accept only runs that CI signed. With no --require, the loop that ran last is required
+    /// Accept only runs that CI signed. With no --require, the target's loop that ran last is required
     #[arg(long, help_heading = "Attestation")]
     require_attested: bool,
     #[command(flatten)]

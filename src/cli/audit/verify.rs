@@ -12,6 +12,7 @@ use crate::cli::Answer;
 use crate::cli::attest::TrustArgs;
 use crate::cli::console::{Console, count};
 use crate::error::Result;
+use crate::git::Git;
 use crate::project;
 use crate::verify::short;
 
@@ -43,6 +44,9 @@ struct Outcome {
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let (root, since) = (project::find(args.dir.as_deref())?, Period { since: args.since.clone() }.start()?);
     let verifier = args.trust.verifier(args.attestation)?;
+    if let Some(verifier) = verifier.as_ref().filter(|_| args.base.is_some()) {
+        audit::refuse_editable_root(&Git::open(root.path())?, verifier)?;
+    }
     let outcome = Outcome {
         ledger: audit::verify(&root, args.base.as_deref())?,
         attestations: verifier.map(|verifier| audit::verify_attestations(&root, &verifier, since)).transpose()?,
@@ -63,7 +67,8 @@ fn describe_attestations(found: &Attestations) -> String {
     let problems = explained(found.problems.iter().map(|each| (&*each.place, &*each.flaw.message, each.flaw.help)));
     let share = format!("{} of {} entries", found.attested.len(), found.entries);
     let conclusion = match found.problems.len() {
-        0 => format!("the ledger is intact, with {share} attested"),
+        0 if found.attested.len() == found.entries => format!("the ledger is intact, with {share} attested"),
+        0 => format!("the ledger is intact, with {share} attested; anyone could have written the rest"),
         some => format!("the ledger is intact, but its attestations have {}", count(some, "problem")),
     };
     format!("{signers}{problems}\n{} {conclusion}", verdict(found.passed))

@@ -101,6 +101,9 @@ pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
     if body.match_indices(", ").any(|(at, _)| !body[..at].ends_with('\\')) {
         return Err("give each pattern as an item of its own; write `\\,` for a comma in a name".into());
     }
+    if body.starts_with('^') || body.ends_with('$') && (body.contains("\\.") || body.contains(".*")) {
+        return Err("write a gitignore pattern, such as `*.pem`, and not a regular expression".into());
+    }
     if body.starts_with(char::is_whitespace) {
         return Err("remove the space at its start".into());
     }

@@ -31,7 +31,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     }
     plan.apply()?;
     console.report(&changes::plan_json(&plan, false), || match files.len() {
-        0 => "Nothing to remove.".to_owned(),
+        0 => format!("Nothing to remove: there is no {} to list what was generated.", loopgen_ir::paths::MANIFEST),
         cleaned => format!("Cleaned {}. The loop file and the records stay in .loopgen/.", count(cleaned, "file")),
     });
     Ok(Answer::Yes)

@@ -19,13 +19,18 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let findings = doctor::examine(&project::find(args.dir.as_deref())?);
-    let problems = findings.iter().filter(|finding| finding.status == Status::Problem).count();
+    let [problems, warnings] = [Status::Problem, Status::Warning]
+        .map(|status| findings.iter().filter(|finding| finding.status == status).count());
     console.report(&json!({ "ok": problems == 0, "findings": findings }), || {
         let section = |group: &[Finding]| {
             format!("{}\n{}\n", style(group[0].topic).bold(), group.iter().map(line).collect::<String>())
         };
         let sections: String = findings.chunk_by(|a, b| a.topic == b.topic).map(section).collect();
-        sections + &if problems == 0 { "No problems.".to_owned() } else { format!("{}.", count(problems, "problem")) }
+        match (problems, warnings) {
+            (0, 0) => format!("{sections}No problems."),
+            (0, _) => format!("{sections}No problems, but {}.", count(warnings, "warning")),
+            _ => format!("{sections}{}.", count(problems, "problem")),
+        }
     });
     Ok((problems == 0).into())
 }

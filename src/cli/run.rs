@@ -215,6 +215,9 @@ fn conclusion(verdict: &Verdict, outcome: &Outcome<'_>, closing: Option<String>,
         Some(failures) => text += &format!("Failed attempt {failures} of {limit}.\n"),
     }
     text.extend(closing);
+    if entry.passed && outcome.recorded && hook::is_begun_by_hand(root, &entry.loop_id) {
+        text += "The loop stays active, and keeps its base, until `loopgen begin --end`.\n";
+    }
     if let Some(report) = &outcome.report {
         let path = root.path().join(report);
         let here = std::env::current_dir().unwrap_or_default();

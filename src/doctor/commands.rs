@@ -4,6 +4,7 @@ use loopgen_ir::Project;
 
 use super::Finding;
 use crate::fs::Root;
+use crate::project::doubts;
 use crate::{process, scan, shell};
 
 const TOPIC: &str = "Commands";
@@ -33,7 +34,8 @@ pub(super) fn runnable(root: &Root, project: &Project) -> Vec<Finding> {
             "give it `verification.checks`",
         )
     });
-    project.command_lines().into_iter().map(finding).chain(drafts).collect()
+    let doubts = doubts(root, &project.loops).map(|doubt| Finding::warning(TOPIC, doubt.message, doubt.fix));
+    project.command_lines().into_iter().map(finding).chain(drafts).chain(doubts).collect()
 }
 
 fn missing_program(line: &str) -> Option<String> {

@@ -100,6 +100,11 @@ pub(crate) fn terms(
     Ok((base, rules, is_comparable.then_some(active.fingerprint)))
 }
 
+/// Whether the loop is active with no conversation, whose hooks would end it.
+pub(crate) fn is_begun_by_hand(root: &Root, loop_id: &str) -> bool {
+    matches!(find_active(root, Some(loop_id)), Ok(Some(active)) if active.conversation.is_none())
+}
+
 /// The active loop that a `run` from here belongs to: the calling conversation's if that is known, else the latest.
 fn find_active(root: &Root, loop_id: Option<&str>) -> Result<Option<Active>> {
     let (now, named) = (clock::now()?, named_conversations());

@@ -12,7 +12,7 @@ mod writes;
 
 use std::path::PathBuf;
 
-pub(crate) use begin::{Start, begin, end, terms};
+pub(crate) use begin::{Start, begin, end, is_begun_by_hand, terms};
 pub(crate) use call::{Call, Event};
 use loopgen_ir::paths;
 

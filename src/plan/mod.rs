@@ -25,9 +25,9 @@ use crate::catalog::Adapters;
 use crate::error::{Error, Result};
 use crate::fs::{Root, Transaction};
 use crate::process::Shield;
-use crate::project::records;
 use crate::project::seed::Seed;
 use crate::project::selection::{Selection, Source};
+use crate::project::{doubts, records};
 use crate::scan;
 
 pub(crate) struct Plan {
@@ -116,6 +116,7 @@ impl Plan {
 
         let mut plan = Self::empty(root)?;
         plan.warnings.extend(source.warnings.iter().cloned().chain(compiled.warnings));
+        plan.warnings.extend(doubts(root, &project.loops).map(|doubt| doubt.to_string()));
         if source.before.as_ref() != Some(&source.after) {
             plan.changes.push(Change::new(
                 &root.confine(paths::LOOP_FILE)?,

@@ -1,5 +1,6 @@
 //! Finds a project and loads its loop file.
 
+mod doubts;
 mod edit;
 mod local;
 pub(crate) mod records;
@@ -8,6 +9,7 @@ pub(crate) mod selection;
 
 use std::path::Path;
 
+pub(crate) use doubts::doubts;
 pub(crate) use local::{local_folder, main_checkout};
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Loaded, paths};

@@ -45,7 +45,7 @@ pub(crate) fn new_state_file(spec: &Loop) -> String {
     format!(
         "# {}: state\n\n\
          Notes that carry over between attempts. Read them first; add what you tried and what you learned at the end.\n\
-         `loopgen run {}` adds a line for each result.\n\n",
+         `loopgen run {}` adds a line for each result.\n",
         spec.title, spec.id
     )
 }

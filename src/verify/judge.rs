@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::git;
 use crate::ledger::{self, Actor, ChangedFiles, Entry, GitState, Mode, Violation};
 use crate::process::{self, Shield};
+use crate::project::doubts;
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
 pub(crate) const MAX_RECORDED: usize = 500;
@@ -110,6 +111,7 @@ impl Trial<'_> {
             sha_after: head,
             clean,
             tree: Some(hash),
+            folder: trees.folder(),
         };
         (entry.changed_files, entry.forbidden.violations, entry.weakening) =
             (changed, found.violations, found.weakening);
@@ -118,7 +120,20 @@ impl Trial<'_> {
             let note = "this is a sparse checkout: the result holds for the files on disk, not for a whole commit";
             self.verdict.notes.push(note.to_owned());
         }
+        self.note_doubts()?;
         self.inspect_ignored(base, &before, earlier)
+    }
+
+    fn note_doubts(&mut self) -> Result<()> {
+        let (root, notes) = (&self.trees.root, &mut self.verdict.notes);
+        notes.extend(doubts(root, std::slice::from_ref(&self.rules.spec)).map(|doubt| doubt.to_string()));
+        if self.rules.source == ledger::RulesSource::New
+            && root.path().join(paths::LOOP_FILE).exists()
+            && !self.tree.has(&self.trees.path(&root.confine(paths::LOOP_FILE)?))
+        {
+            notes.push("git ignores the loop file, so an edit of the rules would not show; commit it".to_owned());
+        }
+        Ok(())
     }
 
     fn inspect_ignored(&mut self, base: &Base, before: &Snapshot, earlier: Option<&Fingerprint>) -> Result<()> {

@@ -59,7 +59,9 @@ fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
         file.read_to_end(&mut bytes)?;
         let mut text = Text::decode_lossily(&bytes);
         let opening = match text.content.as_str() {
-            "" => records::new_state_file(spec),
+            "" => records::new_state_file(spec) + "\n",
+            // A list is set off from the paragraph before it.
+            content if content.replace('\r', "") == records::new_state_file(spec) => "\n".to_owned(),
             content if content.ends_with('\n') => String::new(),
             _ => "\n".to_owned(),
         };

@@ -146,6 +146,7 @@ fn a_rule_that_was_pasted_so_that_it_matches_nothing_is_refused() {
     };
     for (key, rule, help) in [
         ("forbiddenPaths", ".env, *.pem", "an item of its own"),
+        ("forbiddenPaths", r"^.*\.pem$", "not a regular expression"),
         ("forbiddenPaths", "“*.pem”", "straight quotes"),
         ("forbiddenPaths", "\u{200b}.env", "invisible character"),
         ("forbiddenPaths", "\u{a0}.env", "the space at its start"),

@@ -35,6 +35,7 @@ mod plugins;
 mod preview;
 mod repository;
 mod run;
+mod run_doubts;
 mod run_forbidden;
 mod run_git;
 mod run_rules;

@@ -78,7 +78,7 @@ fn a_pass_is_shown_and_recorded() {
 #[test]
 fn a_failure_shows_its_tail_and_every_check_runs() {
     let sandbox = project("echo expected 3; echo '```got 4' >&2; exit 7", &[]);
-    sandbox.replace(LOOP_FILE, "checks: [test]", "checks: [test]\n      commands: [echo linted]");
+    sandbox.replace(LOOP_FILE, "checks: [test]", "checks: [test]\n      commands: [ls -d .]");
     sandbox.replace(LOOP_FILE, "; echo '", "; sleep 0.2; echo '");
     sandbox.commit("Add a command");
     sandbox.write(".env", "");
@@ -97,7 +97,7 @@ fn a_failure_shows_its_tail_and_every_check_runs() {
     Verifying fix against HEAD ([ID])
       $ echo expected 3; sleep 0.2; echo '```got 4' >&2; exit 7
       ✗ test failed with exit 7 (0.0s)
-      $ echo linted
+      $ ls -d .
       ✓ passed (0.0s)
     ");
     insta::assert_snapshot!(steady(report(&sandbox, &sandbox.run(&["run", "--json"]))), @r"
@@ -127,11 +127,11 @@ fn a_failure_shows_its_tail_and_every_check_runs() {
     ```got 4
     ````
 
-    ### echo linted passed (0.0s)
+    ### ls -d . passed (0.0s)
 
     ```text
-    $ echo linted
-    linted
+    $ ls -d .
+    .
     ```
 
     ## Forbidden paths

@@ -1,0 +1,59 @@
+//! Rules that load, and yet would not catch what their author meant them to.
+
+use indexmap::IndexSet;
+use loopgen_ir::Loop;
+
+use crate::fs::Root;
+use crate::text::one_line;
+use crate::{scan, shell};
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Doubt {
+    pub(crate) message: String,
+    pub(crate) fix: &'static str,
+}
+
+impl std::fmt::Display for Doubt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}; {}", self.message, self.fix)
+    }
+}
+
+/// The checks of `loops` that cannot fail, and their forbidden paths that match nothing.
+pub(crate) fn doubts(root: &Root, loops: &[Loop]) -> impl Iterator<Item = Doubt> {
+    let commands: IndexSet<_> = loops.iter().flat_map(|spec| &spec.checks).map(|check| &check.command).collect();
+    let patterns: IndexSet<_> =
+        loops.iter().flat_map(|spec| spec.permissions.forbidden_paths.lists()).flatten().collect();
+    let checks = commands.into_iter().filter_map(|command| check(root, command));
+    checks.chain(patterns.into_iter().filter_map(|text| pattern(root, text)))
+}
+
+fn check(root: &Root, command: &str) -> Option<Doubt> {
+    let (label, commands) = (one_line(command), shell::split(command));
+    let prints = |one: &shell::Command| one.words.first().is_some_and(|word| word.text == "echo");
+    if commands.iter().all(prints) {
+        let fix = "give it something that can fail; YAML's `>` joins lines into one, and `|` keeps them apart";
+        return Some(Doubt { message: format!("`{label}` only prints"), fix });
+    }
+    // That is how the verifier runs a command of several lines.
+    let script = if command.trim().contains('\n') { format!("set -e; {command}") } else { command.to_owned() };
+    Some(Doubt {
+        message: format!("`{label}` {}", scan::never_fails(root, &script)?),
+        fix: "an exit code is lost before `|`, `;`, `&` and `||`, so make the check the last command or join with `&&`",
+    })
+}
+
+fn pattern(root: &Root, text: &str) -> Option<Doubt> {
+    let is_absolute = std::path::Path::new(text).strip_prefix(root.path()).is_ok() && root.path().parent().is_some();
+    let is_list = text.contains(' ') && text.split_whitespace().all(|word| word.contains(['.', '*', '/']));
+    let (reading, fix) = if root.path().join(text.trim_start_matches('/')).exists() {
+        return None;
+    } else if is_absolute {
+        ("is taken from the project's folder, not from the disk's root", "leave out the project's own path")
+    } else if is_list && !text.contains("\\ ") {
+        ("is one name with a space in it", "give each pattern as an item of its own, or write `\\ ` for the space")
+    } else {
+        return None;
+    };
+    Some(Doubt { message: format!("the forbidden path `{text}` {reading}"), fix })
+}

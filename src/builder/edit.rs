@@ -49,6 +49,9 @@ impl Edit<'_> {
         let mut edges = edges(file)?;
         match *self {
             Self::Set { ref keys, ref value } => {
+                if let ["steps", step, ..] = keys[..] {
+                    out_of(&mut edges, step)?;
+                }
                 set(file, keys, value);
                 return Ok(());
             }

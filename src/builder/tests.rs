@@ -97,3 +97,9 @@ fn every_step_of_every_built_in_can_be_followed_renamed_and_removed_in_place() {
         }
     }
 }
+
+#[test]
+fn a_setting_of_a_step_that_is_gone_does_not_bring_it_back() {
+    let refusal = revise(FILE, &set("gone", "agent", json!("pi"))).unwrap_err();
+    assert_eq!(refusal.cause(), "there is no step `gone`");
+}

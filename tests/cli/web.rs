@@ -1,4 +1,4 @@
-//! The web app's guards and escaping, over plain HTTP. What it does in a browser is in `e2e/test_web.py`.
+//! The web app's guards and escaping, over plain HTTP. What it does in a browser is in `e2e/web/`.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};

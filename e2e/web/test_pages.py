@@ -27,7 +27,7 @@ Does the threshold count before or after discounts? **After**, as the tax does.
 
 
 def test_the_wizard_writes_the_plan_that_it_showed(app: App, world: World) -> None:
-    shutil.copytree(Path(__file__).parent.parent / "examples/demo-webapp", world.project / "store")
+    shutil.copytree(Path(__file__).parents[2] / "examples/demo-webapp", world.project / "store")
     world.write({"store/.claude/agents/loopgen-checker.md": "Mine.\n", "store/AGENTS.md": "Be kind.\n"})
     page = app.page
     app.start("init")

@@ -29,6 +29,9 @@ pub(crate) fn line(text: &str) -> String {
 ///
 /// Claude Code drops HTML comments, and runs the command in ``!`...` `` or in a `!` fence when it loads a skill.
 fn prose(text: &str) -> String {
+    if !text.contains(['\r', '!', '~']) && !text.contains("```") {
+        return text.to_owned();
+    }
     let text = format!(" {}", text.replace('\r', ""));
     let text = text.replace("<!--", "<\\!--").replace("```!", "``` !");
     let mut safe = [" !`", "\n!`", "\t!`"].iter().fold(text, |text, run| text.replace(run, &run.replace('!', "\\!")));

@@ -34,7 +34,7 @@ pub(crate) fn read(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
         let message = format!("{name} is larger than {} MiB", MAX_FILE_BYTES >> 20);
         return Err(Error::new(message).help("check that it is the file you meant, or make it smaller"));
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(metadata.len().try_into().unwrap_or_default());
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
     read.map_err(|error| Error::io("read", name, &error))?;
     Ok(Some(bytes))

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use loopgen_ir::{Diagnostic, Position, paths};
 use serde::{Deserialize, Serialize};
 
+use super::Change;
 use super::entries::Ownership;
-use super::{Change, targets};
+use super::targets::{self, Target};
 use crate::error::{Error, Result};
 use crate::fs::{Root, Text};
 use crate::hash::sha256;
@@ -53,13 +54,15 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn read(root: &Root, warnings: &mut Vec<String>) -> Result<Self> {
+    /// The paths of `targets` are known to be real, which spares following each of them again.
+    pub(super) fn read(root: &Root, targets: &BTreeMap<String, Target>, warnings: &mut Vec<String>) -> Result<Self> {
         let bytes = root.read(paths::MANIFEST)?;
         let listed = bytes.as_deref().map(|bytes| parse(bytes, warnings)).transpose()?.unwrap_or_default();
         let loop_file = root.confine(paths::LOOP_FILE)?;
         let mut owned = BTreeMap::new();
         for (path, record) in &listed {
-            match root.confine(path) {
+            let real = if targets.contains_key(path) { Ok(path.clone()) } else { root.confine(path) };
+            match real {
                 Ok(real) if targets::is_reserved(&loop_file, &real) => {
                     warnings
                         .push(format!("the manifest lists {path}, which loopgen never generates; it is left alone"));
@@ -75,11 +78,12 @@ impl Manifest {
 
     /// The change that makes the manifest list `owned`. A newer loopgen alone is no reason to rewrite it.
     pub(super) fn change_to(&self, owned: &BTreeMap<String, Owned>) -> Option<Change> {
+        if *owned == self.listed && owned.is_empty() == self.bytes.is_none() {
+            return None;
+        }
         let stored = Stored { version: FORMAT, loopgen: env!("CARGO_PKG_VERSION").into(), outputs: owned.clone() };
         let text = serde_json::to_string_pretty(&stored).ok().filter(|_| !owned.is_empty());
-        let after = text.map(|text| (text + "\n").into_bytes());
-        let is_current = *owned == self.listed && after.is_some() == self.bytes.is_some();
-        (!is_current).then(|| Change::new(&self.path, self.bytes.clone(), after))
+        Some(Change::new(&self.path, self.bytes.clone(), text.map(|text| (text + "\n").into_bytes())))
     }
 }
 

@@ -114,7 +114,8 @@ impl Plan {
             project.loops.iter().map(|spec| once(&spec.state_file, records::new_state_file(spec)).for_loop(&spec.id));
         compiled.outputs.extend(states);
 
-        let mut plan = Self::empty(root)?;
+        let targets = targets::gather(root, compiled.outputs, source)?;
+        let mut plan = Self::empty(root, &targets)?;
         plan.warnings.extend(source.warnings.iter().cloned().chain(compiled.warnings));
         plan.warnings.extend(doubts(root, &project.loops).map(|doubt| doubt.to_string()));
         if source.before.as_ref() != Some(&source.after) {
@@ -124,7 +125,6 @@ impl Plan {
                 Some(source.after.clone()),
             ));
         }
-        let targets = targets::gather(root, compiled.outputs, source)?;
         let is_whole = source.only_loops.is_none() && source.only_adapters.is_none();
         plan.reconcile(&targets, is_whole)?;
         Ok(plan)
@@ -132,14 +132,15 @@ impl Plan {
 
     /// The changes that remove everything loopgen owns.
     pub(crate) fn clean(root: &Root) -> Result<Self> {
-        let mut plan = Self::empty(root)?;
-        plan.reconcile(&BTreeMap::new(), true)?;
+        let targets = BTreeMap::new();
+        let mut plan = Self::empty(root, &targets)?;
+        plan.reconcile(&targets, true)?;
         Ok(plan)
     }
 
-    fn empty(root: &Root) -> Result<Self> {
+    fn empty(root: &Root, targets: &BTreeMap<String, Target>) -> Result<Self> {
         let mut warnings = Vec::new();
-        let manifest = Manifest::read(root, &mut warnings)?;
+        let manifest = Manifest::read(root, targets, &mut warnings)?;
         let owned = manifest.owned.clone();
         Ok(Self { root: root.clone(), changes: Vec::new(), manifest, owned, unchanged: 0, deferred: 0, warnings })
     }
@@ -158,9 +159,11 @@ impl Plan {
             }
             let reconcile::Outcome { change, owned, warnings } = outcome?;
             self.warnings.extend(warnings);
-            if let Some((target, after)) = target.zip(change.after.as_deref().map(String::from_utf8_lossy)) {
-                self.warnings.extend(target.limit.and_then(|limit| limit.warning(path, &after)));
-                self.warnings.extend(loopgen_adapters::settings_problem(path, &after));
+            if let Some((target, after)) =
+                target.zip(change.after.as_deref().and_then(|after| str::from_utf8(after).ok()))
+            {
+                self.warnings.extend(target.limit.and_then(|limit| limit.warning(path, after)));
+                self.warnings.extend(loopgen_adapters::settings_problem(path, after));
             }
             match owned {
                 Some(owned) => self.owned.insert(path.clone(), owned),

@@ -6,7 +6,7 @@ use super::block::Document;
 use super::manifest::{Owned, hash};
 use super::{Change, Conflict, entries};
 use crate::error::{Error, Result};
-use crate::fs::{Encoding, Root, Text};
+use crate::fs::{self, Encoding, Root, Text};
 
 pub(super) struct Outcome {
     /// Before and after are equal if there is nothing to do.
@@ -15,11 +15,12 @@ pub(super) struct Outcome {
     pub(super) warnings: Vec<String>,
 }
 
-/// `wanted` is `None` for a file that is no longer generated.
+/// `path` is already confined. `wanted` is `None` for a file that is no longer generated.
 pub(super) fn file(root: &Root, path: &str, wanted: Option<&Content>, owned: Option<&Owned>) -> Result<Outcome> {
+    let real = root.path().join(path);
     // A file that is left alone need not be read, however large it has grown.
-    let left_alone = matches!(wanted, Some(Content::Once(_))) && root.path().join(path).is_file();
-    let before = if left_alone { None } else { root.read(path)? };
+    let left_alone = matches!(wanted, Some(Content::Once(_))) && real.is_file();
+    let before = if left_alone { None } else { fs::read(&real, path)? };
     let mut outcome = Outcome { change: Change::new(path, before.clone(), before), owned: None, warnings: Vec::new() };
     match (wanted, owned) {
         (Some(Content::Once(text)), _) if !left_alone => {
@@ -42,14 +43,17 @@ pub(super) fn file(root: &Root, path: &str, wanted: Option<&Content>, owned: Opt
 
 impl Outcome {
     fn whole(&mut self, wanted: Option<&str>, owned: Option<&Owned>) {
+        let wanted_hash = wanted.map(hash);
+        self.owned = wanted_hash.clone().map(|hash| Owned::File { hash });
+        if self.change.before.as_deref() == wanted.map(str::as_bytes) {
+            return;
+        }
         let content = self.change.before.as_deref().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         let recorded = if let Some(Owned::File { hash }) = owned { Some(hash.as_str()) } else { None };
-        let wanted_hash = wanted.map(hash);
         if self.may_change(content.as_deref().map(hash).as_deref(), wanted_hash.as_deref(), recorded) {
             let found = Text { content: content.unwrap_or_default(), ..Text::default() };
             self.change.after = wanted.map(|text| found.in_own_endings(text).into_bytes());
         }
-        self.owned = wanted_hash.map(|hash| Owned::File { hash });
     }
 
     fn block(&mut self, wanted: impl FnOnce(&Document<'_>) -> Option<String>, owned: Option<&Owned>) -> Result<()> {

@@ -79,10 +79,10 @@ const WATCH_FLAGS: [&str; 4] = ["--watch", "--watch=true", "--watchAll", "--watc
 
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| load().unwrap_or_default());
 
-/// Cannot fail in a build that passes its tests.
-fn load() -> Result<Vec<Tool>, serde_saphyr::Error> {
+/// Reads the table as the build script wrote it. Cannot fail in a build that passes its tests.
+fn load() -> serde_json::Result<Vec<Tool>> {
     let groups: IndexMap<String, Vec<Tool>> =
-        serde_saphyr::from_str_with_options(include_str!("tools.yaml"), loopgen_ir::yaml::options())?;
+        serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/tools.json")))?;
     let tools = groups.into_iter().flat_map(|(group, tools)| {
         let name: StrDeserializer<Error> = group.as_str().into_deserializer();
         let family = Family::deserialize(name).ok();

@@ -137,7 +137,8 @@ impl Tool {
 
     fn fits(&self, program: &str, args: &[&str]) -> bool {
         let mut wanted = self.run.split(' ');
-        if wanted.next() != Some(program) {
+        // The first test is implied by the second, and spares most of the table from being split.
+        if !self.run.starts_with(program) || wanted.next() != Some(program) {
             return false;
         }
         let takes_goals = matches!(program, "mvn" | "gradle" | "sbt" | "ninja");

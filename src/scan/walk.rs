@@ -1,5 +1,6 @@
 //! The one pass over the tree. It keeps counts and a few paths, never the list of files.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::Path;
@@ -75,7 +76,7 @@ pub(super) fn walk(root: &Path) -> Inventory {
         .ignore(false)
         .require_git(false)
         .build_parallel()
-        .visit(&mut Tally { root, total: &total, own: Inventory::default() });
+        .visit(&mut Tally { root, total: &total, own: Share::default() });
     let mut inventory = total.into_inner().unwrap_or_else(PoisonError::into_inner);
     inventory.manifests.sort();
     if inventory.sources.keys().any(|folder| !paths::is_aside(folder)) {
@@ -113,47 +114,83 @@ impl Inventory {
         used.into_iter().map(|(_, name)| name.to_owned()).collect()
     }
 
-    fn add_sources(&mut self, dir: &str, language: usize, count: u32) {
-        if let Some(counts) = self.sources.get_mut(dir) {
-            counts[language] += count;
-        } else {
-            self.sources.entry(dir.to_owned()).or_default()[language] = count;
+    fn add(&mut self, share: Share) {
+        self.manifests.extend(share.manifests);
+        self.unreadable.extend(share.unreadable);
+        for ((suffix, extension), count) in share.test_endings {
+            *self.test_globs.entry(format!("**/*{suffix}.{extension}")).or_default() += count;
+        }
+        for folder in share.folders {
+            if folder.has_tests {
+                self.tested.insert(folder.path.clone());
+            }
+            let sums = self.sources.entry(folder.path).or_default();
+            sums.iter_mut().zip(folder.sources).for_each(|(sum, count)| *sum += count);
         }
     }
+}
 
+/// What one thread has seen, in a shape that most files add to without a search or an allocation.
+#[derive(Default)]
+struct Share {
+    manifests: Vec<String>,
+    unreadable: Vec<String>,
+    /// Such as `("_test", "go")`.
+    test_endings: BTreeMap<(&'static str, &'static str), usize>,
+    /// A folder's files mostly come one after another. When they do not, it is here more than once.
+    folders: Vec<Folder>,
+}
+
+#[derive(Default)]
+struct Folder {
+    path: String,
+    sources: [u32; LANGUAGES.len()],
+    has_tests: bool,
+}
+
+impl Share {
     fn add_file(&mut self, path: &str, depth: usize) {
         let name = paths::file_name(path);
         if depth <= DEPTH + 1 && ecosystems::is_manifest(name) {
             self.manifests.push(path.to_owned());
         }
         let Some((stem, extension)) = name.rsplit_once('.') else { return };
-        let Some(language) = LANGUAGES.iter().position(|language| language.2.contains(&extension)) else { return };
-        let end = path.match_indices('/').take(DEPTH).last().map_or(0, |(at, _)| at);
-        self.add_sources(&path[..end], language, 1);
-        let is_test = stem.starts_with("test_")
+        let Some((language, extension)) = language_of(extension) else { return };
+        if let Some(suffix) = ["_test", ".test", ".spec"].into_iter().find(|suffix| stem.ends_with(suffix)) {
+            *self.test_endings.entry((suffix, extension)).or_default() += 1;
+        }
+        let dir = &path[..memchr::memchr_iter(b'/', path.as_bytes()).take(DEPTH).last().unwrap_or(0)];
+        let same = self.folders.pop_if(|last| last.path == dir);
+        let folder =
+            self.folders.push_mut(same.unwrap_or_else(|| Folder { path: dir.to_owned(), ..Folder::default() }));
+        folder.sources[language] += 1;
+        folder.has_tests = folder.has_tests
+            || stem.starts_with("test_")
             || ["_test", ".test", ".spec", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end));
-        if is_test && !self.tested.contains(&path[..end]) {
-            self.tested.insert(path[..end].to_owned());
-        }
-        if let Some(suffix) = ["_test", ".test", ".spec"].iter().find(|suffix| stem.ends_with(*suffix)) {
-            *self.test_globs.entry(format!("**/*{suffix}.{extension}")).or_default() += 1;
-        }
     }
 }
 
-/// One thread's share, added to the total when the thread ends.
+/// An index into `LANGUAGES`, and the extension as that table holds it.
+fn language_of(extension: &str) -> Option<(usize, &'static str)> {
+    let known = |(index, language): (_, &(_, _, &[&'static str]))| {
+        language.2.iter().find(|known| **known == extension).map(|known| (index, *known))
+    };
+    LANGUAGES.iter().enumerate().find_map(known)
+}
+
+/// One thread's visitor, which adds its share to the total when the thread ends.
 struct Tally<'a> {
     root: &'a Path,
     total: &'a Mutex<Inventory>,
-    own: Inventory,
+    own: Share,
 }
 
 impl Tally<'_> {
-    fn relative<'p>(&self, path: &'p Path) -> std::borrow::Cow<'p, str> {
-        // `Path::strip_prefix` compares component by component, which shows in a large tree.
+    fn relative<'p>(&self, path: &'p Path) -> Cow<'p, str> {
+        // `Path::strip_prefix` and a lossy conversion of every path would both show in a large tree.
         let bytes = path.as_os_str().as_encoded_bytes().get(self.root.as_os_str().len()..).unwrap_or_default();
         let bytes = bytes.strip_prefix(std::path::MAIN_SEPARATOR_STR.as_bytes()).unwrap_or(bytes);
-        let text = String::from_utf8_lossy(bytes);
+        let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
         if cfg!(windows) { text.replace('\\', "/").into() } else { text }
     }
 
@@ -163,7 +200,7 @@ impl Tally<'_> {
             ignore::Error::WithPath { path, err } => {
                 if let Some(cause) = err.io_error() {
                     let folder = self.relative(path);
-                    self.own.unreadable.insert(format!("cannot list {folder}: {}", cause.kind()));
+                    self.own.unreadable.push(format!("cannot list {folder}: {}", cause.kind()));
                 }
             }
             _ => {}
@@ -173,7 +210,7 @@ impl Tally<'_> {
 
 impl<'a> ParallelVisitorBuilder<'a> for Tally<'a> {
     fn build(&mut self) -> Box<dyn ParallelVisitor + 'a> {
-        Box::new(Tally { root: self.root, total: self.total, own: Inventory::default() })
+        Box::new(Tally { root: self.root, total: self.total, own: Share::default() })
     }
 }
 
@@ -196,17 +233,6 @@ impl ParallelVisitor for Tally<'_> {
 
 impl Drop for Tally<'_> {
     fn drop(&mut self) {
-        let own = std::mem::take(&mut self.own);
-        let mut total = self.total.lock().unwrap_or_else(PoisonError::into_inner);
-        total.manifests.extend(own.manifests);
-        total.unreadable.extend(own.unreadable);
-        total.tested.extend(own.tested);
-        for (glob, count) in own.test_globs {
-            *total.test_globs.entry(glob).or_default() += count;
-        }
-        for (dir, counts) in own.sources {
-            let sums = total.sources.entry(dir).or_default();
-            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
-        }
+        self.total.lock().unwrap_or_else(PoisonError::into_inner).add(std::mem::take(&mut self.own));
     }
 }

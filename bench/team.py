@@ -71,7 +71,8 @@ def main() -> bool:
             [
                 report("team report, against git grep", seconds["report"] / seconds["grep"], 5),
                 report("team report", seconds["report"], 1.2, " s"),
-                report("team report, peak memory of it or its git", team_report.peak_mib(), 48, " MiB"),
+                # The peak is git's cache of delta bases, which stops at 96 MiB. A smaller one costs much time.
+                report("team report, peak memory of it or its git", team_report.peak_mib(), 96, " MiB"),
                 report_growth("team report", Command(team_report.argv, tenth), team_report),
             ]
         )

@@ -8,6 +8,8 @@ use crate::{clock, shell};
 
 /// With its last newline, a brief stays under 2 KiB.
 const BRIEF_BYTES: usize = 2040;
+/// No brief has room for more, since even the shortest note takes a line of over 12 bytes.
+pub(super) const MOST_NOTES: usize = BRIEF_BYTES / 12;
 /// A workflow's agents cannot ask for what is left out, so they are told more.
 const TASK_BYTES: usize = 32 << 10;
 /// Less of a line than this says nothing.

@@ -1,6 +1,6 @@
 //! What a goal's journal holds.
 //!
-//! Every command reads all of it, so it is shaped to parse in one pass: the event is keyed by its kind, times are
+//! Most commands read all of it, so it is shaped to parse in one pass: the event is keyed by its kind, times are
 //! numbers, and what is absent is left out. The goal's id is its file's name, so a copy can take another.
 
 use jiff::Timestamp;
@@ -121,7 +121,7 @@ pub(crate) enum Mode {
     Closed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum NoteKind {
     Finding,

@@ -11,6 +11,7 @@
 
 mod branches;
 mod brief;
+mod checkpoint;
 mod event;
 mod gates;
 mod outlook;

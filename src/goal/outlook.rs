@@ -80,7 +80,7 @@ impl Outlook {
 impl Handle {
     /// Whether there is work for `agent`, or for anyone. Changes nothing.
     pub(crate) fn should_run(&self, agent: Option<&str>) -> Result<Outlook> {
-        Ok(self.outlook(&self.load()?, agent, clock::now()?))
+        Ok(self.outlook(&self.load_for_turn()?, agent, clock::now()?))
     }
 
     pub(super) fn outlook(&self, goal: &Goal, agent: Option<&str>, now: Timestamp) -> Outlook {
@@ -160,7 +160,7 @@ impl Goal {
     }
 
     /// Why there is nothing to do, when nothing is ready and no gate is open.
-    fn idle(&self, now: Timestamp) -> Outlook {
+    pub(super) fn idle(&self, now: Timestamp) -> Outlook {
         let nothing = |message: String| Outlook::new(Signal::NothingFree, message);
         let held: Vec<_> = self.todos().filter_map(|todo| Some((todo, todo.holder(now)?))).collect();
         if !held.is_empty() {

@@ -24,10 +24,28 @@ pub(crate) struct Quota {
     pub(crate) per_seconds: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(into = "Row", try_from = "Row")]
 pub(super) struct Charge {
     pub(super) at: Timestamp,
     pub(super) spend: Spend,
+}
+
+/// A charge as bare numbers, because a checkpoint holds thousands.
+type Row = (i64, Option<f64>, f64, u32, u64, u64);
+
+impl From<Charge> for Row {
+    fn from(Charge { at, spend: Spend { usd, known_usd, turns, tokens, millis } }: Charge) -> Self {
+        (at.as_millisecond(), usd, known_usd, turns, tokens, millis)
+    }
+}
+
+impl TryFrom<Row> for Charge {
+    type Error = jiff::Error;
+
+    fn try_from((at, usd, known_usd, turns, tokens, millis): Row) -> Result<Self, Self::Error> {
+        Ok(Self { at: Timestamp::from_millisecond(at)?, spend: Spend { usd, known_usd, turns, tokens, millis } })
+    }
 }
 
 impl Quota {

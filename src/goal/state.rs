@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use loopgen_ir::{goal as spec, suggest};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::event::{Charter, Event, Mode, NoteKind, Record, Start};
 use super::gates::{APPROVE, REJECT, RETRY};
@@ -15,7 +15,7 @@ use crate::budget::Spend;
 use crate::error::{Error, Result};
 use crate::gate::Decision;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Goal {
     pub(crate) id: String,
     pub(crate) charter: Charter,
@@ -34,7 +34,7 @@ pub(crate) struct Goal {
     pub(super) charges: Vec<Charge>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Todo {
     pub(super) spec: spec::Todo,
     pub(super) stage: Stage,
@@ -48,7 +48,7 @@ pub(super) struct Todo {
     pub(super) failure: Option<Box<Proof>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Stage {
     Open,
     /// The lease may have run out.
@@ -60,7 +60,7 @@ pub(super) enum Stage {
     Dropped,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Claim {
     pub(super) agent: String,
     pub(super) until: Timestamp,
@@ -72,7 +72,7 @@ pub(super) struct Claim {
 }
 
 /// How a todo was finished.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Completion {
     pub(crate) agent: String,
@@ -86,7 +86,7 @@ pub(crate) struct Completion {
     pub(crate) branch: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Note {
     pub(crate) at: Timestamp,
     pub(crate) todo: String,
@@ -300,7 +300,9 @@ impl Claim {
         let Some(total) = total else { return };
         let known_usd = (total.known_usd - self.reported.known_usd).max(0.0);
         let tokens = total.tokens.saturating_sub(self.reported.tokens);
-        charges[self.turn].spend.usd = total.usd.map(|_| 0.0);
+        if let Some(turn) = charges.get_mut(self.turn) {
+            turn.spend.usd = total.usd.map(|_| 0.0);
+        }
         let usd = total.usd.map(|_| known_usd);
         charges.push(Charge { at, spend: Spend { usd, known_usd, tokens, ..Spend::default() } });
         self.reported = total;

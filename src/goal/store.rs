@@ -10,7 +10,7 @@ use super::state::Goal;
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::git::{self, Git};
-use crate::journal::{Journal, Writer};
+use crate::journal::{Journal, Reader, Writer};
 use crate::text::quote;
 use crate::workflow::{self, Runs};
 use crate::{clock, project};
@@ -23,7 +23,7 @@ pub(crate) struct Goals {
     /// The project in this worktree, where checks run.
     pub(super) here: Root,
     /// The project in the main worktree.
-    home: Root,
+    pub(super) home: Root,
 }
 
 /// One goal's journal.
@@ -145,6 +145,27 @@ impl Handle {
         self.read()?.ok_or_else(no_goal)
     }
 
+    /// The goal, perhaps without the history that no turn needs.
+    pub(super) fn load_for_turn(&self) -> Result<Goal> {
+        let reader = self.journal().read()?;
+        self.restore(&reader).map_or_else(|| self.fold(&reader)?.ok_or_else(no_goal), Ok)
+    }
+
+    /// Locks the goal in whichever mode it is, for work on `todo` or else on any. The history may be left out.
+    pub(super) fn lock_for_turn(&self, todo: Option<&str>) -> Result<Locked> {
+        let writer = self.writer()?;
+        // To explain a todo that is over, or misspelt, takes the history.
+        let is_current = |goal: &Goal| todo.is_none_or(|id| goal.todos.get(id).is_some_and(|todo| !todo.is_settled()));
+        if let Some(goal) = self.restore(&writer).filter(is_current) {
+            return Ok(Locked { goal, now: clock::now()?, writer });
+        }
+        let mut goal = self.fold(&writer)?.ok_or_else(no_goal)?;
+        if is_current(&goal) {
+            self.save(&mut goal, &writer);
+        }
+        Ok(Locked { goal, now: clock::now()?, writer })
+    }
+
     /// Locks the journal, which is created if need be.
     pub(super) fn create(&self) -> Result<(Writer<Record>, Option<Goal>)> {
         project::local_folder(&self.goals.home, "goals").map_err(|error| self.goals.explain(error))?;
@@ -175,15 +196,27 @@ impl Handle {
         format!("{GOALS}/{}.jsonl", self.id)
     }
 
+    pub(super) fn checkpoint_name(&self) -> String {
+        format!("{GOALS}/{}.checkpoint", self.id)
+    }
+
+    fn writer(&self) -> Result<Writer<Record>> {
+        self.journal().lock().map_err(|error| self.goals.explain(error))
+    }
+
     fn open(&self) -> Result<(Writer<Record>, Option<Goal>)> {
-        let writer = self.journal().lock().map_err(|error| self.goals.explain(error))?;
-        let goal = writer.fold(None, |goal, record| Goal::fold(&self.id, goal, record))?;
+        let writer = self.writer()?;
+        let goal = self.fold(&writer)?;
         Ok((writer, goal))
     }
 
-    /// `None` if a kill cut its start short.
     fn read(&self) -> Result<Option<Goal>> {
-        self.journal().read()?.fold(None, |goal, record| Goal::fold(&self.id, goal, record))
+        self.fold(&self.journal().read()?)
+    }
+
+    /// `None` if a kill cut its start short.
+    fn fold(&self, journal: &Reader<Record>) -> Result<Option<Goal>> {
+        journal.fold(None, |goal, record| Goal::fold(&self.id, goal, record))
     }
 }
 

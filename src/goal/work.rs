@@ -48,7 +48,7 @@ pub(crate) struct Finished {
 /// Leases the todo `wanted`, or else the first that is ready, and charges a turn, all under one lock.
 pub(crate) fn claim(handle: &Handle, wanted: Option<&str>, agent: &str, lease_seconds: u64) -> Answered<Granted> {
     check_name(agent)?;
-    let mut locked = handle.lock_any()?;
+    let mut locked = handle.lock_for_turn(wanted)?;
     let (goal, now) = (&locked.goal, locked.now);
     let wanted = wanted.map(|id| goal.todo(id)).transpose()?;
     if let Some(halt) = goal.halt() {
@@ -98,7 +98,7 @@ pub(crate) fn done(
 ) -> Answered<Finished> {
     let Finish { todo: id, agent, spend, .. } = *finish;
     let evidence = optional("the evidence", finish.evidence)?;
-    let mut locked = handle.lock_any()?;
+    let mut locked = handle.lock_for_turn(Some(id))?;
     if let Some(repeat) = locked.repeat(id, agent)? {
         return Ok(Ok(repeat));
     }
@@ -136,7 +136,7 @@ pub(crate) fn done(
 }
 
 fn as_holder(handle: &Handle, id: &str, agent: &str, event: Event) -> Answered<TodoReport> {
-    let mut locked = handle.lock_any()?;
+    let mut locked = handle.lock_for_turn(Some(id))?;
     if let Err(refusal) = locked.goal.hold(id, agent, locked.now)? {
         return Ok(Err(refusal));
     }

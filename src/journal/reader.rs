@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use super::{Place, line};
+use super::{Hash, Place, line};
 use crate::error::{Error, Result};
 
 const BLOCK_BYTES: usize = 64 << 10;
@@ -28,6 +28,12 @@ impl<E> Reader<E> {
         let Some(mut file) = self.file.as_ref() else { return Ok(Box::new(io::empty())) };
         file.rewind().map_err(|error| self.place.error("read", &error))?;
         Ok(Box::new(file))
+    }
+
+    /// The hash of the last event and the file's length. `None` unless the last line is sound.
+    pub(crate) fn end(&self) -> Option<(Hash, u64)> {
+        let mut lines = self.backwards().ok()?;
+        Some((line::check(&lines.next()?.ok()?.text).ok()?.hash, lines.length))
     }
 
     /// The lines from last to first.
@@ -60,6 +66,21 @@ impl<E: DeserializeOwned> Reader<E> {
     /// Every event, oldest first.
     pub(crate) fn events(&self) -> Result<Vec<E>> {
         self.fold(Vec::new(), Vec::push)
+    }
+
+    /// The events after the one with `hash`, oldest first. `None` unless it is within the last `bytes` of the file and
+    /// they can all be read.
+    pub(crate) fn since(&self, hash: Hash, bytes: u64) -> Option<Vec<E>> {
+        let mut events = Vec::new();
+        for line in self.backwards().ok()?.within(bytes) {
+            let text = line.ok()?.text;
+            if line::claimed_hash(&text)? == hash {
+                events.reverse();
+                return Some(events);
+            }
+            events.push(parse(&text).ok()?);
+        }
+        None
     }
 
     /// The sound events within the last `bytes` of the file, last first. Only lines that hold `text` are parsed.

@@ -23,6 +23,7 @@ mod driven_server;
 mod enforce;
 mod fixtures;
 mod goal;
+mod goal_checkpoint;
 mod goal_example;
 mod goal_run;
 mod goal_transfer;

@@ -1,0 +1,163 @@
+//! What an agent's turn needs of a long goal, saved so that the turn does not pay for the whole history.
+//!
+//! A checkpoint is a copy, never the record. It names the event that it was taken at, and is ignored unless that event
+//! is near the journal's end. Whatever is wrong with it, the answer is to fold the journal.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::brief::MOST_NOTES;
+use super::event::{Event, Record};
+use super::state::{Goal, Todo};
+use super::store::Handle;
+use crate::journal::{Hash, Reader};
+
+/// How much of a journal is quick to fold. A shorter one gets no checkpoint, and one further back is taken anew.
+const QUICK_BYTES: u64 = 64 << 10;
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Serialize, Deserialize)]
+struct Checkpoint<G> {
+    /// Another version may fold the same events differently.
+    version: String,
+    /// The hash of the last event that it takes in.
+    event: String,
+    goal: G,
+}
+
+impl Handle {
+    /// The trimmed goal as of the journal's last event, if the checkpoint leads there.
+    pub(super) fn restore(&self, journal: &Reader<Record>) -> Option<Goal> {
+        let bytes = self.goals.home.read(&self.checkpoint_name()).ok()??;
+        let Checkpoint::<Goal> { version, event, mut goal } = crate::journal::parse(&bytes).ok()?;
+        if version != VERSION || goal.id != self.id {
+            return None;
+        }
+        for record in journal.since(Hash::parse(event)?, QUICK_BYTES)? {
+            // A new todo may come after one that was trimmed, or bring one back.
+            if matches!(record.event, Event::Added(_)) {
+                return None;
+            }
+            goal.apply(record);
+        }
+        Some(goal)
+    }
+
+    /// Trims `goal`, which is the fold of the whole `journal`, and saves it, if the journal is long.
+    pub(super) fn save(&self, goal: &mut Goal, journal: &Reader<Record>) {
+        let Some((event, _)) = journal.end().filter(|(_, length)| *length > QUICK_BYTES) else { return };
+        goal.trim();
+        let checkpoint = Checkpoint { version: VERSION.to_owned(), event: event.to_string(), goal };
+        if let Ok(bytes) = serde_json::to_vec(&checkpoint) {
+            // Without it the next turn is slower, and that is all.
+            let _ = self.goals.home.write(&self.checkpoint_name(), &bytes);
+        }
+    }
+}
+
+impl Goal {
+    /// Forgets what no outlook, claim or brief can show. Every charge stays, since the quota's window moves over them.
+    fn trim(&mut self) {
+        let mut next: Vec<&Todo> = self.todos().filter(|todo| !todo.is_settled()).collect();
+        // With one todo left, a finished goal is not taken for one that has none.
+        let mut kept: HashSet<String> = self.todos.keys().next_back().cloned().into_iter().collect();
+        let mut seen = HashSet::new();
+        while let Some(todo) = next.pop() {
+            kept.insert(todo.id().to_owned());
+            if todo.completion().is_none() && seen.insert(todo.id()) {
+                next.extend(todo.spec.after.iter().filter_map(|id| self.todos.get(id)).map(Box::as_ref));
+            }
+        }
+        self.todos.retain(|id, _| kept.contains(id));
+
+        let mut later_of_kind = HashMap::new();
+        self.notes.reverse();
+        self.notes.retain(|note| {
+            let later = later_of_kind.entry(note.kind).or_insert(0);
+            *later += 1;
+            *later <= MOST_NOTES || kept.contains(&note.todo)
+        });
+        self.notes.reverse();
+        self.decisions.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::goal::TodoReport;
+
+    fn record(second: i64, event: &Value) -> Record {
+        serde_json::from_value(json!({ "at": second * 1000, "event": event })).unwrap()
+    }
+
+    /// An event that a command could write about one of the oldest todos that are not over.
+    fn any_event(goal: &Goal, chance: &mut fastrand::Rng) -> Option<Value> {
+        let open: Vec<&Todo> = goal.todos().filter(|todo| !todo.is_settled()).take(4).collect();
+        let todo = chance.choice(open)?;
+        let (id, text) = (todo.id(), chance.u8(..).to_string());
+        let spend = json!({ "usd": 0.25, "knownUsd": 0.25, "turns": 1, "tokens": 7, "millis": 0 });
+        Some(match chance.u8(..60) {
+            0 => json!({ "dropped": { "todo": id, "by": "p", "reason": text } }),
+            _ if todo.spec.gate => {
+                let choice = chance.choice(["approve", "approve", "reject"]);
+                let decision = json!({ "gate": id, "choice": choice, "by": "p", "decidedAt": Timestamp::UNIX_EPOCH });
+                json!({ "decided": { "todo": id, "decision": decision } })
+            }
+            _ if todo.claim().is_none() => json!({ "claimed": { "todo": id, "agent": "a", "leaseSeconds": 30 } }),
+            1..4 => json!({ "done": { "todo": id, "evidence": text, "spend": spend } }),
+            4..7 => json!({ "released": { "todo": id, "note": text } }),
+            _ => json!({ "noted": { "todo": id, "kind": "finding", "text": text } }),
+        })
+    }
+
+    /// All that a turn can be told.
+    fn answers(goal: &Goal, now: Timestamp) -> Value {
+        let about = |todo| json!([goal.obstacle(todo, now), goal.brief(todo), TodoReport::of(goal, todo, now)]);
+        let todos: Vec<Value> = goal.todos().filter(|todo| !todo.is_settled()).map(about).collect();
+        let gates: Vec<_> = goal.open_gates().map(|(_, gate)| gate).collect();
+        json!([todos, gates, goal.used(now), goal.out_of_quota(now), goal.idle(now)])
+    }
+
+    #[test]
+    fn a_trimmed_goal_answers_as_the_whole_one_does() {
+        for seed in 0..12 {
+            let mut chance = fastrand::Rng::with_seed(seed);
+            let mut todo = |n: usize| {
+                let after: Vec<String> = (0..n).filter(|_| chance.usize(..n) == 0).map(|n| format!("t{n}")).collect();
+                json!({ "id": format!("t{n}"), "text": "Do it", "after": after, "gate": chance.u8(..5) == 0 })
+            };
+            let start = json!({ "started": {
+                "charter": { "objective": "Finish", "scope": [], "acceptance": [] },
+                "quota": { "turns": 9, "perSeconds": 90 },
+                "todos": (0..30).map(&mut todo).collect::<Vec<_>>(),
+                "by": "p",
+            }});
+            let [mut whole, mut trimmed] = [(); 2].map(|()| {
+                let mut goal = None;
+                Goal::fold("g", &mut goal, record(0, &start));
+                goal.unwrap()
+            });
+            let mut second = 0;
+            while let Some(event) = any_event(&whole, &mut chance) {
+                second += 1;
+                whole.apply(record(second, &event));
+                trimmed.apply(record(second, &event));
+                if chance.u8(..10) == 0 || whole.todos().all(Todo::is_settled) {
+                    trimmed.trim();
+                    trimmed = serde_json::from_str(&serde_json::to_string(&trimmed).unwrap()).unwrap();
+                }
+                if second % 7 == 0 || whole.todos().all(Todo::is_settled) {
+                    let now = Timestamp::from_second(second).unwrap();
+                    assert_eq!(answers(&trimmed, now), answers(&whole, now), "seed {seed}, event {second}");
+                }
+            }
+            assert_eq!(trimmed.todos.len(), 1);
+            assert!(trimmed.notes.len() < whole.notes.len(), "seed {seed} is too short to show anything");
+        }
+    }
+}

@@ -59,16 +59,12 @@ impl Handle {
 impl Goal {
     /// Forgets what no outlook, claim or brief can show. Every charge stays, since the quota's window moves over them.
     fn trim(&mut self) {
-        let mut next: Vec<&Todo> = self.todos().filter(|todo| !todo.is_settled()).collect();
+        // A walk can stop at an open todo, because that has a walk of its own.
+        let passes = |earlier: &Todo| earlier.is_settled() && earlier.completion().is_none();
+        let open = self.todos().filter(|todo| !todo.is_settled());
+        let needed = open.flat_map(|todo| self.before(todo, passes).into_iter().chain([todo]));
         // With one todo left, a finished goal is not taken for one that has none.
-        let mut kept: HashSet<String> = self.todos.keys().next_back().cloned().into_iter().collect();
-        let mut seen = HashSet::new();
-        while let Some(todo) = next.pop() {
-            kept.insert(todo.id().to_owned());
-            if todo.completion().is_none() && seen.insert(todo.id()) {
-                next.extend(todo.spec.after.iter().filter_map(|id| self.todos.get(id)).map(Box::as_ref));
-            }
-        }
+        let kept: HashSet<String> = needed.chain(self.todos().last()).map(|todo| todo.id().to_owned()).collect();
         self.todos.retain(|id, _| kept.contains(id));
 
         let mut later_of_kind = HashMap::new();

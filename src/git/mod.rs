@@ -114,6 +114,13 @@ impl Git {
     }
 }
 
+/// Whether `folder` is the top of a working tree, without running git. Codex's sandbox leaves empty `.git` folders
+/// where it may write, and git passes over those.
+pub(crate) fn is_top(folder: &Path) -> bool {
+    let marker = folder.join(".git");
+    marker.is_file() || marker.join("HEAD").symlink_metadata().is_ok()
+}
+
 /// Keeps a program that is started from a git hook, and that runs git itself, away from the commit in progress.
 pub(crate) fn without_redirection(job: Job) -> Job {
     REDIRECTING_VARIABLES.iter().fold(job, |job, name| job.without_env(name))

@@ -11,7 +11,7 @@ use crate::git::{self, Git, GitPath};
 /// The same project in the repository's main worktree, where runs and goals are kept so that all worktrees see them.
 pub(crate) fn main_checkout(root: &Root) -> Result<Root> {
     // Only a linked worktree has a `.git` file that leads to a folder with a `commondir`. Asking git costs more.
-    let Some(top) = root.path().ancestors().find(|folder| folder.join(".git").exists()) else {
+    let Some(top) = root.path().ancestors().find(|folder| git::is_top(folder)) else {
         return Ok(root.clone());
     };
     let pointer = std::fs::read_to_string(top.join(".git")).unwrap_or_default();

@@ -16,7 +16,7 @@ use loopgen_ir::{Loaded, paths};
 
 use crate::error::{Error, Result};
 use crate::fs::Root;
-use crate::git::Git;
+use crate::git::{self, Git};
 
 /// The project at `folder`. With none: the nearest folder that holds `.loopgen/`, up to the git root, or else here.
 pub(crate) fn find(folder: Option<&Path>) -> Result<Root> {
@@ -42,7 +42,7 @@ pub(crate) fn find_from(start: &Path) -> Result<Root> {
         if folder.join(paths::HOME).is_dir() {
             return Root::open(folder);
         }
-        if folder.join(".git").exists() {
+        if git::is_top(folder) {
             break;
         }
     }

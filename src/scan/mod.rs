@@ -33,6 +33,7 @@ pub(crate) use verify::{Outcome, Trial, try_command};
 
 use crate::error::{Error, Result};
 use crate::fs::Root;
+use crate::git;
 
 /// What a scan found.
 #[derive(Debug)]
@@ -90,7 +91,7 @@ pub(crate) fn scan(root: &Root) -> Result<Scan> {
         commands.extend(winner.map(|winner| (*kind, winner)));
         rejected.extend(losers);
     }
-    let top = root.path().ancestors().find(|folder| folder.join(".git").exists());
+    let top = root.path().ancestors().find(|folder| git::is_top(folder));
     let top = top.filter(|top| commands.is_empty() && *top != root.path());
     let hint =
         top.map(|top| format!("this folder has no commands; if the project is all of {}, go there", top.display()));

@@ -201,3 +201,14 @@ fn a_subfolder_finds_the_project() {
     sandbox.finish(sandbox.loopgen(&["apply", "--yes"]).current_dir(sandbox.root.join("src/deep"))).exits(0);
     assert!(sandbox.exists("AGENTS.md") && !sandbox.exists("src/deep/.loopgen"));
 }
+
+#[test]
+fn the_search_for_the_project_stops_at_a_repository_but_not_at_an_empty_git_folder() {
+    let sandbox = project(ONE_LOOP);
+    sandbox.run(&["apply", "--yes"]).exits(0);
+    std::fs::create_dir_all(sandbox.root.join("src/.git")).unwrap();
+    let check = || sandbox.finish(sandbox.loopgen(&["check"]).current_dir(sandbox.root.join("src")));
+    check().exits(0);
+    sandbox.git(&["init", "-q", "src"]);
+    check().exits(2);
+}

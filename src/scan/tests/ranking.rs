@@ -162,3 +162,11 @@ fn a_folder_with_no_commands_points_to_the_top_of_its_repository() {
     let scan = crate::scan::scan(&crate::fs::Root::open(&folder.path().join("src")).unwrap()).unwrap();
     assert!(matches!(&scan.warnings[..], [only] if only.contains("go there")), "{:?}", scan.warnings);
 }
+
+#[test]
+fn an_empty_git_folder_is_no_repository_to_point_to() {
+    let (folder, _) = super::project(&[("src/a.js", ""), ("package.json", "{}")]);
+    std::fs::create_dir(folder.path().join(".git")).unwrap();
+    let scan = crate::scan::scan(&crate::fs::Root::open(&folder.path().join("src")).unwrap()).unwrap();
+    assert_eq!(scan.warnings, Vec::<String>::new());
+}

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::fs::Root;
+use crate::git;
 use crate::web::view;
 use crate::web::visit::{Reply, Visit};
 
@@ -48,7 +49,7 @@ fn describe(folder: &Path) -> Value {
     json!({
         "name": folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy(),
         "path": folder.to_string_lossy(),
-        "git": folder.join(".git").exists(),
+        "git": git::is_top(folder),
         "ready": folder.join(paths::LOOP_FILE).exists(),
     })
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the pinned agent CLIs, Python tools, cosign and git into a scratch prefix: $LOOPGEN_E2E_TOOLS, or target/e2e-tools.
-# The test runners go into its folder `runners`; Go, Maven and Gradle only if $LOOPGEN_E2E_SLOW is set.
+# The test runners go into its folder `runners`; Go, Maven and Gradle, and PowerShell, only if $LOOPGEN_E2E_SLOW is set.
 # Each part is installed again only when its pins have changed.
 #
 # To move a pin, edit tools/package.json and run `npm install --package-lock-only --omit-lockfile-registry-resolved`
@@ -80,5 +80,6 @@ from_conda runners/quick "bun=1.3.11 cargo-nextest=0.9.132 just=1.48.1 uv=0.12.2
 from_conda runners/node nodejs=26.10.0
 if [ -n "${LOOPGEN_E2E_SLOW:-}" ]; then
     from_conda runners/go go-nocgo=1.26.3
+    from_conda powershell powershell=7.6.6
     from_conda runners/java "gradle=9.3.1 maven=3.9.16 openjdk=21"
 fi

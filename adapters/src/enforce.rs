@@ -4,125 +4,6 @@
 //! judges the rest, along with each loop's own rules, which hold only while that loop is active.
 
 use loopgen_ir::{ForbiddenPaths, Permissions};
-use serde_json::{Value, json};
-
-use crate::{Context, Entry};
-
-/// Where loopgen may be although an agent that was started from a desktop does not have it on PATH.
-const FOLDERS: &str = "$(git rev-parse --show-toplevel 2>/dev/null)/node_modules/.bin:$HOME/.cargo/bin:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin:/home/linuxbrew/.linuxbrew/bin";
-/// What the person is told where it is in none of them.
-const GUARD_IS_OFF: &str =
-    "loopgen is not installed here, so its guard is off and no work is verified.";
-
-/// The calls of `loopgen hook` that an agent makes.
-pub(crate) struct Hooks {
-    pub(crate) start: Hook,
-    pub(crate) prompt: Hook,
-    pub(crate) pre_tool: Hook,
-    pub(crate) stop: Hook,
-}
-
-pub(crate) struct Hook {
-    call: String,
-    /// Whether it may refuse something. The others must not fail, even with an older loopgen.
-    judges: bool,
-    /// In seconds, unless the adapter has converted it.
-    pub(crate) timeout: u64,
-}
-
-impl Hooks {
-    pub(crate) fn new(context: &Context<'_>, agent: &str) -> Self {
-        // An agent lets a stop through when its hook times out, so the verifier's own limit must
-        // come first.
-        let longest = context
-            .project()
-            .all_loops()
-            .map(|this| this.stop_criteria.timeout().as_secs())
-            .max();
-        let hook = |event: &str, judges, timeout| Hook {
-            call: format!("loopgen hook {event} --agent {agent}"),
-            judges,
-            timeout,
-        };
-        Self {
-            start: hook("start", false, 30),
-            prompt: hook("prompt", false, 30),
-            pre_tool: hook("pre-tool", true, 30),
-            stop: hook("stop", true, longest.unwrap_or_default() + 60),
-        }
-    }
-
-    pub(crate) fn all(&mut self) -> [&mut Hook; 4] {
-        [
-            &mut self.start,
-            &mut self.prompt,
-            &mut self.pre_tool,
-            &mut self.stop,
-        ]
-    }
-
-    /// The entries in the shape that Claude Code, Codex and Gemini CLI share, for their names of the
-    /// four events.
-    pub(crate) fn grouped(&mut self, events: [&str; 4]) -> Vec<Entry> {
-        let told = json!({ "systemMessage": GUARD_IS_OFF });
-        let entry = |(index, (hook, event)): (usize, (&mut Hook, &str))| {
-            let command = hook.shell((index == 0).then_some(&told));
-            hook.entry(event, json!({ "hooks": [{ "type": "command", "command": command, "timeout": hook.timeout }] }))
-        };
-        self.all()
-            .into_iter()
-            .zip(events)
-            .enumerate()
-            .map(entry)
-            .collect()
-    }
-}
-
-impl Hook {
-    /// The entry that makes this call on `event`, where `value` is how the agent wants it written.
-    pub(crate) fn entry(&self, event: &str, value: Value) -> Entry {
-        Entry {
-            mark: Some(self.call.clone()),
-            ..Entry::item(&["hooks", event], value)
-        }
-    }
-
-    /// For a POSIX shell. Without loopgen it blocks nothing, and gives the answer `otherwise`.
-    pub(crate) fn shell(&self, otherwise: Option<&Value>) -> String {
-        let found = "command -v loopgen >/dev/null";
-        // A conversation that is compacted or resumed has been told.
-        let once = if self.call.contains("hook start") {
-            "grep -Eq 'source.: *.(compact|resume)' || "
-        } else {
-            ""
-        };
-        let otherwise = otherwise.map_or_else(
-            || "exit 0".to_owned(),
-            |answer| format!("{{ {once}echo '{answer}'; exit 0; }}"),
-        );
-        let call = if self.judges {
-            format!("exec {}", self.call)
-        } else {
-            format!("{} || true", self.call)
-        };
-        format!(
-            "{found} || export LOOPGEN_OFF_PATH=1 PATH=\"$PATH:{FOLDERS}\"; {found} || {otherwise}; {call}"
-        )
-    }
-
-    /// The same for PowerShell.
-    pub(crate) fn powershell(&self) -> String {
-        format!(
-            "if (Get-Command loopgen -ErrorAction SilentlyContinue) {{ {} }}",
-            self.call
-        )
-    }
-}
-
-/// For an agent whose hooks cannot speak to the person.
-pub(crate) fn guard_is_off() -> String {
-    format!("Tell the person, once: {GUARD_IS_OFF}")
-}
 
 /// A forbidden path, taken apart so that an adapter can spell it its agent's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -210,6 +91,8 @@ pub(crate) fn plain_bans(permissions: &Permissions) -> Vec<Vec<&str>> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn plain(list: &[&str]) -> Vec<(String, bool, bool)> {

@@ -13,6 +13,7 @@ mod context;
 mod enforce;
 mod filters;
 mod groups;
+mod hooks;
 mod instructions;
 mod limit;
 mod mcp;

@@ -22,6 +22,7 @@ pub mod paths;
 pub mod plugin;
 mod policy;
 mod problems;
+pub mod release;
 mod resolve;
 mod resolved;
 pub mod rules;

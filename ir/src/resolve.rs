@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use crate::release;
 use crate::spec::{self, CHANGE_LOOP, LoopFile, NO_LOOP, Version};
 use crate::text::{one_line, text, texts};
 use crate::yaml::Document;
@@ -29,8 +30,16 @@ pub struct Loaded {
 /// `adapters` are the ids that the file may name. `None` accepts any, for callers that compile
 /// nothing.
 pub fn load(document: &Document<'_>, adapters: Option<&[&str]>) -> Result<Loaded, Diagnostics> {
-    let spec: LoopFile = document.parse_versioned(1)?;
-    let warnings = validate::loop_file(document, &spec, adapters)?;
+    // Whatever it has that this loopgen does not know, the version that it asks for may.
+    let or_version = |found| {
+        release::check(document)
+            .err()
+            .map_or(found, Diagnostics::from)
+    };
+    let spec: LoopFile = document
+        .parse_versioned(1)
+        .map_err(|found| or_version(found.into()))?;
+    let warnings = validate::loop_file(document, &spec, adapters).map_err(or_version)?;
     Ok(Loaded {
         project: resolve(&spec),
         spec,

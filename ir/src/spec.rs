@@ -31,6 +31,8 @@ pub(crate) const MAX_CONTEXT_SIZE: u32 = 4_000_000;
 pub struct LoopFile {
     /// The format of this file: 1, or "0.1" for a file of the TypeScript loopgen.
     pub version: Version,
+    /// The loopgen that commands, hooks and CI must use here, in quotes: "1.2.3" alone, any "1.2", or a range such as ">=1.2, <2".
+    pub required_version: Option<String>,
     /// The project's name, as instructions and the ledger show it.
     pub project: Option<String>,
     /// The program that first wrote this file. A note for readers.

@@ -28,6 +28,7 @@ pub(crate) fn loop_file(
 ) -> Result<Vec<Diagnostic>, Diagnostics> {
     let mut problems = Problems::new(document);
     let root = Path::root();
+    problems.required_version(file.required_version.as_deref());
     problems.named_commands(&root, &file.commands);
     problems.packages(&file.packages);
     problems.rules(&file.rules);

@@ -8,8 +8,14 @@ use serde_json::{Value, json};
 use super::answer::Answer;
 use super::console::Console;
 use crate::agents::hook::{self, Call, Decision, HookEvent, Host};
-use crate::base::{process, shell};
+use crate::base::process::{self, Job};
+use crate::base::shell;
+use crate::evidence::gate::in_workflow;
+use crate::project::{self, release};
 use crate::work::goal;
+
+/// Set when this loopgen is not the one that its name would start.
+const OFF_PATH: &str = "LOOPGEN_OFF_PATH";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -49,6 +55,9 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args) -> Answer {
+    if let Some(answer) = by_pinned_copy() {
+        return answer;
+    }
     let console = Console::new(false);
     let call = if io::stdin().is_terminal() {
         Call::read(io::empty())
@@ -89,6 +98,15 @@ pub(super) fn run(args: &Args) -> Answer {
         (_, Decision::Block(reason), HookEvent::Stop) => {
             Some(json!({ "decision": "block", "reason": reason }))
         }
+        // On Windows these two call through PowerShell, which does not pass an exit code on.
+        (Agent::Codex, Decision::Block(reason), _) => Some(json!({ "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        } })),
+        (Agent::Gemini, Decision::Block(reason), _) => {
+            Some(json!({ "decision": "deny", "reason": reason }))
+        }
         (_, Decision::Block(reason), _) => {
             console.note(reason);
             return Answer::Halted;
@@ -100,9 +118,23 @@ pub(super) fn run(args: &Args) -> Answer {
     Answer::Yes
 }
 
+/// The answer of the project's own loopgen, if this one is not the version that it requires.
+fn by_pinned_copy() -> Option<Answer> {
+    // A hook that has searched has tried that copy first, and a workflow has checked the version.
+    if process::variable(OFF_PATH).is_some() || in_workflow() {
+        return None;
+    }
+    let program = release::pinned_copy(&project::find(None).ok()?)?;
+    let job = Job::new(program).args(std::env::args_os().skip(1));
+    match process::hand_over(job.env(OFF_PATH, "1")).ok()? {
+        2 => Some(Answer::Halted),
+        code => Some(Answer::from(code == 0)),
+    }
+}
+
 /// Where the hook's line had to look for loopgen, the agent's shell will not find it by name either.
 fn with_full_path(decision: Decision) -> Decision {
-    let this = process::variable("LOOPGEN_OFF_PATH").and_then(|_| std::env::current_exe().ok());
+    let this = process::variable(OFF_PATH).and_then(|_| std::env::current_exe().ok());
     let spell = |text: String| match &this {
         Some(this) => text.replace(
             "`loopgen ",

@@ -132,13 +132,7 @@ pub(super) fn parse(bytes: &[u8], warnings: &mut Vec<String>) -> Result<BTreeMap
             )
             .help(REPAIR)
     })?;
-    let numbers = |version: &str| {
-        version
-            .split('.')
-            .map_while(|part| part.parse().ok())
-            .collect::<Vec<u64>>()
-    };
-    if numbers(&stored.loopgen) > numbers(env!("CARGO_PKG_VERSION")) {
+    if loopgen_ir::release::is_later(&stored.loopgen) {
         warnings.push(format!(
             "loopgen {} wrote these files; upgrade, or applying will take them back to \
              this version's",

@@ -8,6 +8,7 @@ pub(crate) mod import;
 mod local;
 pub(crate) mod package_entry;
 pub(crate) mod records;
+pub(crate) mod release;
 pub(crate) mod remote;
 pub(crate) mod revision;
 pub(crate) mod rule_file;
@@ -87,7 +88,7 @@ pub(crate) fn load_for(root: &Root) -> Result<Loaded> {
 /// Like [`load`], for work that can do without a loop file.
 pub(crate) fn load_if_any(root: &Root) -> Result<Option<Loaded>> {
     root.read_text(paths::LOOP_FILE)?
-        .map(|text| parse(paths::LOOP_FILE, &text))
+        .map(|text| release::load(root, &text, || parse(paths::LOOP_FILE, &text)))
         .transpose()
 }
 

@@ -135,7 +135,8 @@ impl Source {
             return Ok(None);
         };
         let mut file = Text::decode(&before, paths::LOOP_FILE)?;
-        let mut loaded = load(&file.content, adapters)?;
+        let mut loaded =
+            super::release::load(root, &file.content, || load(&file.content, adapters))?;
         let only_adapters = selection.adapters(adapters)?;
         let only_loops = selection.templates(root, &loaded.spec.loops)?;
 

@@ -1,6 +1,7 @@
 //! The real binary, run as a user would run it: in folders that mirror those of `src/`.
 
-#![cfg(unix)]
+// Some of what tests share serves only those that need Unix.
+#![cfg_attr(windows, allow(dead_code, unused_imports))]
 // A failed step of a test should fail the test.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
@@ -11,6 +12,7 @@ mod agents {
     pub(crate) mod hook {
         pub(crate) mod conversations;
         pub(crate) mod guard;
+        pub(crate) mod lines;
         pub(crate) mod old_failures;
         pub(crate) mod secrets;
         pub(crate) mod shortcuts;
@@ -26,6 +28,7 @@ mod cli {
 
 mod compile {
     pub(crate) mod apply;
+    #[cfg(unix)]
     pub(crate) mod apply_prompts;
     pub(crate) mod check;
     pub(crate) mod clean;
@@ -78,6 +81,7 @@ mod project {
     pub(crate) mod catalog;
     pub(crate) mod loop_file;
     pub(crate) mod plugins;
+    pub(crate) mod release;
     pub(crate) mod selection;
     pub(crate) mod team {
         pub(crate) mod membership;
@@ -102,7 +106,16 @@ mod support {
     pub(crate) mod sandbox;
     pub(crate) mod shop;
     pub(crate) mod till;
+    #[cfg(unix)]
+    mod unix;
+    #[cfg(windows)]
+    mod windows;
     pub(crate) mod workspace;
+
+    #[cfg(unix)]
+    use unix as system;
+    #[cfg(windows)]
+    use windows as system;
 }
 
 mod web {

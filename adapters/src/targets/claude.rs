@@ -1,9 +1,11 @@
 //! Claude Code.
 
 use loopgen_ir::Project;
+use serde_json::json;
 
 use crate::agent::{Own, Shape};
-use crate::enforce::{self, Hooks, Pattern};
+use crate::enforce::{self, Pattern};
+use crate::hooks::Hooks;
 use crate::{
     Agent, Content, Context, Entry, Output, RenderError, RuleFiles, ServerFile, Style,
     instructions, skills,
@@ -107,6 +109,14 @@ fn settings(context: &Context<'_>) -> Vec<Entry> {
         .chain(commands)
         .map(|rule| Entry::item(&["permissions", "deny"], rule))
         .collect();
-    entries.extend(Hooks::new(context, "claude").grouped(EVENTS));
+    entries.extend(hooks(context));
     entries
+}
+
+/// On Windows too, Claude Code runs these in a POSIX shell.
+pub(super) fn hooks(context: &Context<'_>) -> Vec<Entry> {
+    Hooks::new(context, "claude").grouped(
+        EVENTS,
+        |hook, otherwise| json!({ "type": "command", "command": hook.shell(otherwise) }),
+    )
 }

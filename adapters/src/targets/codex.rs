@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::claude;
 use crate::agent::{Own, Shape};
-use crate::enforce::{self, Hooks};
+use crate::enforce;
+use crate::hooks::Hooks;
 use crate::{Agent, Content, Context, Entry, Output, RenderError, ServerFile, skills};
 
 const CONFIG: &str = ".codex/config.toml";
@@ -48,7 +49,9 @@ fn more(context: &mut Context<'_>) -> Result<(), RenderError> {
 
 fn controls(context: &mut Context<'_>) -> Result<(), RenderError> {
     let project = context.project();
-    let hooks = Hooks::new(context, "codex").grouped(claude::EVENTS);
+    let hooks = Hooks::new(context, "codex").grouped(claude::EVENTS, |hook, otherwise| {
+        json!({ "type": "command", "command": hook.shell(otherwise), "commandWindows": hook.bare() })
+    });
     context.add(Output::new(".codex/hooks.json", Content::Entries(hooks)));
     let bans = enforce::plain_bans(&project.permissions);
     if !bans.is_empty() {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::claude;
 use crate::agent::Own;
-use crate::enforce::{Hook, Hooks, guard_is_off};
+use crate::hooks::{Hook, Hooks, guard_is_off};
 use crate::{Agent, Content, Context, Output, RenderError, RuleFiles, ServerFile, Style, skills};
 
 const INSTRUCTIONS: &str = ".github/copilot-instructions.md";
@@ -60,7 +60,7 @@ fn more(context: &mut Context<'_>) -> Result<(), RenderError> {
             json!([{
                 "type": "command",
                 "bash": hook.shell(otherwise),
-                "powershell": hook.powershell(),
+                "powershell": hook.powershell(otherwise),
                 "timeoutSec": hook.timeout,
             }])
         };

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::agent::Own;
-use crate::enforce::{Hook, Hooks, guard_is_off};
+use crate::hooks::{Hook, Hooks, guard_is_off};
 use crate::{
     Agent, Content, Context, Entry, Output, RenderError, RuleFiles, ServerFile, Style, skills,
 };
@@ -53,7 +53,7 @@ fn hooks(context: &mut Context<'_>) {
     let entry = |hook: &Hook, event: &str, otherwise: Value| {
         hook.entry(
             event,
-            json!({ "command": hook.shell(Some(&otherwise)), "timeout": hook.timeout }),
+            json!({ "command": hook.any_shell(Some(&otherwise)), "timeout": hook.timeout }),
         )
     };
     let mut stop = entry(&hooks.stop, "stop", json!({}));

@@ -1,7 +1,9 @@
 //! Gemini CLI. It applies no deny rules from a project, so the hook does all the guarding.
 
+use serde_json::json;
+
 use crate::agent::{Own, Shape};
-use crate::enforce::Hooks;
+use crate::hooks::Hooks;
 use crate::{Agent, Content, Context, Entry, Output, RenderError, ServerFile, rules, skills};
 
 const INSTRUCTIONS: &str = "GEMINI.md";
@@ -45,7 +47,11 @@ fn more(context: &mut Context<'_>) -> Result<(), RenderError> {
             .all()
             .into_iter()
             .for_each(|hook| hook.timeout *= 1000);
-        let entries = hooks.grouped(["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent"]);
+        let events = ["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent"];
+        let entries = hooks.grouped(
+            events,
+            |hook, otherwise| json!({ "type": "command", "command": hook.any_shell(otherwise) }),
+        );
         context.add(Output::new(SETTINGS, Content::Entries(entries)));
     }
     Ok(())

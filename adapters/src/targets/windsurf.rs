@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::claude;
 use crate::agent::{Own, Shape};
-use crate::enforce::{Hook, Hooks};
+use crate::hooks::{Hook, Hooks};
 use crate::{
     Agent, Content, Context, Limit, Output, RenderError, RuleFiles, ServerFile, Style,
     instructions, skills,
@@ -89,7 +89,7 @@ fn hooks(context: &mut Context<'_>) {
     let entry = |(event, hook): (&str, &Hook)| {
         hook.entry(
             event,
-            json!({ "command": hook.shell(None), "show_output": true }),
+            json!({ "command": hook.shell(None), "powershell": hook.powershell(None), "show_output": true }),
         )
     };
     context.add(Output::new(
@@ -98,7 +98,7 @@ fn hooks(context: &mut Context<'_>) {
     ));
     // The agent that follows Cascade runs Claude Code's hooks, or the same in a file of its own.
     if !context.project().has_adapter("claude") {
-        let mut entries = Hooks::new(context, "claude").grouped(claude::EVENTS);
+        let mut entries = claude::hooks(context);
         for entry in &mut entries {
             entry.key.remove(0);
         }

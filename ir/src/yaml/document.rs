@@ -24,7 +24,7 @@ pub fn options() -> serde_saphyr::Options {
 /// The text of a YAML file, and the name that messages call it.
 pub struct Document<'a> {
     pub(super) name: &'a str,
-    pub(super) text: &'a str,
+    pub(crate) text: &'a str,
     /// Types hold no spans. This is built only when something has to be pointed at, and is searched
     /// by [`Path`].
     tree: OnceCell<Result<Node, serde_saphyr::Error>>,

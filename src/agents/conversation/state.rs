@@ -108,6 +108,8 @@ pub(crate) struct Work {
     pub(crate) since: Timestamp,
     /// The default loop, if there is one.
     pub(crate) rules: Option<Rules>,
+    /// Why the loop file did not load when the turn began.
+    pub(crate) unloaded: Option<String>,
     pub(crate) fingerprint: Option<Fingerprint>,
     /// Whether it has changed something that has not been judged.
     pub(crate) is_due: bool,

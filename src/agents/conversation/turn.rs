@@ -281,8 +281,10 @@ impl Conversation {
         let mut work = earlier.unwrap_or_default();
         let place = &mut self.state.places[index];
         // While the loop file does not load, the rules of the last turn hold.
+        let loaded = project::load_for(root);
+        work.unloaded = loaded.as_ref().err().map(Error::cause);
         if !place.has_edited_rules
-            && let Ok(loaded) = project::load_for(root)
+            && let Ok(loaded) = loaded
         {
             let project = loaded.project;
             let name = project.name.unwrap_or_else(|| root.name());

@@ -44,7 +44,11 @@ impl Guard {
 /// The digest by which Codex approves a hook.
 pub(crate) fn codex_digest(event: &str, matcher: Option<&Value>, hook: &Value) -> Option<String> {
     let mut hook = hook.clone();
-    hook.as_object_mut()?.entry("async").or_insert(false.into());
+    let keys = hook.as_object_mut()?;
+    keys.entry("async").or_insert(false.into());
+    if let Some(command) = keys.remove("commandWindows").filter(|_| cfg!(windows)) {
+        keys.insert("command".into(), command);
+    }
     let mut identity = json!({ "event_name": event, "hooks": [hook] });
     if let Some(matcher) = matcher {
         identity["matcher"] = matcher.clone();

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::windows;
 use super::{payload, writes};
 use crate::agents::active::Stop;
 use crate::base::error::Result;
@@ -155,7 +156,7 @@ impl Call {
         self.text(&["cwd"])
             .into_iter()
             .chain(roots)
-            .map(PathBuf::from)
+            .map(windows::path)
             .collect()
     }
 
@@ -163,12 +164,8 @@ impl Call {
     pub(super) fn working_folder(&self) -> PathBuf {
         let here = std::env::current_dir().unwrap_or_default();
         let agents = here.join(self.folders().first().map_or(&here, |folder| folder));
-        agents.join(
-            FOLDER_KEYS
-                .iter()
-                .find_map(|key| self.input[key].as_str())
-                .unwrap_or_default(),
-        )
+        let named = FOLDER_KEYS.iter().find_map(|key| self.input[key].as_str());
+        agents.join(windows::path(named.unwrap_or_default()))
     }
 
     /// The line that a shell tool is about to run.
@@ -185,12 +182,7 @@ impl Call {
             .map(|key| &self.input[key])
             .chain([&self.input, &self.payload["command"]]);
         let line = task.or_else(|| places.find_map(line_of))?;
-        // To PowerShell a backslash is no escape.
-        Some(if self.tool().contains("powershell") {
-            line.replace('\\', "/")
-        } else {
-            line
-        })
+        Some(windows::line(line, &self.tool()))
     }
 
     /// The paths that a file tool is about to write.

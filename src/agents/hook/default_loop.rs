@@ -157,6 +157,9 @@ fn gather(conversation: &mut Conversation) -> (Vec<Case>, Vec<String>) {
                         listing(&left)
                     ));
                 }
+                if let (None, Some(why), true) = (&work.rules, &work.unloaded, work.is_fresh) {
+                    lines.push(format!("NOT verified{place}: {}", one_line(why)));
+                }
                 let still_fails = work.last.as_ref().is_some_and(|last| {
                     fault(&last.entry).is_some() && last.digest == work.tree.digest()
                 });

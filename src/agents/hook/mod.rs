@@ -26,6 +26,7 @@ mod stashes;
 mod step;
 mod stop;
 mod turns;
+mod windows;
 mod writes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -105,6 +106,12 @@ fn at_start(
             let _ = turns::begin(&root, call, agent, event == HookEvent::Prompt);
         }
         if event == HookEvent::Start {
+            if let Err(error) = project::release::check(&root) {
+                let cause = error.cause();
+                return Ok(Decision::Notice(format!(
+                    "loopgen: no work is verified: {cause}"
+                )));
+            }
             let holding =
                 Holding::find(std::slice::from_ref(&root), &call.conversation())?.in_time()?;
             briefing.push(briefing::text(

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::call::Call;
 use super::step::Step;
+use super::windows;
 use super::writes::{self, absolute, operands};
 use crate::base::error::{Error, Result};
 use crate::base::git;
@@ -65,7 +66,7 @@ impl Reach {
             written: call
                 .written_paths()
                 .iter()
-                .map(|path| folder.join(path))
+                .map(|path| folder.join(windows::path(path)))
                 .collect(),
             ..Self::default()
         };

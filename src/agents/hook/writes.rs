@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use loopgen_ir::paths;
 
+use super::windows;
 use crate::base::shell::{Redirect, Word};
 
 const PATCH_HEADERS: [&str; 4] = [
@@ -192,7 +193,7 @@ pub(super) fn absolute(folder: &Path, target: &str) -> PathBuf {
         .map(|name| name.trim_matches(['{', '}']));
     match variable {
         None if first == "~" => std::env::home_dir().unwrap_or_default().join(rest),
-        None => folder.join(target),
+        None => folder.join(windows::path(target)),
         Some("PWD" | "(pwd)") => folder.join(rest),
         // A variable that the hook does not share with the agent's shell could lead anywhere, so it
         // counts as outside.

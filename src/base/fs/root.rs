@@ -123,7 +123,15 @@ fn follow(mut real: PathBuf, path: &Path, links: &mut usize) -> Option<PathBuf> 
                     *links += 1;
                     real = follow(real, dunce::simplified(&target), links)?;
                 }
-                Err(_) => real.push(name),
+                Err(_) => {
+                    real.push(name);
+                    // There a file also answers to its name in another case, and to a short one.
+                    if cfg!(windows)
+                        && let Ok(spelled) = dunce::canonicalize(&real)
+                    {
+                        real = spelled;
+                    }
+                }
             },
         }
     }

@@ -1,4 +1,5 @@
-//! Programs that are the user's own, and that loopgen never ends: their editor and their browser.
+//! Programs that are the user's own, and that loopgen never ends: their editor, their browser, and
+//! their project's own loopgen.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -13,12 +14,7 @@ use crate::base::error::{Error, Result};
 pub(crate) fn edit(editor: &str, file: &Path) -> Result<()> {
     // Ctrl-C now belongs to the editor.
     let _signals = SignalGuard::new();
-    let path = if cfg!(windows) {
-        "\"%LOOPGEN_EDIT%\""
-    } else {
-        "\"$LOOPGEN_EDIT\""
-    };
-    let status = Job::shell(&format!("{editor} {path}"))
+    let status = Job::shell(&format!(r#"{editor} "$LOOPGEN_EDIT""#))?
         .env("LOOPGEN_EDIT", file)
         .command
         .status();
@@ -29,6 +25,18 @@ pub(crate) fn edit(editor: &str, file: &Path) -> Result<()> {
                 .help("set EDITOR to one that works"),
         ),
     }
+}
+
+/// Lets `job` do this process's work, with its input and output. Returns its exit code.
+pub(crate) fn hand_over(mut job: Job) -> Result<i32> {
+    // Whoever ends this process must thereby end that one.
+    #[cfg(unix)]
+    let status = Err(std::os::unix::process::CommandExt::exec(&mut job.command));
+    #[cfg(not(unix))]
+    let status = job.command.status();
+    status
+        .map(exit_code)
+        .map_err(|error| Error::io("run", job.command.get_program(), &error))
 }
 
 /// Opens `url` in the user's browser. Returns whether that seems to have worked.

@@ -58,28 +58,15 @@ impl FinishedJob {
 
 impl Job {
     pub(crate) fn new(program: impl AsRef<OsStr>) -> Self {
+        // By itself Windows finds only `NAME.exe`, and npm installs a program as `NAME.cmd`.
+        let found = cfg!(windows).then(|| which::which(&program).ok()).flatten();
         Self {
-            command: Command::new(program),
+            command: Command::new(found.as_deref().map_or(program.as_ref(), Path::as_os_str)),
             cancellation: Cancellation::BY_SIGNAL,
             input: None,
             timeout: None,
             keep: 1 << 20,
         }
-    }
-
-    /// A line for the platform's shell.
-    #[cfg(unix)]
-    pub(crate) fn shell(line: &str) -> Self {
-        Self::new("/bin/sh").args(["-c", line])
-    }
-
-    /// A line for the platform's shell.
-    #[cfg(windows)]
-    pub(crate) fn shell(line: &str) -> Self {
-        use std::os::windows::process::CommandExt;
-        let mut job = Self::new("cmd").args(["/d", "/s", "/c"]);
-        job.command.raw_arg(format!("\"{line}\""));
-        job
     }
 
     pub(crate) fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -288,15 +275,20 @@ pub(super) fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or(1)
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
+
+    fn shell(line: &str) -> Job {
+        Job::shell(line).unwrap()
+    }
 
     #[test]
     fn output_is_bounded_and_keeps_the_end() {
         let line =
             "i=0; while [ $i -lt 5000 ]; do echo $i; i=$((i+1)); done; echo oops >&2; exit 3";
-        let finished = Job::shell(line).keep(10).run().unwrap();
+        let finished = shell(line).keep(10).run().unwrap();
         assert_eq!(finished.end, End::Exited(3));
         assert_eq!(
             (&finished.stdout[..], &finished.stderr[..]),
@@ -306,14 +298,14 @@ mod tests {
 
     #[test]
     fn stdin_is_empty_unless_given() {
-        let echo = || Job::shell("read -r line; echo \"[$line]\"");
+        let echo = || shell("read -r line; echo \"[$line]\"");
         assert_eq!(echo().run().unwrap().stdout, b"[]\n");
         assert_eq!(echo().input("hi\n").run().unwrap().stdout, b"[hi]\n");
     }
 
     #[test]
     fn a_program_is_answered_while_it_runs_and_ended_if_it_outstays() {
-        let job = Job::shell("echo ready; read -r line; echo \"[$line]\"; exec sleep 1000");
+        let job = shell("echo ready; read -r line; echo \"[$line]\"; exec sleep 1000");
         let finished = job.talk(|heard, input| match heard {
             b"ready\n" => input.write(b"go\n".to_vec()),
             b"[go]\n" => input.dismiss(Duration::ZERO),
@@ -329,7 +321,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cancellation = Cancellation::by_signal_or_file("threads", folder.path().join("stop"));
         let run = |line: &str, cancellation: &Cancellation| {
-            Job::shell(line)
+            shell(line)
                 .dir(folder.path())
                 .cancelled_by(cancellation)
                 .run()
@@ -352,7 +344,7 @@ mod tests {
 
     #[test]
     fn a_background_process_does_not_hold_up_the_job() {
-        assert!(Job::shell("sleep 1000 & exit 0").run().unwrap().succeeded());
+        assert!(shell("sleep 1000 & exit 0").run().unwrap().succeeded());
     }
 
     #[test]
@@ -371,7 +363,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     #[test]
     fn a_timeout_ends_processes_that_left_the_group() {
-        let job = Job::shell("setsid sleep 1000 & echo $!; sleep 1000 & echo $!; wait");
+        let job = shell("setsid sleep 1000 & echo $!; sleep 1000 & echo $!; wait");
         let finished = job.timeout(Duration::from_secs(1)).run().unwrap();
         assert_eq!(finished.end, End::TimedOut);
         let pids = String::from_utf8(finished.stdout).unwrap();

@@ -54,8 +54,7 @@ impl Writer {
     }
 }
 
-/// The writers to watch in `text`. There are none on Windows, or if the text sets `pipefail` for
-/// itself.
+/// The writers to watch in `text`. There are none if the text sets `pipefail` for itself.
 pub(crate) fn writers(text: &str) -> Vec<Writer> {
     writers_in(&Script::read(text))
 }
@@ -66,7 +65,7 @@ pub(super) fn writers_in(script: &Script) -> Vec<Writer> {
         script,
         found: Vec::new(),
     };
-    if cfg!(unix) && !script.commands.iter().any(sets_pipefail) {
+    if !script.commands.iter().any(sets_pipefail) {
         search.list(&script.chains, Place::default());
     }
     search.found

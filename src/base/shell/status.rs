@@ -462,6 +462,6 @@ mod tests {
             [fate("ls\nwork || true"), fate("set +e\nwork\necho done")],
             [Fate::Lost; 2]
         );
-        assert_eq!(fate("work | tee log") == Fate::Heeded, cfg!(unix));
+        assert_eq!(fate("work | tee log"), Fate::Heeded);
     }
 }

@@ -68,6 +68,7 @@ fn loop_id(text: &str) -> Result<String, &'static str> {
 
 pub(super) fn run(args: Args, console: &Console) -> Result<Answer> {
     let root = project::find(args.dir.as_deref())?;
+    project::release::check(&root)?;
     let wanted = Requirements {
         loops: args.require,
         since: args.period.in_project(&root)?,

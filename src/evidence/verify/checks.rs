@@ -60,7 +60,7 @@ pub(crate) fn run(
     // printing.
     let mut pending = [Vec::new(), Vec::new()];
     let mut pipes = Pipes::watch(strict(&check.command))?;
-    let job = git::without_redirection(Job::shell(&pipes.script()))
+    let job = git::without_redirection(Job::shell(&pipes.script())?)
         // With it, the `cd` to a package could lead to another checkout.
         .without_env("CDPATH")
         .dir(folder)
@@ -132,12 +132,6 @@ pub(crate) fn run(
 fn strict(command: &str) -> String {
     if !command.trim().contains('\n') {
         return command.to_owned();
-    } else if cfg!(windows) {
-        return command
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .collect::<Vec<_>>()
-            .join(" && ");
     }
     // `set -e` passes over the lines `a && b` and `! a`, so these get an exit of their own.
     let mut commands = shell::split(command);

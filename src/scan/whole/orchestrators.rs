@@ -41,7 +41,7 @@ impl Whole<'_> {
         if !is_plain || members.is_empty() || members.len() + files.len() > MAX_NAMED {
             return None;
         }
-        let is_installed = cfg!(unix) && self.repo.exists(&format!("{PROGRAMS}{}", words[0]));
+        let is_installed = self.repo.exists(&format!("{PROGRAMS}{}", words[0]));
         let launcher = match at {
             0 if !scripts.is_empty() && is_installed => PROGRAMS.to_owned(),
             0 if !scripts.is_empty() => {

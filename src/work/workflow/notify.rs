@@ -61,7 +61,7 @@ fn call(handle: &RunHandle, run: &Run, status: &str, detail: &str) -> Result<()>
         "run": run.id(), "status": status, "gate": gate, "task": task, "project": home.name(),
         "text": message,
     });
-    let finished = Job::shell(&command)
+    let finished = Job::shell(&command)?
         .dir(home.path())
         .env("LOOPGEN_MESSAGE", &message)
         .env("LOOPGEN_STATUS", status)

@@ -49,6 +49,7 @@ fn names_tasks_and_goals_are_screened_on_both_streams_and_our_colours_stay() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_file_is_printed_exactly_unless_it_goes_to_a_terminal() {
     let yaml = "version: 1\nsteps:\n  work: { agent: auto, prompt: Pay \u{202e}05$ }\n";

@@ -1,3 +1,4 @@
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use insta::assert_snapshot;
@@ -144,6 +145,7 @@ fn a_failure_midway_leaves_the_tree_as_it_was() {
     assert_eq!(sandbox.tree(), tree);
 }
 
+#[cfg(unix)]
 #[test]
 fn permissions_of_a_users_file_are_kept() {
     let sandbox = project(ONE_LOOP);
@@ -154,6 +156,7 @@ fn permissions_of_a_users_file_are_kept() {
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_is_written_through_a_link_that_leaves_the_project() {
     for (link, target) in [
@@ -178,6 +181,7 @@ fn nothing_is_written_through_a_link_that_leaves_the_project() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn linked_skill_folders_share_one_skill() {
     let sandbox = project(ONE_LOOP);

@@ -1,3 +1,4 @@
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use crate::support::fixtures::{LOOP_FILE, ONE_LOOP, applied, project};
@@ -58,6 +59,7 @@ fn the_users_files_come_back_byte_for_byte() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn linked_instruction_files_stay_linked_and_never_import_themselves() {
     for (real, link) in [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")] {
@@ -98,6 +100,7 @@ fn the_loop_file_and_the_records_stay() {
     assert_eq!(sandbox.read("AGENTS.md"), "Added later.\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_manifest_cannot_reach_outside_or_claim_the_loop_file() {
     let sandbox = applied(ONE_LOOP);

@@ -121,6 +121,7 @@ fn a_passage_that_depends_on_its_place_is_no_duplicate() {
     is_settled(&sandbox);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_linked_file_is_imported_once() {
     let sandbox = node_project();
@@ -216,6 +217,7 @@ fn with_nobody_to_ask_both_sides_of_a_difference_stay() {
     is_settled(&sandbox);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_first_apply_offers_it_and_asks_about_differences() {
     differing()

@@ -153,6 +153,7 @@ fn a_loop_fresh_from_any_template_does_not_differ() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_person_is_asked_and_enter_keeps_the_loop() {
     for (key, loops) in [("\r", EDITED), ("y", REWRITTEN)] {

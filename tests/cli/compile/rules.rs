@@ -70,6 +70,7 @@ fn without_agents_md_each_agent_gets_them_its_own_way() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_file_cannot_end_the_block_leak_a_secret_or_feed_on_itself() {
     let sandbox = with_rules("agents-md");

@@ -89,6 +89,7 @@ fn what_a_scan_wrote_is_updated_and_what_a_person_edited_stays() {
         .on_stdout("The scan has no change");
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_is_written_without_consent() {
     let shop = scanned();
@@ -178,6 +179,7 @@ fn a_file_that_cannot_be_read_changes_no_command() {
 const UNMARKED: &str =
     "commands:\n  test: npm test # package.json:4\n  lint: npx eslint . # package.json:5\n";
 
+#[cfg(unix)]
 #[test]
 fn an_unmarked_command_is_the_scans_only_if_its_source_gave_just_that() {
     let shop = with_commands(UNMARKED);

@@ -4,17 +4,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Write;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
-use rexpect::session::PtySession;
 use tempfile::TempDir;
 
-const TOOLS: &[&str] = &[
-    "git", "sh", "cat", "chmod", "cp", "dirname", "env", "grep", "head", "ln", "ls", "mkdir", "mv",
-    "rm", "sed", "sleep", "touch", "tr", "yes",
-];
+use super::system;
 
 pub(crate) struct Sandbox {
     /// The project.
@@ -28,13 +23,11 @@ impl Sandbox {
     /// An empty project folder named `shop`.
     pub(crate) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let outside = folder.path().canonicalize().unwrap();
+        let outside = dunce::canonicalize(folder.path()).unwrap();
         for name in ["shop", "home", "bin", "tmp"] {
             std::fs::create_dir(outside.join(name)).unwrap();
         }
-        for tool in TOOLS {
-            symlink(which::which(tool).unwrap(), outside.join("bin").join(tool)).unwrap();
-        }
+        system::add_tools(&outside.join("bin"));
         let config =
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n";
         std::fs::write(outside.join("home/.gitconfig"), config).unwrap();
@@ -113,7 +106,11 @@ impl Sandbox {
         paths
             .map(|path| {
                 (
-                    path.strip_prefix(&self.root).unwrap().display().to_string(),
+                    path.strip_prefix(&self.root)
+                        .unwrap()
+                        .display()
+                        .to_string()
+                        .replace(std::path::MAIN_SEPARATOR, "/"),
                     content(&path),
                 )
             })
@@ -137,29 +134,29 @@ impl Sandbox {
     pub(crate) fn install(&self, name: &str, script: &str) {
         let path = self.outside.join("bin").join(name);
         std::fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
-        std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
+        system::make_runnable(&path);
     }
 
     /// Puts loopgen itself on the sandbox's PATH.
     pub(crate) fn install_loopgen(&self) {
-        symlink(
-            env!("CARGO_BIN_EXE_loopgen"),
-            self.outside.join("bin/loopgen"),
-        )
-        .unwrap();
+        system::add_program(
+            env!("CARGO_BIN_EXE_loopgen").as_ref(),
+            &self.outside.join("bin"),
+        );
     }
 
     /// `program`, set up to run in the project and to see nothing of the real environment.
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(self.outside.join("bin").join(program));
+        let path = system::path(&self.outside.join("bin"));
+        let mut command =
+            Command::new(which::which_in(program.as_ref(), Some(&path), &self.root).unwrap());
         command
             .current_dir(&self.root)
             .env_clear()
             .stdin(Stdio::null());
-        command.envs(
-            [("PATH", "bin"), ("HOME", "home"), ("TMPDIR", "tmp")]
-                .map(|(name, to)| (name, self.outside.join(to))),
-        );
+        command
+            .env("PATH", path)
+            .envs(system::variables(&self.outside));
         command.envs([
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("USER", "test"),
@@ -180,8 +177,7 @@ impl Sandbox {
     }
 
     pub(crate) fn transcript(&self, output: &Output) -> Ran {
-        let text =
-            |bytes| String::from_utf8_lossy(bytes).replace(self.outside.to_str().unwrap(), "[TMP]");
+        let text = |bytes| system::without_folder(&String::from_utf8_lossy(bytes), &self.outside);
         Ran {
             code: output.status.code().unwrap_or(-1),
             stdout: text(&output.stdout),
@@ -212,7 +208,8 @@ impl Sandbox {
     }
 
     /// Runs loopgen in a pseudo-terminal.
-    pub(crate) fn terminal(&self, args: &[&str]) -> PtySession {
+    #[cfg(unix)]
+    pub(crate) fn terminal(&self, args: &[&str]) -> rexpect::session::PtySession {
         let mut command = self.loopgen(args);
         command
             .stdin(Stdio::inherit())

@@ -185,6 +185,7 @@ fn an_interactive_step_takes_replies_in_one_conversation_that_is_counted_once() 
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn in_a_terminal_the_run_asks_and_keys_typed_earlier_decide_nothing() {
     let shop = Shop::new(FULL);

@@ -97,7 +97,7 @@ impl Engine for AcpEngine {
             );
         }
         let session = Box::<Session>::default();
-        Dialogue::open(self.id, session, request, &self.prices, watch).hold(Job::shell(line))
+        Dialogue::open(self.id, session, request, &self.prices, watch).hold(Job::shell(line)?)
     }
 
     fn takeover(&self, conversation: &Conversation) -> Option<String> {

@@ -74,11 +74,18 @@ fn levels(answers: &[Value], asked: Option<&str>) -> Option<Levels> {
 
 /// The guard, with an approval that holds for it alone and for this call alone.
 fn hook_setting(guard: &Guard) -> Option<String> {
-    let hook = guard.hook("codex");
+    let mut hook = guard.hook("codex");
+    let mut source = "/<session-flags>/config.toml";
+    if cfg!(windows) {
+        // Codex runs it in PowerShell or in `cmd`, and both take this.
+        let program = &guard.program;
+        hook["command"] = format!(r#"cmd /c "{program}" hook pre-tool --agent codex"#).into();
+        source = r"C:\<session-flags>\config.toml";
+    }
     let approval = json!({ "trusted_hash": codex_digest("pre_tool_use", None, &hook)? });
     let hooks = json!({
         "PreToolUse": [{ "hooks": [hook] }],
-        "state": { "/<session-flags>/config.toml:pre_tool_use:0:0": approval },
+        "state": { format!("{source}:pre_tool_use:0:0"): approval },
     });
     Some(format!("hooks={}", toml::Value::try_from(hooks).ok()?))
 }

@@ -1,6 +1,6 @@
 //! The rules for checks that belong to no loop, as those of a workflow's step or of a todo do.
 
-use loopgen_ir::{Check, Loop, Policy, Project, paths};
+use loopgen_ir::{Check, Loop, Policy, Project};
 use serde::{Deserialize, Serialize};
 
 use super::terms::{Rules, add_deny_lists};
@@ -89,7 +89,5 @@ fn committed(trees: &Trees, revision: &str) -> Result<Option<Project>> {
 }
 
 fn on_disk(root: &Root) -> Result<Option<Project>> {
-    root.read_text(paths::LOOP_FILE)?
-        .map(|text| Ok(project::parse(paths::LOOP_FILE, &text)?.project))
-        .transpose()
+    Ok(project::load_if_any(root)?.map(|loaded| loaded.project))
 }

@@ -43,6 +43,7 @@ fn shell(sandbox: &Sandbox, session: &str, line: &str) -> Ran {
     call(sandbox, session, "Bash", &json!({ "command": line }))
 }
 
+#[cfg(unix)]
 #[test]
 fn a_write_to_a_forbidden_path_is_refused_with_a_reason() {
     let sandbox = project();

@@ -32,6 +32,7 @@ fn shop() -> Sandbox {
     sandbox
 }
 
+#[cfg(unix)]
 #[test]
 fn a_line_that_would_show_or_copy_one_is_refused() {
     let sandbox = shop();

@@ -1,6 +1,7 @@
 //! Checks load the code of the checkout that is judged. The cases that need Python, npm or Cargo
 //! are in `e2e/`.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use crate::support::fixtures::{LOOP_FILE, ONE_LOOP};
@@ -20,6 +21,7 @@ fn a_variable_that_leads_into_another_worktree_leads_into_this_one() {
     assert_eq!(shop.read("price.txt"), "0\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_node_package_that_is_linked_from_another_folder_gives_no_pass() {
     let project = Sandbox::repository(&[

@@ -1,5 +1,6 @@
 //! `loopgen run`: no way of changing a forbidden path passes.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use crate::evidence::run::verdict::{LOOP_FILE, loop_file, project};
@@ -100,6 +101,7 @@ fn any_name_that_git_can_hold_is_seen() {
 }
 
 #[cfg(target_os = "linux")]
+#[cfg(unix)]
 #[test]
 fn names_that_are_not_utf8_are_seen_and_told_apart() {
     use std::os::unix::ffi::OsStrExt;
@@ -181,6 +183,7 @@ fn ignoring_a_file_that_is_older_than_the_base_is_no_violation() {
     assert!(violations(&sandbox, &[]).is_empty());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_write_through_a_forbidden_link_is_caught() {
     let sandbox = project("true", &[("config/live", "a"), ("store/db", "a")]);

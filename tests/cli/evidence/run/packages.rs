@@ -66,6 +66,7 @@ fn the_result_says_what_was_left_out_and_why() {
         .on_stdout("shared.lock belongs to no package, so all are checked");
 }
 
+#[cfg(unix)]
 #[test]
 fn needs_that_the_loop_file_lacks_count_too() {
     for files in [

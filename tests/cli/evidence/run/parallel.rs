@@ -123,6 +123,7 @@ fn a_check_that_found_its_port_taken_runs_again_alone() {
         .on_stdout("`two` failed with exit 1");
 }
 
+#[cfg(unix)]
 #[test]
 fn each_has_a_live_line_and_ctrl_c_ends_all() {
     let sandbox = project(&[("lint", "sleep 999"), ("test", "slow")]);

@@ -105,6 +105,7 @@ fn renaming_or_removing_a_loop_sheds_no_rule() {
         .on_stderr("there is no .loopgen/loopgen.loop.yaml");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_loop_file_behind_a_link_is_compared_too() {
     let sandbox = Sandbox::with(&[

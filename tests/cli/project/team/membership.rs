@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use base64::Engine;
@@ -130,6 +131,7 @@ fn a_template_is_validated_published_and_applied_elsewhere() {
     bob.run(&["check"]).exits(0);
 }
 
+#[cfg(unix)]
 #[test]
 fn joining_shows_what_is_reported_and_a_no_leaves_nothing() {
     let crew =
@@ -202,6 +204,7 @@ fn a_team_starts_beside_existing_files_on_whichever_branch_is_the_default() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn publishing_never_overwrites_a_version_that_was_not_shown() {
     let crew = Crew::new("{}");
@@ -229,6 +232,7 @@ fn publishing_never_overwrites_a_version_that_was_not_shown() {
         .on_stderr("main is protected");
 }
 
+#[cfg(unix)]
 #[test]
 fn links_huge_files_and_odd_names_in_the_remote_are_left_out() {
     let crew = Crew::new("{}");
@@ -262,6 +266,7 @@ fn links_huge_files_and_odd_names_in_the_remote_are_left_out() {
         .on_stderr("the team's templates/broken.yaml:1");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_address_is_never_an_option_and_its_credentials_are_never_shown() {
     let crew = Crew::new("{}");

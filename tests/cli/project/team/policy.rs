@@ -96,6 +96,7 @@ fn a_policy_that_tightens_while_a_gate_waits_binds_the_decision() {
     assert!(!ann.exists("../home/calls"));
 }
 
+#[cfg(unix)]
 #[test]
 fn an_unreadable_policy_stops_runs_until_it_is_corrected() {
     type Edit = fn(&Sandbox);

@@ -262,6 +262,7 @@ fn line(
     format!("{record}\n")
 }
 
+#[cfg(unix)]
 #[test]
 fn the_report_adds_up_each_run_once_and_names_what_it_cannot_read() {
     let crew = Crew::new("{}");

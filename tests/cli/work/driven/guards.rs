@@ -1,5 +1,6 @@
 //! What a model on a server cannot read, write or run, and how much it is shown.
 
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
@@ -26,6 +27,7 @@ fn reasons(repair: &Repair) -> Vec<String> {
         .collect()
 }
 
+#[cfg(unix)]
 #[test]
 fn closed_paths_are_neither_read_nor_changed_nor_shown() {
     let closed = [
@@ -242,6 +244,7 @@ fn no_work_begins_on_a_tree_that_is_already_forbidden() {
     begun.stopped("forbidden-path", 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_change_keeps_what_the_model_cannot_see() {
     let actions = [

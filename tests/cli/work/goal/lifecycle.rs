@@ -302,6 +302,7 @@ fn a_goal_files_mistakes_are_pointed_at() {
     assert!(!desk.exists(".loopgen/local"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_asks_for_what_the_flags_leave_out() {
     let desk = Desk::new();

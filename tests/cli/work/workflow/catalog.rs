@@ -297,6 +297,7 @@ fn a_draft_that_never_becomes_valid_saves_nothing() {
     assert_eq!(sandbox.tree(), before);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_person_sees_the_diff_of_a_changed_workflow_and_decides() {
     let sandbox = with_release();

@@ -56,6 +56,8 @@ jobs:
         run: |
           mkdir dist
           npm/pack programs dist
+          pipx install wheel==0.48.0
+          python/pack programs dist
           for folder in programs/*; do
             cp README.md LICENSE docs/loopgen.1 "$folder"
             chmod +x "$folder"/loopgen*

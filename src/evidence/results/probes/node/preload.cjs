@@ -26,6 +26,8 @@ function attach() {
     delete process.env.LOOPGEN_SHIMS;
     process.env.PATH = shims + path.delimiter + process.env.PATH;
   }
+  // `node --check` only parses a test file.
+  if (process.execArgv.some((flag) => flag === "--check" || flag === "-c")) return;
   const script = realScript();
   const inPackage = /^(.*[\\/](vitest|mocha))[\\/](vitest\.mjs|dist[\\/]cli\.js|bin[\\/].*|lib[\\/]cli[\\/].*)$/;
   const [, root, name] = inPackage.exec(script) || [];

@@ -37,13 +37,13 @@ loops:
   - id: teach-the-scanner
     title: Teach the scanner
     goal: Make the scan find a command that it misses or gets wrong, by a rule that is general.
-    contextSources: [docs/scanning.md, src/scan/tools.yaml]
+    contextSources: [docs/reference/scanning.md, src/scan/tools.yaml]
     actions:
       - Run `cargo run -- scan --explain DIR` to see whether the right command was never gathered, ruled out or outscored.
       - Write a fixture of a few lines in src/scan/tests/. Copy nothing from the repository, and do not name it.
       - Prefer a row in src/scan/tools.yaml to code, and a rule about what a command runs to one about its name.
       - Add a case that the rule must leave alone, since a wrong command is worse than none.
-      - Keep the tables in docs/scanning.md true.
+      - Keep the tables in docs/reference/scanning.md true.
     verification:
       checks: [format, lint, test]
       onWeakening: fail

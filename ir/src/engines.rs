@@ -30,13 +30,13 @@ pub struct AcpAgent {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Price {
-    /// Of those that the model reads.
+    /// For the tokens that the model reads.
     #[schemars(range(min = 0, max = MAX_PRICE))]
     pub input: f64,
-    /// Of those that it reads from its cache. Default: as `input`.
+    /// For those that it reads from its cache. Default: as `input`.
     #[schemars(range(min = 0, max = MAX_PRICE))]
     pub cached_input: Option<f64>,
-    /// Of those that it writes, thinking included.
+    /// For those that it writes, thinking included.
     #[schemars(range(min = 0, max = MAX_PRICE))]
     pub output: f64,
 }

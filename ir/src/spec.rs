@@ -31,7 +31,7 @@ pub(crate) const MAX_CONTEXT_SIZE: u32 = 4_000_000;
 pub struct LoopFile {
     /// The format of this file: 1, or "0.1" for a file of the TypeScript loopgen.
     pub version: Version,
-    /// The project's name, as instructions and the ledger show it.
+    /// The project's name, as instructions and the ledger show it. Default: its folder's name.
     pub project: Option<String>,
     /// The program that first wrote this file. A note for readers.
     pub generated_by: Option<String>,
@@ -79,8 +79,8 @@ pub struct LoopFile {
     /// Settings for every loop. A loop may override them, except that the deny lists only add up.
     #[serde(default, deserialize_with = "or_empty")]
     pub defaults: Defaults,
-    /// The loop that holds any conversation that changes files and begins no loop, or `none`. Default: `change`, which is
-    /// built in and runs `lint`, `typecheck` and `test`.
+    /// The loop that holds any conversation that changes files and begins no loop, or `none`. `change` is built in, and
+    /// runs `lint`, `typecheck` and `test`. Default: `change`.
     #[schemars(pattern(ID_PATTERN), length(max = MAX_ID_LENGTH))]
     pub default_loop: Option<String>,
     /// Whether the rules also compile to each agent's own deny rules and hooks. Default: true.
@@ -125,10 +125,10 @@ pub struct Package {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Models {
-    /// An Ollama server, by default on port 11434 of this machine.
+    /// An Ollama server, by default at `http://localhost:11434`.
     #[serde(default, deserialize_with = "or_empty")]
     pub ollama: Model,
-    /// A server with the OpenAI chat API, such as LM Studio or llama.cpp; by default on port 1234 of this machine.
+    /// A server with the OpenAI chat API, such as LM Studio or llama.cpp; by default at `http://localhost:1234/v1`.
     #[serde(default, deserialize_with = "or_empty")]
     pub openai_compatible: Model,
 }
@@ -199,12 +199,12 @@ pub struct Loop {
     /// When the agent must stop. Each key overrides the one in `defaults`.
     #[serde(default, deserialize_with = "or_empty")]
     pub stop_criteria: StopCriteria,
-    /// Where attempts are noted, relative to the project. Default: `.loopgen/state/<id>.md`.
+    /// A `.md`, `.txt` or `.log` file for notes between attempts. Default: `.loopgen/state/<id>.md`.
     pub state_file: Option<String>,
     /// What the agent may and may not do. The deny lists add to those in `defaults`; other keys override.
     #[serde(default, deserialize_with = "or_empty")]
     pub permissions: Permissions,
-    /// Compile this loop for only these of the file's adapters.
+    /// Compile this loop for only these of the file's adapters. Default: all of them.
     pub adapters: Option<Vec<String>>,
 }
 
@@ -280,7 +280,7 @@ pub struct Permissions {
     /// Paths that must not change, in gitignore syntax, without regard to case. Default: the usual secrets.
     #[schemars(inner(pattern(TEXT_PATTERN)))]
     pub forbidden_paths: Option<Vec<String>>,
-    /// Files that an agent may neither read nor write, in the same syntax. Default: `.env` and its kin, keys, tokens,
+    /// Files that an agent may neither read nor write, in the same syntax. Default: `.env` files, keys, tokens,
     /// cloud credentials and Terraform's state.
     #[schemars(inner(pattern(TEXT_PATTERN)))]
     pub secret_paths: Option<Vec<String>>,

@@ -44,7 +44,8 @@ pub struct Template {
     /// The steps to take, in order.
     #[serde(default, deserialize_with = "or_empty")]
     pub actions: Vec<String>,
-    /// The loop is written as a draft unless the project has at least one of these commands.
+    /// The loop is written as a draft unless the project has at least one of these commands, since
+    /// passing tests would prove nothing about a lint clean-up.
     #[serde(default, deserialize_with = "or_empty")]
     pub needs: Vec<CommandKind>,
     /// How the result is proved. Checks that the project does not declare are left out.

@@ -33,7 +33,7 @@ const FINDINGS_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The loop to run [default: the active one, or the only one]
+    /// The loop to run [default: the active one, the only one, or else `defaultLoop`]
     #[arg(value_name = "LOOP")]
     loop_id: Option<String>,
     /// The project [default: the nearest folder that holds .loopgen/]

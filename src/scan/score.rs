@@ -1,4 +1,4 @@
-//! How good one candidate is for one kind. docs/scanning.md explains these numbers.
+//! How good one candidate is for one kind. docs/reference/scanning.md explains these numbers.
 
 use loopgen_ir::CommandKind::{self, Build, Format, Install, Lint, Test, Typecheck};
 

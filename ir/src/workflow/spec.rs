@@ -26,7 +26,8 @@ pub(crate) struct WorkflowFile {
     pub version: u32,
     /// What the workflow is for, in a sentence. `loopgen workflow list` shows it.
     pub description: Option<String>,
-    /// Words and phrases of a task that this workflow suits. `loopgen workflow suggest` looks for them.
+    /// Words and phrases of a task that this workflow suits. `loopgen workflow suggest` looks for them, without a
+    /// model. Longer phrases, and those that start the task, count for more.
     #[serde(default)]
     pub keywords: Vec<String>,
     /// What a run may spend before it asks a person. Default: 50 dollars, 120 minutes and 30 turns.
@@ -36,7 +37,7 @@ pub(crate) struct WorkflowFile {
     pub on_weakening: Option<OnWeakening>,
     /// What a check step does when a test fails that already failed where the run began. Default: fail.
     pub existing_failures: Option<ExistingFailures>,
-    /// The steps by name. The first one starts.
+    /// The steps by name: lower-case words joined by hyphens, other than `done`, `fail` and `stop`. The first one starts.
     #[schemars(schema_with = "steps_schema")]
     pub steps: IndexMap<String, Step>,
 }
@@ -75,7 +76,8 @@ pub(crate) struct Step {
     pub prompt: Option<String>,
     /// Whether the run waits for a person's reply after each of the agent's turns. Default: false.
     pub interactive: Option<bool>,
-    /// Whether the run fails unless each file that the agent changes stands whole in what it reads. Default: false.
+    /// Whether the run fails if the agent deletes or commits a file, or writes one that the outputs it reads do not name and
+    /// show whole in a fenced block. Indentation is not compared. Default: false.
     pub verbatim: Option<bool>,
     /// How often the agent may run this step. Default: 3.
     #[schemars(range(min = 1, max = MAX_ITERATIONS))]
@@ -111,7 +113,7 @@ pub(crate) enum Candidate {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CandidateSettings {
-    /// Default: the step's own.
+    /// The engine. Another one does not inherit the step's `model` or `thinking`. Default: the step's own.
     pub agent: Option<EngineId>,
     /// The model, as that engine names it.
     #[schemars(pattern(TEXT_PATTERN))]

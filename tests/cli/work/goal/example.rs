@@ -1,10 +1,10 @@
-//! The three days in docs/goals.md, run as they are written.
+//! The three days in docs/how-to/goals.md, run as they are written.
 
 use regex::Regex;
 
 use crate::support::sandbox::Sandbox;
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/goals.md");
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/how-to/goals.md");
 
 /// `UPDATE_GENERATED=1 cargo test` rewrites what the commands print.
 #[test]

@@ -44,9 +44,8 @@ class Reader:
             return
         if gate := re.search(r"review-\w+", self.output):
             line = re.sub(r"review-\w+", gate[0], line)
-        code = re.search(r"# exits (\d)", line)
         ran = self.world.run("sh", "-c", f"exec 2>&1; {line}", cwd=self.folder)
-        self.output = ran.exits(int(code[1]) if code else 0).stdout
+        self.output = ran.exits(3 if "\nWAITING " in ran.stdout else 0).stdout
 
 
 @pytest.fixture
@@ -84,7 +83,7 @@ def test_the_readme_works_as_written(reader: Reader):
         reader.types(line)
     reader.types("git switch cheat")
     command, *shown = dict(blocks("README.md"))["console"]
-    reader.types(f"{command.removeprefix('$ ')} # exits 3")
+    reader.types(command.removeprefix("$ "))
     assert_is_excerpt(shown, reader.output)
 
 

@@ -53,7 +53,7 @@ pub struct LoopFile {
     pub test_reports: Vec<String>,
     /// The agents to compile for; `loopgen adapters` lists them. Default: agents-md, codex and claude.
     pub adapters: Option<Vec<String>>,
-    /// `minimal` writes only the files that those agents load. Default: full.
+    /// How much `loopgen apply` writes. Default: full.
     pub footprint: Option<Footprint>,
     /// Whether this set-up is one person's: git sees none of it, and no tracked file changes. Default: false.
     pub personal: Option<bool>,
@@ -79,7 +79,7 @@ pub struct LoopFile {
     /// Settings for every loop. A loop may override them, except that the deny lists only add up.
     #[serde(default, deserialize_with = "or_empty")]
     pub defaults: Defaults,
-    /// The loop that holds any conversation that changes files and begins no loop, or `none`. `change` is built in, and
+    /// The loop that holds any conversation that changes files and begins no loop, or `none`. The built-in `change`
     /// runs `lint`, `typecheck` and `test`. Default: `change`.
     #[schemars(pattern(ID_PATTERN), length(max = MAX_ID_LENGTH))]
     pub default_loop: Option<String>,

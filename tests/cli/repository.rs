@@ -178,3 +178,16 @@ fn every_link_in_the_docs_leads_somewhere() {
     }
     assert_eq!(broken, [""; 0]);
 }
+
+#[test]
+fn every_page_of_the_manual_is_in_its_contents() {
+    let contents = read("docs/SUMMARY.md");
+    let is_unlisted = |page: &PathBuf| {
+        let path = page.strip_prefix(Path::new(TOP).join("docs")).unwrap();
+        let path = path.to_str().unwrap().replace('\\', "/");
+        path != "SUMMARY.md" && !contents.contains(&format!("]({path})"))
+    };
+    let mut pages = files("docs", "md");
+    pages.retain(is_unlisted);
+    assert!(pages.is_empty(), "add to docs/SUMMARY.md: {pages:#?}");
+}

@@ -65,7 +65,7 @@ pub(crate) struct Step {
     pub gate: Option<String>,
     /// Pushes the run's branch and opens a pull request.
     pub pull_request: Option<PullRequest>,
-    /// The agent's model, as its engine names it. Default: the engine's own.
+    /// The agent's model, as its engine names it, such as `opus`, or `provider/model` for pi. Default: the engine's own.
     #[schemars(pattern(TEXT_PATTERN))]
     pub model: Option<String>,
     /// How hard the agent's model thinks. Default: as the engine is set up.
@@ -105,7 +105,7 @@ pub(crate) struct Step {
 pub(crate) enum Candidate {
     /// By its name alone.
     Engine(EngineId),
-    /// With a model or a level.
+    /// An engine with a model or a thinking level of its own.
     Settings(CandidateSettings),
 }
 

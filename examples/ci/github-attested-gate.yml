@@ -24,7 +24,7 @@ jobs:
       id-token: write # the checks can use this too, so no cloud role should trust this job
     steps:
       - name: Install loopgen
-        run: cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.8.0 loopgen
+        run: cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.9.0 loopgen
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
@@ -58,7 +58,7 @@ jobs:
         with:
           name: evidence
           path: .loopgen
-      - uses: OWNER/loopgen/.github/actions/audit-check@v0.8.0
+      - uses: OWNER/loopgen/.github/actions/audit-check@v0.9.0
         with:
           require: test-repair
           require-attested: true

@@ -16,7 +16,7 @@ jobs:
         with:
           fetch-depth: 0 # the gate needs the target and the merge base
           persist-credentials: false
-      - uses: OWNER/loopgen/.github/actions/audit-check@v0.8.0
+      - uses: OWNER/loopgen/.github/actions/audit-check@v0.9.0
         with:
           require: test-repair
           since: 14d

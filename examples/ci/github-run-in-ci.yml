@@ -19,7 +19,7 @@ jobs:
       QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
     steps:
       - name: Install loopgen
-        run: cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.8.0 loopgen
+        run: cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.9.0 loopgen
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
@@ -31,7 +31,7 @@ jobs:
           if [ "$RULE_CHANGE" = true ]; then set -- --trust-working-copy; fi
           if [ -n "$QUEUE_BASE" ]; then set -- "$@" --base "$QUEUE_BASE"; fi
           loopgen run test-repair "$@"
-      - uses: OWNER/loopgen/.github/actions/audit-check@v0.8.0
+      - uses: OWNER/loopgen/.github/actions/audit-check@v0.9.0
         if: ${{ !cancelled() }}
         with:
           require: test-repair

@@ -20,7 +20,7 @@ jobs:
     steps:
       - name: Install loopgen and an agent
         run: |
-          cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.8.0 loopgen
+          cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.9.0 loopgen
           npm install --global @anthropic-ai/claude-code
       - uses: actions/checkout@v5
         with:

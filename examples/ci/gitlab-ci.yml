@@ -8,7 +8,7 @@ loopgen:
     GIT_DEPTH: "0" # the gate needs the merge base
   before_script:
     # Built outside the checkout, so that a merge request's toolchain file and Cargo settings have no say in it.
-    - (cd /tmp && cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.8.0 loopgen)
+    - (cd /tmp && cargo install --locked --git https://github.com/OWNER/loopgen --tag v0.9.0 loopgen)
     - git fetch origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/loopgen/target"
   script:
     - case ",$CI_MERGE_REQUEST_LABELS," in *,rule-change,*) set -- --allow-rule-change ;; *) set -- ;; esac

@@ -86,7 +86,13 @@ pub(super) fn find(root: &Root, project: &Project) -> Vec<Stale> {
         let as_folder = |stale: &Stale| format!("{}/", stale.names.trim_end_matches('/'));
         let folders: Vec<_> = paths.iter().map(as_folder).collect();
         let asked = paths.iter().map(|it| &it.names).chain(&folders);
-        let ignored = Git::at(root.path()).ignored_among(asked.map(String::as_str));
+        let ignored = Git::at(root.path()).ignored_among(asked);
+        // Outside a repository, nothing is ignored.
+        let ignored: Vec<String> = ignored
+            .iter()
+            .flatten()
+            .map(|it| it.lossy().into())
+            .collect();
         paths.retain(|it| !ignored.contains(&it.names) && !ignored.contains(&as_folder(it)));
     }
     scripts.into_iter().chain(paths).collect()

@@ -67,7 +67,6 @@ pub(crate) struct Restoration {
     top: Root,
     /// Their paths are from the top of the repository.
     pub(crate) changes: Vec<Change>,
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has the mode"))]
     executable: Vec<PathBuf>,
     /// What differs too, and cannot be brought back.
     pub(crate) unsaved: Vec<String>,

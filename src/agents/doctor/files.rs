@@ -64,6 +64,7 @@ pub(super) fn settings(root: &Root) -> Vec<Finding> {
 
 pub(super) fn ignored(root: &Root, plan: &Plan) -> Option<Finding> {
     let ignored = Git::at(root.path()).ignored_among(plan.owned_paths().chain([paths::LOOP_FILE]));
+    let ignored: Vec<String> = ignored.ok()?.iter().map(ToString::to_string).collect();
     (!ignored.is_empty()).then(|| {
         Finding::warning(
             TOPIC,

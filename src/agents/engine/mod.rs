@@ -54,6 +54,11 @@ pub(crate) trait Engine {
         true
     }
 
+    /// Whether the guard sees its reads. If not, its caller must take secret files away.
+    fn guards_reads(&self) -> bool {
+        true
+    }
+
     /// Takes one turn. An error means that nothing was started; whatever happens after that is in
     /// the reply.
     fn turn(

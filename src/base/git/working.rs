@@ -13,6 +13,7 @@ use super::scratch::split_listing;
 use super::{Files, Git, GitPath, Mode, Object, Scratch, common_folder, fields};
 use crate::base::error::{Error, Result};
 use crate::base::fs::{is_absent, is_placeholder};
+use crate::base::process::End;
 
 /// What becomes of untracked files that are very large or very many.
 #[derive(Clone, Copy)]
@@ -44,19 +45,24 @@ impl Git {
         ])
     }
 
-    /// Those of `paths` that git ignores, whether or not they exist. Outside a repository, none.
-    pub(crate) fn ignored_among<'a>(
+    /// Those of `paths` that git ignores, whether or not they exist.
+    pub(crate) fn ignored_among(
         &self,
-        paths: impl IntoIterator<Item = &'a str>,
-    ) -> Vec<String> {
+        paths: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    ) -> Result<Vec<GitPath>> {
         // The leading `./` keeps a name that starts with `:` from being read as pathspec magic.
-        let asked: String = paths.into_iter().flat_map(|it| ["./", it, "\0"]).collect();
-        let job = self.job(["check-ignore", "-z", "--stdin"]).input(asked);
-        let answer = job.run().map(|it| it.stdout).unwrap_or_default();
+        let line = |path: &[u8]| [b"./", path, b"\0"].concat();
+        let asked: Vec<u8> = paths.into_iter().flat_map(|it| line(it.as_ref())).collect();
+        let answer = self
+            .job(["check-ignore", "-z", "--stdin"])
+            .input(asked)
+            .run()?;
+        if answer.end == End::Exited(1) {
+            return Ok(Vec::new());
+        }
+        let answer = super::stdout("check-ignore", answer)?;
         let ignored = fields(&answer).filter_map(|path| path.strip_prefix(b"./"));
-        ignored
-            .map(|path| GitPath::from(path).lossy().into())
-            .collect()
+        Ok(ignored.map(GitPath::from).collect())
     }
 
     /// Whether `folder` is another worktree of this repository. Agents put theirs inside the first,

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::checkout::{self, Checkout};
 use super::python;
 use super::variables::Environment;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::text::quote;
 
@@ -239,6 +239,6 @@ fn write_program(path: &Path, script: &str) -> Result<()> {
     fs::write_atomic(path, script.as_bytes())?;
     #[cfg(unix)]
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-        .map_err(|error| Error::io("write", path, &error))?;
+        .map_err(|error| crate::base::error::Error::io("write", path, &error))?;
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use indexmap::IndexSet;
 use loopgen_ir::Permissions;
-use loopgen_ir::workflow::{Access, Agent, EngineId, outcome};
+use loopgen_ir::workflow::{Access, Agent, outcome};
 
 use super::event::{AgentAnswer, Delay, Halt, RunEvent};
 use super::progress::{RunProgress, RunWatcher};
@@ -108,13 +108,12 @@ pub(super) fn take(
         lost = lost.take().or(note(handle, attempt, event).err());
     };
     let mut turn = || engine.turn(&request, &mut heed);
-    let reply = match (engine.id(), workspace.ignored()) {
-        // No hook stands before such an agent's reads.
-        (EngineId::Acp(_), Some(ignored)) => {
+    let reply = match workspace.ignored().filter(|_| !engine.guards_reads()) {
+        Some(ignored) => {
             let secrets = Secrets::new(workspace.root(), &permissions);
             ignored.without_secrets(|file| secrets.pattern(file).is_some(), turn)?
         }
-        _ => turn()?,
+        None => turn()?,
     };
     if let Some(error) = lost {
         watch(RunProgress::Warning(&format!(

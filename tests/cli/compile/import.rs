@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+#[cfg(unix)]
 use super::apply_prompts::{answer, exit_code};
 use crate::support::fixtures::{LOOP_FILE, ONE_LOOP, applied, node_project};
 use crate::support::sandbox::Sandbox;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+#[cfg(unix)]
 use super::apply_prompts::{answer, exit_code};
 use crate::support::fixtures::LOOP_FILE;
 use crate::support::sandbox::Sandbox;

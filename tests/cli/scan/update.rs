@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
+#[cfg(unix)]
 use crate::compile::apply_prompts::{answer, exit_code};
 use crate::support::app::App;
 use crate::support::fixtures::{LOOP_FILE, PACKAGE_JSON, node_project};

@@ -66,6 +66,10 @@ impl Engine for AcpEngine {
         self.id
     }
 
+    fn guards_reads(&self) -> bool {
+        false
+    }
+
     /// It tells its models and levels only in a session, so they are checked before the prompt.
     fn admit(&self, _agent: &Agent) -> Result<()> {
         Ok(())

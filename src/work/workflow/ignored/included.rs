@@ -10,7 +10,6 @@ use super::survey;
 use crate::base::error::{Error, Result};
 use crate::base::fs;
 use crate::base::git::{self, Git, GitPath};
-use crate::base::process::End;
 use crate::base::text::listing;
 
 const PATTERNS: &str = ".worktreeinclude";
@@ -50,7 +49,7 @@ pub(super) fn copy(checkout: &Git, worktree: &Git, record: &Path) -> Result<Opti
                     .is_some_and(|made| made.is_empty() || *made == now)
         })
         .collect();
-    let ignored = ignored_among(worktree, &wanted)?;
+    let ignored = worktree.ignored_among(wanted.iter().map(GitPath::as_bytes))?;
     let size = |path| (checkout.on_disk(path).symlink_metadata()).map_or(0, |file| file.len());
     if ignored.len() > MAX_FILES || ignored.iter().map(size).sum::<u64>() > MAX_BYTES {
         let limits = format!("{MAX_FILES} files or {} GiB", MAX_BYTES >> 30);
@@ -81,19 +80,6 @@ pub(super) fn copy(checkout: &Git, worktree: &Git, record: &Path) -> Result<Opti
             listing(&others)
         )
     }))
-}
-
-fn ignored_among(git: &Git, paths: &[GitPath]) -> Result<Vec<GitPath>> {
-    let asked = git
-        .job(["check-ignore", "-z", "--stdin"])
-        .input(git::listed(paths))
-        .run()?;
-    if asked.end == End::Exited(1) {
-        return Ok(Vec::new());
-    }
-    Ok(git::fields(&git::stdout("check-ignore", asked)?)
-        .map(GitPath::from)
-        .collect())
 }
 
 pub(super) fn read(record: &Path) -> Included {

@@ -26,7 +26,10 @@ pub(super) fn doubts(file: &File, change: &Change, around: &Around<'_>) -> Vec<D
         if swallows(result) {
             return vec![Needs::Failures(1)];
         }
-        let said = complaints(result, file).filter(|_| is_made_up(result, change));
+        if !is_made_up(result, change) {
+            return Vec::new();
+        }
+        let said = complaints(result, file);
         said.map(|text| Needs::Saying(text.to_owned())).collect()
     };
     let doubts = results.take(MOST_LOOKED_AT).flat_map(|result| {

@@ -34,7 +34,7 @@ jobs:
       - name: Run the loop and sign the result
         run: |
           if [ "$RULE_CHANGE" = true ]; then set -- --trust-working-copy; fi
-          loopgen run test-repair --attest "$@"
+          loopgen run change --attest "$@"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -60,7 +60,7 @@ jobs:
           path: .loopgen
       - uses: OWNER/loopgen/.github/actions/audit-check@v0.9.0
         with:
-          require: test-repair
+          require: change
           require-attested: true
           allow-rule-change: ${{ env.RULE_CHANGE }}
           # With the `run` job in a reusable workflow that pull requests cannot edit, accept only that one:

@@ -18,7 +18,7 @@ jobs:
           persist-credentials: false
       - uses: OWNER/loopgen/.github/actions/audit-check@v0.9.0
         with:
-          require: test-repair
+          require: change
           since: 14d
           # require-up-to-date: true # accept no pass of a branch that is behind
           allow-rule-change: ${{ contains(github.event.pull_request.labels.*.name, 'rule-change') }}

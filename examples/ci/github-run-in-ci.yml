@@ -30,11 +30,11 @@ jobs:
         run: |
           if [ "$RULE_CHANGE" = true ]; then set -- --trust-working-copy; fi
           if [ -n "$QUEUE_BASE" ]; then set -- "$@" --base "$QUEUE_BASE"; fi
-          loopgen run test-repair "$@"
+          loopgen run change "$@"
       - uses: OWNER/loopgen/.github/actions/audit-check@v0.9.0
         if: ${{ !cancelled() }}
         with:
-          require: test-repair
+          require: change
           allow-rule-change: ${{ env.RULE_CHANGE }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

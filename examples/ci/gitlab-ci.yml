@@ -13,5 +13,5 @@ loopgen:
   script:
     - case ",$CI_MERGE_REQUEST_LABELS," in *,rule-change,*) set -- --allow-rule-change ;; *) set -- ;; esac
     - >-
-      loopgen audit check --require test-repair --require-no-violations --base refs/loopgen/target
+      loopgen audit check --require change --require-no-violations --base refs/loopgen/target
       --commit "$CI_COMMIT_SHA" "$@"

@@ -196,7 +196,7 @@ fn announce(terms: &Terms, is_driven: bool, console: &Console) {
     ));
     match rules.source {
         RulesSource::New => {
-            console.note("The base has no such loop, so it comes from the working copy.");
+            console.note("The loop is new since the base, so it is read from the working copy.");
         }
         RulesSource::WorkingCopy => {
             console.warn("the loop differs from the base's, and is taken on trust");
@@ -295,7 +295,7 @@ pub(super) fn how_to_approve(verdict: &Verdict) -> String {
     };
     format!(
         "If this is meant, a person can read it with `loopgen inbox {gate}`, and accept it with\n  loopgen decide \
-         {gate} approve\nAn agent cannot: it undoes what was found, or stops and tells the person.\n"
+         {gate} approve\nor refuse it with `reject`. An agent cannot: it undoes what was found, or stops and tells the person.\n"
     )
 }
 
@@ -350,9 +350,10 @@ fn conclusion(
     if let Some(report) = &outcome.report {
         let path = root.path().join(report);
         let here = std::env::current_dir().unwrap_or_default();
+        let shown = path.strip_prefix(here).unwrap_or(&path).to_string_lossy();
         text += &format!(
             "Report: {}\n",
-            path.strip_prefix(here).unwrap_or(&path).display()
+            shown.replace(std::path::MAIN_SEPARATOR, "/")
         );
     }
     text

@@ -44,7 +44,10 @@ pub(super) fn installed(project: Option<&Project>) -> Vec<Finding> {
                     format!("if you use it here, run `loopgen apply --adapters {adapter}`"),
                 ),
                 (Some(version), _) => Finding::ok(TOPIC, format!("{name} {version}")),
-                (None, Some(true)) => Finding::ok(TOPIC, format!("{name} is not installed here")),
+                (None, Some(true)) => Finding::ok(
+                    TOPIC,
+                    format!("{name} is not installed here, so it needs no checking"),
+                ),
                 (None, _) => continue,
             },
         );

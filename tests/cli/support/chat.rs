@@ -45,7 +45,7 @@ impl<'a> Chat<'a> {
     pub(crate) fn run(&self, line: &str) {
         self.ask(line).exits(0);
         self.sandbox
-            .finish(self.sandbox.command("/bin/sh").args(["-c", line]))
+            .finish(self.sandbox.command("sh").args(["-c", line]))
             .exits(0);
     }
 

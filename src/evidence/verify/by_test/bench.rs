@@ -135,7 +135,9 @@ impl<'a> Bench<'a> {
             Version::Base => "on the base",
             Version::OldTestsOnNewCode => "the base's tests on the new code",
             Version::NewTestsOnOldCode => "the new tests on the base's code",
-            Version::Control | Version::ControlForBase => "in the copy, to see that it works there",
+            Version::Control | Version::ControlForBase => {
+                "the same check in a scratch copy, to rule the copy out as the cause"
+            }
         }));
         let top = self.trees.git.folder().to_string_lossy();
         let scripts = findings::reached(self.trees, self.tree, &check.command);

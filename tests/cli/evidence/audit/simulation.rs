@@ -75,7 +75,7 @@ impl Team {
     }
 
     fn shell(&self, clone: &str, script: &str) -> Ran {
-        let mut command = self.sandbox.command("/bin/sh");
+        let mut command = self.sandbox.command("sh");
         let script = format!("cd ../{clone}\n{script}");
         self.sandbox.finish(command.args(["-exc", &script]))
     }

@@ -68,7 +68,7 @@ fn a_new_loop_runs_with_the_deny_lists_of_the_base() {
     sandbox
         .run(&["run", "new"])
         .exits(0)
-        .on_stderr("The base has no such loop");
+        .on_stderr("The loop is new since the base");
     assert_eq!(entries(&sandbox)[0]["loop"]["source"], "new");
     sandbox.write(".env", "");
     sandbox

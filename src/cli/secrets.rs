@@ -7,6 +7,7 @@ use super::answer::Answer;
 use super::console::Console;
 use super::project_args::ProjectArgs;
 use crate::base::error::Result;
+use crate::base::git::GitPath;
 use crate::base::mask;
 use crate::project::{self, Secrets};
 
@@ -29,11 +30,9 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         .unwrap_or_default();
     let found = Secrets::new(&root, &permissions).below(root.path());
     let describe = |file: &std::path::PathBuf| SecretFile {
-        path: file
-            .strip_prefix(root.path())
-            .unwrap_or(file)
-            .display()
-            .to_string(),
+        path: GitPath::from_native(file.strip_prefix(root.path()).unwrap_or(file))
+            .lossy()
+            .into(),
         names: mask::names_in(file),
     };
     let files: Vec<_> = found.iter().map(describe).collect();

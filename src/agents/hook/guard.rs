@@ -174,8 +174,9 @@ fn names(root: &Root, path: &Path) -> Vec<String> {
         .strip_prefix(root.path())
         .ok()
         .and_then(Path::to_str)
+        .map(|plain| plain.replace(std::path::MAIN_SEPARATOR, "/"))
         .filter(|plain| loopgen_ir::check_relative_path(plain).is_ok());
-    [as_written, locate(path), plain.map(str::to_owned)]
+    [as_written, locate(path), plain]
         .into_iter()
         .flatten()
         .filter(|name| !name.is_empty())

@@ -217,6 +217,7 @@ fn shared_skills_replace_the_copies_that_an_agent_would_list_twice() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn cursor_gets_an_answer_from_a_teammate_without_loopgen() {
     let sandbox = applied(&ONE_LOOP.replace("claude]", "cursor]"));

@@ -377,6 +377,7 @@ fn only_harmless_commands_of_loopgen_need_no_asking() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn the_hook_finds_loopgen_off_the_path_or_says_once_that_it_is_missing() {
     let sandbox = shop("3");

@@ -26,6 +26,7 @@ fn as_cursor(sandbox: &Sandbox, line: &str, call: &Value) -> Ran {
     sandbox.finish(sandbox.command("sh").arg("../hook.sh"))
 }
 
+#[cfg(unix)]
 #[test]
 fn every_line_that_cursor_runs_gets_the_input_that_it_appends() {
     let sandbox = project();
@@ -48,6 +49,7 @@ fn every_line_that_cursor_runs_gets_the_input_that_it_appends() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_line_for_any_shell_says_that_loopgen_is_missing_and_finds_it_off_the_path() {
     let sandbox = project();

@@ -29,6 +29,7 @@ pub(crate) fn violations(sandbox: &Sandbox, args: &[&str]) -> Vec<String> {
     found
 }
 
+#[cfg(unix)]
 #[test]
 fn every_kind_of_change_is_caught_before_and_during_the_checks() {
     let cases: &[(&str, &[&str])] = &[

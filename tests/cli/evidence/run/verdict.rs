@@ -288,6 +288,7 @@ fn assert_ended(sandbox: &Sandbox) {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_timeout_ends_the_process_tree_and_is_recorded() {
     let loops = loop_file(
@@ -308,6 +309,7 @@ fn a_timeout_ends_the_process_tree_and_is_recorded() {
     assert_ended(&sandbox);
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_process_tree_and_is_recorded() {
     let sandbox = project("sleep 600 & echo $! > ../pid; kill -INT $PPID; wait", &[]);
@@ -415,6 +417,7 @@ fn twenty_runs_at_once_give_one_chain_and_lose_no_note() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn the_state_file_keeps_its_text_and_line_endings_and_is_never_a_way_into_another_file() {
     let sandbox = project("true", &[("a.txt", "a")]);

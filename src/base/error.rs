@@ -13,6 +13,8 @@ pub(crate) enum Error {
         message: String,
         help: Option<String>,
         kind: ErrorKind,
+        /// The input that is to be corrected, by the name that a form gives it.
+        field: Option<String>,
     },
     /// Problems at known places in a user's file.
     Invalid(Diagnostics),
@@ -35,6 +37,7 @@ impl Error {
             message: message.into(),
             help: None,
             kind: ErrorKind::Other,
+            field: None,
         }
     }
 
@@ -71,34 +74,38 @@ impl Error {
             message,
             help: help.map(str::to_owned),
             kind,
+            field: None,
         }
     }
 
     /// Says what to do next.
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        match self {
-            Self::Message { message, kind, .. } => Self::Message {
-                message,
-                help: Some(help.into()),
-                kind,
-            },
-            other => other,
+    pub(crate) fn help(mut self, next: impl Into<String>) -> Self {
+        if let Self::Message { help, .. } = &mut self {
+            *help = Some(next.into());
         }
+        self
     }
 
-    /// Changes a message, and keeps its help and its kind.
-    pub(crate) fn reword(self, change: impl FnOnce(String) -> String) -> Self {
+    /// Names the input that is to be corrected, so that a form can say it there.
+    pub(crate) fn at(mut self, name: impl Into<String>) -> Self {
+        if let Self::Message { field, .. } = &mut self {
+            *field = Some(name.into());
+        }
+        self
+    }
+
+    /// Changes a message, and keeps all else.
+    pub(crate) fn reword(mut self, change: impl FnOnce(String) -> String) -> Self {
+        if let Self::Message { message, .. } = &mut self {
+            *message = change(std::mem::take(message));
+        }
+        self
+    }
+
+    pub(crate) fn field(&self) -> Option<&str> {
         match self {
-            Self::Message {
-                message,
-                help,
-                kind,
-            } => Self::Message {
-                message: change(message),
-                help,
-                kind,
-            },
-            other => other,
+            Self::Message { field, .. } => field.as_deref(),
+            _ => None,
         }
     }
 

@@ -47,6 +47,7 @@ pub(super) struct Problem {
     message: String,
     help: Option<String>,
     detail: Option<String>,
+    field: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +112,7 @@ impl Problem {
                 message: message.clone(),
                 help: help.clone(),
                 detail: None,
+                field: error.field().map(str::to_owned),
             };
         }
         let detail = error
@@ -121,6 +123,7 @@ impl Problem {
             message: error.cause(),
             help: None,
             detail,
+            field: None,
         }
     }
 }

@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Redirect};
 use super::site::{App, Site};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
+use crate::work::budget;
 
 pub(super) type Reply = axum::response::Response;
 
@@ -46,19 +47,36 @@ impl Visit {
         Some(self.field(name).trim()).filter(|value| !value.is_empty())
     }
 
+    /// A field that a page fills in, such as a hidden one or a choice from a list.
     pub(super) fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
         self.checked(name, str::parse)
     }
 
-    /// A field as `parse` reads it, unless it is blank.
+    /// A whole number that a person has typed, from 1 to `most`.
+    pub(super) fn whole(&self, name: &str, most: u32) -> Result<Option<u32>> {
+        self.checked(name, |text| {
+            // A browser takes 3.0 and 1e3 for whole numbers, and sends them as they were typed.
+            let plain = text.parse::<f64>().ok().map(|number| number.to_string());
+            plain
+                .and_then(|plain| plain.parse().ok())
+                .filter(|number| (1..=most).contains(number))
+                .ok_or_else(|| format!("give a whole number from 1 to {most}"))
+        })
+    }
+
+    /// Dollars or minutes that a person has typed.
+    pub(super) fn amount(&self, name: &str) -> Result<Option<f64>> {
+        self.checked(name, budget::parse_amount)
+    }
+
+    /// A field as `parse` reads it, unless it is blank. `parse` fails with the rule, which is said
+    /// at the field.
     pub(super) fn checked<T, E: Display>(
         &self,
         name: &str,
         parse: impl Fn(&str) -> Result<T, E>,
     ) -> Result<Option<T>> {
-        let refuse = |rule: E| {
-            Error::new(format!("the value of `{name}` is refused")).help(rule.to_string())
-        };
+        let refuse = |rule: E| Error::new(rule.to_string()).at(name);
         self.given(name)
             .map(|value| parse(value).map_err(refuse))
             .transpose()

@@ -1,6 +1,7 @@
 // What every page does: forms that keep what was typed when they are refused, and staying up to date.
 
 import { all, edited, on, one } from "./dom.js";
+import { areRight } from "./fields.js";
 import { ask, attempt, base, fieldsOf, guardLeaving, leave, prepared, Refusal, show, showTimes } from "./server.js";
 
 const PULSE_MILLISECONDS = 1000;
@@ -18,6 +19,7 @@ on("submit", "form", async (form, event) => {
   event.preventDefault();
   const button = event instanceof SubmitEvent ? event.submitter : null;
   if (!(form instanceof HTMLFormElement) || form.ariaBusy === "true") return;
+  if (!button?.hasAttribute("formnovalidate") && !areRight(form)) return;
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
   form.ariaBusy = "true";
   button?.toggleAttribute("data-busy", true);

@@ -1,6 +1,7 @@
 // Asking the server for a page, and showing what comes back.
 
 import { all, edited, morph, one } from "./dom.js";
+import { fieldOf, reveal, say, sayAgain, unsayAll } from "./fields.js";
 
 /** `/TOKEN/PROJECT`. */
 export const base = document.documentElement.dataset.base ?? "";
@@ -18,7 +19,11 @@ export class Refusal extends Error {
 
   /** @param {HTMLFormElement | null} form */
   showIn(form) {
-    problemsOf(form).replaceChildren(this.notice);
+    const field = fieldOf(this.notice, form);
+    problemsOf(form).replaceChildren(...(field ? [] : [this.notice]));
+    if (!field) return;
+    say(field, this.notice);
+    reveal(field);
   }
 }
 
@@ -64,6 +69,7 @@ export function show(page) {
   orphans[0]?.scrollIntoView({ block: "nearest" });
   orphans.find((box) => box === active)?.focus();
   if (active?.id && document.activeElement === document.body) document.getElementById(active.id)?.focus();
+  sayAgain();
   showTimes();
 }
 
@@ -85,6 +91,7 @@ export async function attempt(form, work) {
   try {
     await work();
     for (const notice of earlier) notice.remove();
+    unsayAll(form);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     error.showIn(form);

@@ -1,6 +1,5 @@
 //! Writing a task, and starting a run on it.
 
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -13,7 +12,6 @@ use crate::base::fs;
 use crate::project::catalog::{self, WORKFLOWS};
 use crate::web::view;
 use crate::web::visit::{Reply, Visit};
-use crate::work::budget;
 use crate::work::workflow::{self, StartRequest, task};
 
 #[derive(Serialize)]
@@ -85,12 +83,10 @@ pub(in crate::web) fn start(visit: &Visit) -> Result<Reply> {
         engine: visit.parsed("engine")?,
         model: visit.given("model"),
         budget: Limits {
-            usd: visit.checked("usd", budget::parse_amount)?,
-            minutes: visit.checked("minutes", budget::parse_amount)?,
-            turns: visit.parsed("turns")?.map(NonZeroU32::get),
-            tokens: visit
-                .parsed::<NonZeroU32>("tokens")?
-                .map(|tokens| tokens.get().into()),
+            usd: visit.amount("usd")?,
+            minutes: visit.amount("minutes")?,
+            turns: visit.whole("turns", u32::MAX)?,
+            tokens: visit.whole("tokens", u32::MAX)?.map(u64::from),
         },
         base: visit.given("base"),
         unattended: visit.given("unattended").is_some(),

@@ -11,6 +11,8 @@ from harness import World
 from playwright.sync_api import Locator, Page, expect
 
 WIDE, NARROW = 1360, 390
+# How many milliseconds anything is waited for.
+PATIENCE = int(os.environ.get("LOOPGEN_E2E_PATIENCE", "90")) * 1000
 
 
 class Delay:
@@ -31,12 +33,16 @@ class App:
         self.world, self.page = world, page
         self.complaints: list[str] = []
         self.base = ""
-        page.set_default_timeout(90_000)
-        page.set_viewport_size({"width": WIDE, "height": 900})
+        page.set_default_timeout(PATIENCE)
+        self.resize(WIDE)
         page.on("console", lambda line: self.complaints.append(line.text) if line.type == "error" else None)
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("request", lambda request: self._watch(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
+
+    def resize(self, width: int) -> None:
+        self.width = width
+        self.page.set_viewport_size({"width": width, "height": 900})
 
     def start(self, command: str = "ui") -> subprocess.Popen[str]:
         """Starts the server, and opens the address that it prints."""
@@ -75,9 +81,15 @@ class App:
         self.complaints.clear()
 
     def inspect(self, name: str) -> None:
-        """Checks the page as it stands in light, dark and narrow. $LOOPGEN_SCREENSHOTS names a folder for pictures."""
+        """Checks the page as it stands in light, dark and narrow. $LOOPGEN_SCREENSHOTS names a folder for pictures.
+
+        At phone width it only checks that the page fits, since the same test at desktop width tries all three looks.
+        """
         page = self.page
         page.wait_for_load_state()
+        if self.width == NARROW:
+            assert page.evaluate("document.documentElement.scrollWidth") <= NARROW, f"{name} is too wide"
+            return
         if not page.evaluate("'axe' in window"):
             page.evaluate((Path(os.environ["LOOPGEN_E2E_TOOLS"]) / "web/node_modules/axe-core/axe.min.js").read_text())
         for look, width in [("dark", WIDE), ("narrow", NARROW), ("light", WIDE)]:

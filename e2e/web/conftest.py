@@ -7,9 +7,9 @@ import pytest
 from harness import World
 from playwright.sync_api import Browser, expect, sync_playwright
 
-from web.app import App
+from web.app import NARROW, PATIENCE, WIDE, App
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +27,13 @@ def app(world: World, browser: Browser) -> Iterator[App]:
         app = App(world, context.new_page())
         yield app
         assert not app.complaints
+
+
+@pytest.fixture(params=[WIDE, NARROW], ids=["desktop", "phone"])
+def width(request: pytest.FixtureRequest, app: App) -> int:
+    """Runs a test twice: in a desktop's window, and in a phone's."""
+    app.resize(request.param)
+    return app.width
 
 
 @pytest.fixture

@@ -1,11 +1,18 @@
 //! Edits YAML that a person wrote by rewriting only the entries that differ. All other lines stay
 //! byte for byte.
 
+mod alignment;
+mod brackets;
+mod comments;
+mod lists;
+
 use std::ops::Range;
 
 use loopgen_ir::yaml::{Document, Path, scalar, to_block, to_flow};
 use serde_json::{Map, Value, json};
 
+use self::comments::comment_on;
+pub(crate) use self::comments::lost_comments;
 use crate::base::fs::Text;
 
 /// An edit gives `None` if the file's layout is beyond it. The text is then of no use.
@@ -44,62 +51,6 @@ impl YamlEditor {
         }
     }
 
-    /// Adds to the block list or the empty value at `path`. `items` is given the indent of their
-    /// dashes.
-    pub(crate) fn append_items(
-        &mut self,
-        path: &Path,
-        items: impl Fn(usize) -> String,
-    ) -> Option<()> {
-        let entry = self.entry(path)?;
-        let written = &self.file.content[entry.lines.clone()];
-        if let Some(first) = written
-            .lines()
-            .find(|line| line.trim_start().starts_with('-'))
-        {
-            self.insert_lines(entry.with_comments.end, &items(indent_of(first)));
-        } else {
-            let emptied = written.replacen(" []", "", 1);
-            self.insert_lines(entry.lines.end, &items(entry.indent + 2));
-            self.file.content.replace_range(entry.lines, &emptied);
-        }
-        Some(())
-    }
-
-    /// Makes the map at `path`, an item of a block list, mean `new`. If its layout is beyond that,
-    /// the item is written afresh.
-    pub(crate) fn update_item(&mut self, path: &Path, new: &Value) -> Option<()> {
-        let text = &self.file.content;
-        let start = self.span(path)?.start;
-        let from = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let indent = indent_of(&text[from..]);
-        if text[from..start].trim() != "-" {
-            return None;
-        }
-        let mut lines = text[from..].split_inclusive('\n');
-        let mut end = from + lines.next()?.len();
-        let mut passed = end;
-        for line in lines {
-            passed += line.len();
-            match line.trim() {
-                "" => {}
-                _ if indent_of(line) > indent => end = passed,
-                comment if comment.starts_with('#') => {}
-                _ => break,
-            }
-        }
-        // Without its dash, the item is a map like any other.
-        let mut item = self.clone();
-        item.file.content = text[from..end].replacen('-', " ", 1);
-        let edited = item.update(new).map(|()| item.file.content);
-        let lines = match edited.filter(|edited| indent_of(edited) > indent) {
-            Some(edited) => format!("{}-{}", &edited[..indent], &edited[indent + 1..]),
-            None => self.file.in_own_endings(&to_block(&json!([new]), indent)),
-        };
-        self.file.content.replace_range(from..end, &lines);
-        Some(())
-    }
-
     /// Takes the entry at `path` out of a block map. The comments around it stay.
     pub(crate) fn remove(&mut self, path: &Path) -> Option<()> {
         let entry = self.entry(path)?;
@@ -120,35 +71,10 @@ impl YamlEditor {
         Some(())
     }
 
-    /// The comment on the line of the key at `path`, if that key starts the line.
-    pub(crate) fn comment(&self, path: &Path) -> Option<&str> {
-        comment_on(&self.file.content, self.own_line(path)?).map(str::trim)
-    }
-
-    /// Makes `comment`, with its `#`, that comment. A key that does not start its line gets none.
-    pub(crate) fn set_comment(&mut self, path: &Path, comment: &str) {
-        let Some(line) = self.own_line(path) else {
-            return;
-        };
-        let text = &self.file.content;
-        let start = line_start(text, line);
-        let end = start + text[start..].lines().next().map_or(0, str::len);
-        match comment_on(text, line).map(|old| old.trim_start().len()) {
-            Some(old) => self.file.content.replace_range(end - old..end, comment),
-            None => self.file.content.insert_str(end, &format!(" {comment}")),
-        }
-    }
-
     /// Whether the value at `path` is written in brackets.
     pub(crate) fn is_flow(&self, path: &Path) -> bool {
         self.span(path)
             .is_some_and(|span| self.file.content[span.start..].starts_with(['{', '[']))
-    }
-
-    fn own_line(&self, path: &Path) -> Option<usize> {
-        let key = Document::new("", &self.file.content).key_position(path)?;
-        let entry = self.entry(path)?;
-        (key.column == entry.indent + 1).then_some(entry.line)
     }
 
     fn update_map(
@@ -208,8 +134,11 @@ impl YamlEditor {
         {
             return self.update_map(path, old, new);
         }
-        if let Some(added) = added_items(old, new).filter(|_| opening == Some('-')) {
-            return self.append_items(path, |indent| to_block(&json!(added), indent));
+        if let (Value::Array(old), Value::Array(new)) = (old, new)
+            && opening == Some('-')
+            && self.attempt(|editor| editor.update_list(path, old, new))
+        {
+            return Some(());
         }
         let mut lines = self.render(key, new, entry.indent, opening == Some('{'));
         if let Some(comment) = comment_on(&self.file.content, entry.line) {
@@ -220,59 +149,14 @@ impl YamlEditor {
         Some(())
     }
 
-    /// Whether the value at `path` is in flow style and could be updated inside its brackets. If
-    /// not, nothing changes.
-    fn try_in_brackets(&mut self, path: &Path, old: &Value, new: &Value) -> bool {
+    /// Whether `edit` could be made. If not, nothing changes.
+    fn attempt(&mut self, edit: impl FnOnce(&mut Self) -> Option<()>) -> bool {
         let mut edited = self.clone();
-        let is_done = self.is_flow(path) && edited.update_flow(path, old, new).is_some();
+        let is_done = edit(&mut edited).is_some();
         if is_done {
             *self = edited;
         }
         is_done
-    }
-
-    /// Replaces scalars, and adds keys at the start of a map and items at the end of a list.
-    fn update_flow(&mut self, path: &Path, old: &Value, new: &Value) -> Option<()> {
-        let (range, text) = match (old, new) {
-            _ if same(old, new) => return Some(()),
-            (Value::Object(old), Value::Object(new)) => {
-                let added = new
-                    .len()
-                    .checked_sub(old.len())
-                    .filter(|added| new.keys().skip(*added).eq(old.keys()))?;
-                old.iter()
-                    .try_for_each(|(key, was)| self.update_flow(&path.key(key), was, &new[key]))?;
-                let is_braced =
-                    |span: &Range<usize>| self.file.content[span.start..].starts_with('{');
-                let inside = self
-                    .span(path)
-                    .filter(|span| is_braced(span) && !old.is_empty())?
-                    .start
-                    + 1;
-                let entries = new
-                    .iter()
-                    .take(added)
-                    .map(|(key, value)| format!(" {}: {},", scalar(key), to_flow(value)));
-                let is_tight = !self.file.content[inside..].starts_with(char::is_whitespace);
-                let gap = if added > 0 && is_tight { " " } else { "" };
-                (inside..inside, entries.collect::<Vec<_>>().concat() + gap)
-            }
-            (Value::Array(items), _) => {
-                let end = self
-                    .scalar_span(&path.index(items.len().checked_sub(1)?), items.last()?)?
-                    .end;
-                (
-                    end..end,
-                    added_items(old, new)?
-                        .iter()
-                        .map(|item| ", ".to_owned() + &to_flow(item))
-                        .collect(),
-                )
-            }
-            _ => (self.scalar_span(path, old)?, to_flow(new)),
-        };
-        // Text of several lines reads better in block style.
-        (!text.contains("\\n")).then(|| self.file.content.replace_range(range, &text))
     }
 
     fn render(&self, key: &str, value: &Value, indent: usize, was_flow: bool) -> String {
@@ -280,7 +164,9 @@ impl YamlEditor {
         let is_texts = value
             .as_object()
             .is_some_and(|map| map.values().all(Value::is_string));
-        if (was_flow || is_texts && self.one_line_keys.contains(&key)) && !flow.contains("\\n") {
+        let is_one_line = was_flow || is_texts && self.one_line_keys.contains(&key);
+        // Block style has no way to write an empty list.
+        if is_one_line && !flow.contains("\\n") || has_empty_list(value) {
             return format!("{:indent$}{}: {flow}\n", "", scalar(key));
         }
         to_block(&json!({ key: value }), indent)
@@ -312,13 +198,6 @@ impl YamlEditor {
             position.column.checked_sub(1)?,
         );
         Some(start..after(start, width))
-    }
-
-    /// The bytes of the value at `path`, if they alone mean `value`.
-    fn scalar_span(&self, path: &Path, value: &Value) -> Option<Range<usize>> {
-        self.span(path).filter(|span| {
-            !value.is_null() && parse(&self.file.content[span.clone()]).as_ref() == Some(value)
-        })
     }
 
     fn entry(&self, path: &Path) -> Option<EntryLines> {
@@ -382,34 +261,6 @@ struct EntryLines {
     with_comments: Range<usize>,
 }
 
-/// The comments of `old` that `new` lacks.
-pub(crate) fn lost_comments(old: &str, new: &str) -> Vec<String> {
-    let suspects = old
-        .lines()
-        .enumerate()
-        .filter(|(_, line)| line.contains('#') && !new.lines().any(|kept| kept == *line));
-    suspects
-        .filter_map(|(index, _)| comment_on(old, index))
-        .map(str::trim)
-        .filter(|comment| !new.contains(comment))
-        .map(str::to_owned)
-        .collect()
-}
-
-/// The comment on line `index`, with the spaces before it. A `#` starts one if the text means the
-/// same without it.
-fn comment_on(text: &str, index: usize) -> Option<&str> {
-    let start = line_start(text, index);
-    let line = text[start..].lines().next()?;
-    let mut marks = line
-        .match_indices('#')
-        .map(|(at, _)| line[..at].trim_end().len());
-    let is_comment = |at: &usize| {
-        parse(&[&text[..start + at], &text[start + line.len()..]].concat()) == parse(text)
-    };
-    marks.find(is_comment).map(|at| &line[at..])
-}
-
 /// The old and the new name, if the maps differ in exactly one key.
 fn renamed_key<'a>(
     old: &Map<String, Value>,
@@ -422,9 +273,9 @@ fn renamed_key<'a>(
     Some((from.clone(), to))
 }
 
-/// The rest of the list `new`, if it starts with the list `old`.
-fn added_items<'a>(old: &Value, new: &'a Value) -> Option<&'a [Value]> {
-    new.as_array()?.strip_prefix(old.as_array()?.as_slice())
+fn has_empty_list(value: &Value) -> bool {
+    let mut inside = value.as_object().into_iter().flat_map(Map::values);
+    *value == json!([]) || inside.any(has_empty_list)
 }
 
 fn parse(text: &str) -> Option<Value> {

@@ -112,7 +112,7 @@ fn a_new_step_goes_on_the_first_edge_and_removing_it_restores_the_file() {
 }
 
 #[test]
-fn a_rename_reaches_every_mention_and_reports_the_one_comment_it_costs() {
+fn a_rename_reaches_every_mention_and_costs_no_comment() {
     let new = revise(
         FILE,
         &Edit::Rename {
@@ -124,7 +124,7 @@ fn a_rename_reaches_every_mention_and_reports_the_one_comment_it_costs() {
     let workflow = workflow::load("flow", &Document::new("", &new)).unwrap();
     assert_eq!(workflow.start(), "design");
     assert_eq!(workflow.steps["build"].reads, ["design"]);
-    assert_eq!(lost_comments(FILE, &new), ["# the locked one"]);
+    assert!(new.ends_with("    - design # the locked one\n"), "{new}");
 }
 
 #[test]

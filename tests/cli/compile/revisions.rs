@@ -14,12 +14,12 @@ const EDITED: &str = "  # Ours.
     audience:  [developer]
     goal: Tidy up. # why
     actions:
-      # Mine.
+      # In this order.
       - Act.
     stateFile: notes/tidy.md
     verification:
       checks: ['test'] # quick
-      commands: [sh more.sh]
+      commands: [sh more.sh] # Mine.
 
   # The next.
   - { id: own, goal: Ours alone., verification: { checks: [test] } }
@@ -30,7 +30,10 @@ const REWRITTEN: &str = "  # Ours.
     category: quality
     audience:  [developer]
     goal: Tidy up well. # why
-    actions: [Look first., Then act.]
+    actions:
+      # In this order.
+      - Look first.
+      - Then act.
     stateFile: notes/tidy.md
     verification:
       checks: ['test'] # quick
@@ -91,7 +94,7 @@ fn replacing_rewrites_only_what_differs() {
         sandbox.write(LOOP_FILE, format!("{HEAD}{EDITED}").replace('\n', ending));
         apply(&sandbox, &["--yes", "--replace-loops"])
             .exits(0)
-            .on_stdout("-      # Mine.");
+            .on_stdout("-      commands: [sh more.sh] # Mine.");
         assert_eq!(
             sandbox.read(LOOP_FILE),
             format!("{HEAD}{REWRITTEN}").replace('\n', ending)

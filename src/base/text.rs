@@ -1,8 +1,12 @@
 //! Fitting one text into another: a message, a pull request, a commit's subject or a shell line.
 
+mod title;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
+
+pub(crate) use title::title;
 
 /// "1 file", "2 files".
 pub(crate) fn count(number: impl Display, noun: &str) -> String {
@@ -65,27 +69,6 @@ pub(crate) fn short_line(text: &str, chars: usize) -> String {
     line.char_indices()
         .nth(chars)
         .map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
-}
-
-/// The first line of a task, short enough for a commit's subject.
-pub(crate) fn title(task: &str) -> String {
-    const WIDTH: usize = 68;
-    let line = task
-        .lines()
-        .map(|line| line.trim_start_matches('#').trim())
-        .find(|line| !line.is_empty())
-        .unwrap_or_default()
-        .replace(|c| c == '\t' || is_deceptive(c), " ");
-    if line.chars().count() <= WIDTH {
-        return line;
-    }
-    let start: String = line.chars().take(WIDTH).collect();
-    format!(
-        "{}...",
-        start
-            .rsplit_once(' ')
-            .map_or(start.as_str(), |(words, _)| words)
-    )
 }
 
 /// A path as a shell reads it.

@@ -266,8 +266,9 @@ def test_the_wizard_follows_the_last_choice_whatever_answer_comes_last(app: App,
     page.locator("[name=adapter][value=ollama]").uncheck()
     app.follow("Limits")
     with app.slow("setup/plan") as delay:
-        for count, attempts in enumerate(["0", "7"], 1):
-            page.get_by_label("Attempts").fill(attempts)
+        page.get_by_label("Attempts").fill("7")
+        for count, pattern in enumerate(["./never", "dist/"], 1):
+            page.get_by_label("Forbidden paths").fill(pattern)
             app.follow("Next: Review")
             delay.wait(count)
             app.follow("Limits")
@@ -277,6 +278,6 @@ def test_the_wizard_follows_the_last_choice_whatever_answer_comes_last(app: App,
         expect(page.locator("#apply")).to_be_enabled()
     app.was_refused()
     page.locator("#apply").click()
-    expect(page.get_by_role("heading", name="store is set up")).to_be_visible()
+    expect(page.get_by_role("heading", name="store is not ready yet")).to_be_visible()
     written = world.read(f"store/{LOOP_FILE}")
     assert "maxIterations: 7" in written and "unwanted" not in written

@@ -46,7 +46,7 @@ def test_the_wizard_imports_and_asks_about_a_difference(app: App, world: World) 
     expect(page.locator("#apply")).to_be_enabled()
     app.inspect("setup-import")
     page.locator("#apply").click()
-    expect(page.get_by_text("is set up")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Wrote \d+ files"))).to_be_visible()
     assert "four spaces" in world.read("AGENTS.md") and "two spaces" not in world.read("AGENTS.md")
     assert "footprint: minimal" in world.read(LOOP_FILE) and not world.exists(".cursorrules")
 

@@ -41,7 +41,7 @@ pub use forbidden::{ForbiddenPaths, PathGuard, check_pattern};
 pub use kinds::{
     Category, CommandKind, ContextKind, ExistingFailures, Footprint, OnWeakening, Role,
 };
-pub use limits::{Limits, MAX_ITERATIONS, MAX_PACKAGES};
+pub use limits::{Limits, MAX_ITERATIONS, MAX_PACKAGES, MAX_TIMEOUT_MINUTES};
 pub use literal::holds_secret;
 pub use names::{
     check_base_url, check_id, check_key_variable, check_package_path, check_relative_path,

@@ -9,7 +9,8 @@ use crate::yaml::Path;
 pub const MAX_ITERATIONS: u32 = 1000;
 /// The most packages that a loop file may have.
 pub const MAX_PACKAGES: usize = 1000;
-pub(crate) const MAX_TIMEOUT_MINUTES: f64 = 10_080.0;
+/// The longest that a loop may take: a week.
+pub const MAX_TIMEOUT_MINUTES: f64 = 10_080.0;
 
 /// Limits on what a run spends. Waiting for a person is free.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -21,8 +21,10 @@ use crate::{
 pub const CHANGE_LOOP: &str = "change";
 /// As `defaultLoop`, it leaves conversations unjudged.
 pub(crate) const NO_LOOP: &str = "none";
-pub(crate) const MIN_CONTEXT_SIZE: u32 = 2048;
-pub(crate) const MAX_CONTEXT_SIZE: u32 = 4_000_000;
+/// The least `contextSize`.
+pub const MIN_CONTEXT_SIZE: u32 = 2048;
+/// The greatest `contextSize`.
+pub const MAX_CONTEXT_SIZE: u32 = 4_000_000;
 
 /// How coding agents may work in this repository. `loopgen apply` compiles it into the files that they load.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

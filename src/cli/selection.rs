@@ -40,6 +40,7 @@ impl SelectionArgs {
             personal: self.personal,
             update_rules: self.update_rules,
             import: None,
+            amendments: Vec::new(),
             replace: if self.replace_loops {
                 Replace::All
             } else {

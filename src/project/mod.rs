@@ -1,6 +1,7 @@
 //! Finds a project and loads its loop file.
 
 mod additions;
+pub(crate) mod amend;
 pub(crate) mod block;
 pub(crate) mod catalog;
 pub(crate) mod demo;

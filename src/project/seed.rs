@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::package_entry::{self, PackageEntry};
 use super::source_note;
-use crate::base::fs::Root;
+use crate::base::fs::{Root, Text};
 use crate::scan::Scan;
 
 const HEADER: &str = "\
@@ -22,6 +22,9 @@ version: 1
 pub(super) const NO_COMMANDS: &str = "# TODO: the scan found no commands. Add yours, and name them in each \
                                       loop's `verification.checks`.\n";
 pub(super) const SAMPLE_COMMAND: &str = "  # test: ./run-tests\n";
+/// Stands above a loop that has no check.
+pub(super) const DRAFT: &str = "# TODO: a draft, which cannot pass. Declare a command that proves it, and \
+                                list it in `verification.checks`.";
 const PARALLEL: &str = "# Checks that only read run side by side.\nparallel: true\n";
 const BANNED_COMMANDS: [&str; 2] = ["git push --force", "git push -f"];
 const FIXTURE_FOLDERS: &[&str] = &[
@@ -108,6 +111,13 @@ impl Seed {
         }
     }
 
+    pub(crate) fn file(&self) -> Text {
+        Text {
+            content: self.render(),
+            ..Text::default()
+        }
+    }
+
     /// The text of the loop file.
     pub(crate) fn render(&self) -> String {
         let permissions =
@@ -143,11 +153,10 @@ impl Seed {
     }
 
     fn commands_text(&self) -> String {
-        // A command that is commented out is one that `scan --update` does not bring back.
         let left_out = self
             .left_out
             .iter()
-            .map(|name| format!("  # {name}: left out\n"));
+            .map(|name| format!("  {}\n", left_out(name)));
         let left_out = left_out.collect::<Vec<_>>().concat();
         if self.commands.is_empty() && !self.packages.is_empty() {
             let is_needed = !left_out.is_empty();
@@ -178,13 +187,16 @@ impl Seed {
     }
 }
 
+/// An entry that is commented out is one that `scan --update` does not bring back.
+pub(super) fn left_out(name: &str) -> String {
+    format!("# {name}: left out")
+}
+
 /// A loop as an item of a block list whose dashes are indented by `indent`.
 pub(super) fn loop_text(spec: &spec::Loop, indent: usize) -> String {
     let is_draft = spec.verification.checks.is_empty() && spec.verification.commands.is_empty();
-    let todo = "# TODO: a draft, which cannot pass. Declare a command that proves it, and list it \
-                in `verification.checks`.";
     let todo = if is_draft {
-        format!("{:indent$}{todo}\n", "")
+        format!("{:indent$}{DRAFT}\n", "")
     } else {
         String::new()
     };

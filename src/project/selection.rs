@@ -10,6 +10,7 @@ use loopgen_ir::{
 use serde_json::{Map, Value};
 
 use super::additions::{self, Additions};
+use super::amend::{Amendment, amend};
 use super::import::{Answers, Import};
 use super::revision::Revision;
 use super::rules;
@@ -45,6 +46,8 @@ pub(crate) struct Selection {
     pub(crate) update_rules: bool,
     /// How differences are settled, if the agents' own files are to be imported.
     pub(crate) import: Option<Answers>,
+    /// Changes to what the loop file has, or to what a first one would have.
+    pub(crate) amendments: Vec<Amendment>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -135,7 +138,12 @@ impl Source {
             return Ok(None);
         };
         let mut file = Text::decode(&before, paths::LOOP_FILE)?;
-        let mut loaded = load(&file.content, adapters)?;
+        // An amendment may be what takes an unknown adapter out.
+        let mut loaded = if selection.amendments.is_empty() {
+            load(&file.content, adapters)?
+        } else {
+            super::parse(paths::LOOP_FILE, &file.content)?
+        };
         let only_adapters = selection.adapters(adapters)?;
         let only_loops = selection.templates(root, &loaded.spec.loops)?;
 
@@ -147,6 +155,12 @@ impl Source {
             file = update::make(&file, &mut differences, wanted)?;
             loaded = load(&file.content, adapters)?;
             (context, warnings) = (Some(scan.context), scan.warnings);
+        }
+        let amended = amend(root, &file, &selection.amendments)?;
+        warnings.extend(amended.notes);
+        if !selection.amendments.is_empty() {
+            file = amended.file;
+            loaded = load(&file.content, adapters)?;
         }
 
         let mut additions = Additions {
@@ -224,14 +238,15 @@ impl Source {
             Some(ids) => ids,
             None => recommended(root, &seed)?,
         };
+        // A loop gets its checks from the commands as they will be.
+        let amended = amend(root, &seed.file(), &selection.amendments)?.file;
+        let spec = load(&amended.content, adapters)?.spec;
         for id in ids {
-            let spec = template(root, &id)?.instantiate(&id, &seed.command_names(), &scan.context);
-            seed.loops.push(spec);
+            let template = template(root, &id)?;
+            seed.loops
+                .push(template.instantiate(&id, &spec.command_names(), &scan.context));
         }
-        let file = Text {
-            content: seed.render(),
-            ..Text::default()
-        };
+        let file = amend(root, &seed.file(), &selection.amendments)?.file;
         let loaded = load(&file.content, adapters)?;
         let settings = Additions {
             settings: selection.settings.clone(),

@@ -37,6 +37,7 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route("/setup/apply", change(wizard::apply))
         .route("/setup/done", read(wizard::done))
         .route("/task", read(tasks::compose))
+        .route("/task/outset", read(tasks::outset))
         .route("/task/suggest", work_out(tasks::suggest))
         .route(
             "/task/start",

@@ -107,6 +107,7 @@ mod support {
 
 mod web {
     pub(crate) mod app;
+    pub(crate) mod setup;
 }
 
 mod work {
@@ -142,6 +143,7 @@ mod work {
         pub(crate) mod file;
         pub(crate) mod kills;
         pub(crate) mod limits;
+        pub(crate) mod outset;
         pub(crate) mod pull_request;
         pub(crate) mod recovery;
         pub(crate) mod remarks;

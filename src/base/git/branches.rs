@@ -46,6 +46,16 @@ impl Git {
 }
 
 impl Branches {
+    /// The long-lived ones first. A remote's `HEAD` is no branch.
+    pub(crate) fn all(&self) -> Vec<&Branch> {
+        let trunks = self.trunks();
+        let is_other = |branch: &&Branch| {
+            branch.name != "HEAD" && trunks.iter().all(|it| it.reference != branch.reference)
+        };
+        let others = self.0.iter().filter(is_other);
+        trunks.iter().copied().chain(others).collect()
+    }
+
     pub(crate) fn checked_out(&self) -> Option<&Branch> {
         self.0.iter().find(|branch| branch.is_checked_out)
     }

@@ -28,7 +28,9 @@ use crate::cli::team;
 use crate::evidence::verify::rules::RulesOrigin;
 use crate::work::budget::{self, Limit};
 use crate::work::workflow::state::Run;
-use crate::work::workflow::{self, Cleaned, RunHandle, RunReport, Runs, StartRequest, task};
+use crate::work::workflow::{
+    self, Cleaned, RunHandle, RunReport, Runs, StartRequest, Whence, task,
+};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -82,6 +84,9 @@ struct RunArgs {
     name: String,
     #[command(flatten)]
     task: TaskArgs,
+    /// Start the branch at REF, such as origin/main [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    from: Option<String>,
     /// Start from your uncommitted work too, which counts as part of the run's
     #[arg(long)]
     from_working_copy: bool,
@@ -168,7 +173,6 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
     let request = StartRequest {
         task: &args.task.text(root)?,
-        from_working_copy: args.from_working_copy,
         attachments: &args.attach,
         engine: args.engine,
         model: args.model.as_deref(),
@@ -178,7 +182,11 @@ fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
             turns: args.turns,
             tokens: args.tokens,
         },
-        base: args.base.as_deref(),
+        whence: Whence {
+            from: args.from.as_deref(),
+            base: args.base.as_deref(),
+            with_working_copy: args.from_working_copy,
+        },
         unattended: args.unattended,
     };
     let mut announced = None;

@@ -119,15 +119,20 @@ impl Comparison<'_> {
         if let Some(user) = loops.find(|one| one.checks.iter().any(is_it)) {
             return Some(format!("the loop `{}`", user.id));
         }
-        let names_it = |action: &Action| matches!(action, Action::Check(Checks::Named(names)) if names.iter().any(|one| one == name));
-        let items = catalog::WORKFLOWS.list(self.root).unwrap_or_default();
-        let user = items
-            .iter()
-            .filter(|item| item.origin != Origin::BuiltIn)
-            .find(|item| match catalog::workflow(item) {
-                Ok(workflow) => workflow.steps.values().any(|step| names_it(&step.action)),
-                Err(_) => item.text.contains(name),
-            })?;
-        Some(format!("the workflow `{}`", user.id))
+        workflow_that_runs(self.root, name).map(|id| format!("the workflow `{id}`"))
     }
+}
+
+/// A workflow of the project's or its team's that names the command `name`.
+pub(in crate::project) fn workflow_that_runs(root: &Root, name: &str) -> Option<String> {
+    let names_it = |action: &Action| matches!(action, Action::Check(Checks::Named(names)) if names.iter().any(|one| one == name));
+    let items = catalog::WORKFLOWS.list(root).unwrap_or_default();
+    let user = items
+        .iter()
+        .filter(|item| item.origin != Origin::BuiltIn)
+        .find(|item| match catalog::workflow(item) {
+            Ok(workflow) => workflow.steps.values().any(|step| names_it(&step.action)),
+            Err(_) => item.text.contains(name),
+        })?;
+    Some(user.id.clone())
 }

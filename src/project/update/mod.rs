@@ -10,6 +10,7 @@ mod edit;
 mod packages;
 
 use comparison::Comparison;
+pub(super) use comparison::workflow_that_runs;
 pub(crate) use difference::{Change, Difference};
 pub(crate) use edit::PACKAGES;
 use loopgen_ir::{Loaded, suggest};

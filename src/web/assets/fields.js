@@ -141,7 +141,7 @@ export function fieldOf(notice, form) {
 }
 
 /**
- * Takes back what was said in `form`, once the server has accepted it.
+ * Takes back what was said in `form`, once the server has answered it anew.
  * @param {HTMLFormElement | null} form
  */
 export function unsayAll(form) {

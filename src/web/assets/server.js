@@ -20,6 +20,7 @@ export class Refusal extends Error {
   /** @param {HTMLFormElement | null} form */
   showIn(form) {
     const field = fieldOf(this.notice, form);
+    unsayAll(form);
     problemsOf(form).replaceChildren(...(field ? [] : [this.notice]));
     if (!field) return;
     say(field, this.notice);
@@ -134,9 +135,16 @@ export function guardLeaving(hasWork) {
  */
 export function leave(url) {
   isLeaving = true;
+  dispatchEvent(new Event("sent"));
   addEventListener("pageshow", (event) => event.persisted && location.reload());
   location.assign(url);
   return new Promise(() => {});
+}
+
+/** Loads this page afresh, without asking. */
+export function reload() {
+  isLeaving = true;
+  location.reload();
 }
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });

@@ -1,7 +1,8 @@
-// A new task's attachments, and the choice of its workflow.
+// A new task's attachments, the choice of its workflow, and where it starts.
 
 import { all, on, one } from "./dom.js";
-import { ask, attempt, base, beforeSubmit, guardLeaving, Refusal } from "./server.js";
+import { Draft } from "./draft.js";
+import { ask, attempt, base, beforeSubmit, fieldsOf, guardLeaving, Refusal } from "./server.js";
 
 const MAX_BYTES = 15 << 20;
 
@@ -14,6 +15,8 @@ let reading = Promise.resolve();
 let failures = 0;
 /** Counts the choices of a workflow, so that a slow suggestion cannot replace a later one. */
 let choices = 0;
+/** Counts the questions about where the run starts, for the same reason. */
+let questions = 0;
 
 /** @param {FileList | null | undefined} files */
 function attach(files) {
@@ -70,6 +73,23 @@ function base64(file) {
 function showWorkflow() {
   const chosen = new FormData(form).get("workflow");
   for (const track of all("[data-workflow]", HTMLElement)) track.hidden = track.dataset.workflow !== chosen;
+  return showOutset();
+}
+
+async function showOutset() {
+  questions += 1;
+  const question = questions;
+  const place = one("#outset", HTMLElement);
+  const fields = [...fieldsOf(form)].filter(([name]) => ["workflow", "from", "base", "fromWorkingCopy"].includes(name));
+  place.ariaBusy = "true";
+  // The frame says so if the app has gone.
+  const answer = await ask(`${base}/task/outset?${new URLSearchParams(fields)}`).catch(() => null);
+  if (question !== questions) return;
+  // What is unchanged is not announced again, and a button that is being pressed stays.
+  if (answer?.page.body.textContent !== place.textContent) place.replaceChildren(...(answer?.page.body.childNodes ?? []));
+  // Start is always in sight, and this section is not.
+  one("#also-pushed", HTMLElement).textContent = place.querySelector("[data-warning]")?.getAttribute("data-warning") ?? "";
+  place.ariaBusy = null;
 }
 
 picker.addEventListener("change", () => {
@@ -92,6 +112,16 @@ on("change", "[name=workflow]", () => {
   one("#suggestion", HTMLElement).replaceChildren();
   showWorkflow();
 });
+on("change", "#whence", showOutset);
+on("click", "[data-start]", (button) => {
+  const from = one("[name=from]", HTMLSelectElement);
+  from.value = button.dataset.start ?? "";
+  one("[name=fromWorkingCopy]", HTMLInputElement).checked = false;
+  from.focus();
+  for (const type of ["input", "change"]) from.dispatchEvent(new Event(type, { bubbles: true }));
+});
+// A commit or a push in a terminal changes the answer.
+addEventListener("focus", showOutset);
 on("click", "#suggest", () =>
   attempt(form, async () => {
     choices += 1;
@@ -112,4 +142,5 @@ beforeSubmit(form, async () => {
   if (failures > before) throw new Refusal(one("[data-problems] > *", HTMLElement, form));
 });
 guardLeaving(() => form.querySelector("#attachments li") !== null);
+new Draft(form).restore();
 showWorkflow();

@@ -1,7 +1,10 @@
 // The wizard is one form. This shows a step of it at a time, and fetches the plan for the last.
 
 import { all, on, one } from "./dom.js";
-import { ask, attempt, base, fieldsOf, guardLeaving } from "./server.js";
+import { Draft } from "./draft.js";
+import { add, added, showRemovals } from "./entries.js";
+import { areRight, isField } from "./fields.js";
+import { ask, attempt, base, fieldsOf, guardLeaving, reload } from "./server.js";
 
 const form = one("#wizard", HTMLFormElement);
 const panes = all("[data-pane]", HTMLElement);
@@ -9,30 +12,42 @@ const review = one("#review", HTMLElement);
 /** These count requests, so that a slow answer cannot replace a newer one. */
 let [plans, markings] = [0, 0];
 
-/** What the person has chosen, less the filters and the review. */
-function choices() {
-  const fields = fieldsOf(form);
-  for (const name of ["role", "category", "shown", "overwrite", "keep"]) fields.delete(name);
-  return fields.toString();
+/** Whether the loop file is no longer the one that this page shows. */
+let isOvertaken = false;
+const seen = field("seen").value;
+const draft = new Draft(form, () => ({ seen, isOvertaken, added: added() }));
+
+function restore() {
+  const { changes, extra } = draft.earlier;
+  for (const id of extra?.added ?? []) add(id);
+  draft.restore();
+  one("#overtaken", HTMLElement).hidden = !extra || extra.seen === seen || (changes.length === 0 && !extra.isOvertaken);
 }
 
-function showStep() {
-  const current = panes.find((pane) => `#${pane.dataset.pane}` === (location.hash || "#commands"));
-  if (!current) return;
+/** @param {HTMLElement} current */
+function showPane(current) {
   for (const pane of panes) pane.hidden = pane !== current;
   for (const link of all(".steps a", HTMLAnchorElement)) {
     link.ariaCurrent = link.hash === `#${current.dataset.pane}` ? "step" : null;
   }
+  allowApply(undefined);
+}
+
+function showStep() {
+  const shown = panes.find((pane) => !pane.hidden);
+  const current = panes.find((pane) => `#${pane.dataset.pane}` === (location.hash || "#commands")) ?? shown;
+  if (!current || location.hash === "#main") return;
+  showPane(current);
   if (location.hash) one("h2", HTMLElement, current).focus({ preventScroll: true });
   scrollTo(0, 0);
   if (current.contains(review)) plan();
-  else allowApply(undefined);
 }
 
 async function plan() {
   plans += 1;
   const [request, focused] = [plans, document.activeElement?.id];
   allowApply(undefined);
+  if (!areRight(form)) return;
   review.ariaBusy = "true";
   await attempt(form, async () => {
     const answer = await ask(`${base}/setup/plan`, fieldsOf(form)).catch((refusal) => {
@@ -42,6 +57,8 @@ async function plan() {
     });
     if (!answer || request !== plans) return;
     review.replaceChildren(...answer.page.body.childNodes);
+    isOvertaken = review.querySelector("[data-overtaken]") !== null;
+    if (isOvertaken) return reload();
     allowApply(review.querySelector(".review:has([name=shown])")?.getAttribute("data-label") ?? undefined);
     if (focused) document.getElementById(focused)?.focus();
   });
@@ -79,16 +96,14 @@ function markDrafts() {
   return attempt(null, async () => {
     const { page } = await ask(`${base}/setup/choices`, fieldsOf(form));
     if (request !== markings) return;
-    const fresh = all("[data-unproved]", HTMLElement, page);
-    all("[data-unproved]", HTMLElement).forEach((mark, index) => {
-      mark.hidden = fresh[index]?.hidden ?? mark.hidden;
-    });
+    const fresh = new Map(all("[data-unproved]", HTMLElement, page).map((mark) => [mark.dataset.unproved, mark.hidden]));
+    for (const mark of all("[data-unproved]", HTMLElement)) mark.hidden = fresh.get(mark.dataset.unproved) ?? mark.hidden;
   });
 }
 
-/** The settings of a server that is not ticked are neither shown nor sent. */
+/** The settings of a server that is not ticked are neither shown nor sent, unless the file has some. */
 function showServers() {
-  for (const settings of all("[data-server]", HTMLFieldSetElement)) {
+  for (const settings of all("[data-server]:not([data-saved])", HTMLFieldSetElement)) {
     settings.disabled = !form.querySelector(`[name=adapter][value="${settings.dataset.server}"]:checked`);
   }
 }
@@ -99,15 +114,19 @@ function field(name) {
 }
 
 on("click", "[data-fill]", (button) => {
-  field(button.dataset.fill ?? "").value = button.getAttribute("value") ?? "";
-  return markDrafts();
+  const box = form.elements.namedItem(button.dataset.fill ?? "");
+  if (!isField(box)) return;
+  box.value = button.getAttribute("value") ?? "";
+  for (const type of ["input", "change"]) box.dispatchEvent(new Event(type, { bubbles: true }));
 });
 
 on("click", "[data-preset]", (button) => {
   const server = button.dataset.preset;
   one(`[name=adapter][value="${server}"]`, HTMLInputElement).checked = true;
   showServers();
-  field(`${server}.baseUrl`).value = button.getAttribute("value") ?? "";
+  const address = field(`${server}.baseUrl`);
+  const usual = all(`[data-preset="${server}"]`, HTMLButtonElement).map((preset) => preset.value);
+  if (["", ...usual].includes(address.value.trim())) address.value = button.getAttribute("value") ?? "";
   field(`${server}.model`).focus();
   field(`${server}.model`).scrollIntoView({ block: "nearest" });
 });
@@ -126,14 +145,25 @@ on("keydown", "[data-pane] input", (input, event) => {
   if (next instanceof HTMLElement) next.click();
 });
 
+on("click", "[data-next]", (link, event) => areRight(link.closest("[data-pane]") ?? form) || event.preventDefault());
+
+// What is wrong on another step is said there.
+on("reveal", "[data-pane]", (pane) => {
+  if (!pane.hidden) return;
+  history.replaceState(null, "", `#${pane.dataset.pane}`);
+  showPane(pane);
+});
+
 on("change", "[data-pane=loops]", filterLoops);
 on("change", "[name=adapter]", showServers);
-on("change", "[data-pane=commands]", markDrafts);
+on("change", "[data-pane=commands], [data-pane=loops] .entry", markDrafts);
 on("change", "[name=overwrite], [name=keep]", plan);
 on("click", "#refresh", plan);
 addEventListener("hashchange", showStep);
+guardLeaving(() => form.querySelector("#apply") !== null && draft.changes().length > 0);
+restore();
 showServers();
-const untouched = choices();
-guardLeaving(() => form.querySelector("#apply") !== null && choices() !== untouched);
+showRemovals();
 filterLoops();
 showStep();
+if (draft.changes().length > 0) markDrafts();

@@ -19,6 +19,8 @@ struct FoldersPage {
     parent: Option<Folder>,
     inside: Vec<Folder>,
     more: usize,
+    /// Whether the project whose page this is has a loop file.
+    configured: bool,
 }
 
 #[derive(Serialize)]
@@ -49,6 +51,7 @@ pub(in crate::web) fn choose(visit: &Visit) -> Result<Reply> {
             .take(MAX_FOLDERS)
             .map(|path| describe(path))
             .collect(),
+        configured: visit.root().path().join(paths::LOOP_FILE).exists(),
         more: inside.len().saturating_sub(MAX_FOLDERS),
     };
     view::page(visit, "folders.html", &page)
@@ -68,18 +71,22 @@ fn named_folder(visit: &Visit) -> Result<Root> {
         .app
         .find(|_| visit.site.is_demo())
         .map_or_else(|| visit.root().clone(), |site| site.root.clone());
-    let Some(path) = visit
-        .given("path")
-        .map(|path| Path::new(path.trim_matches(['"', '\''])))
-    else {
+    let Some(typed) = visit.given("path") else {
         return Ok(own);
     };
-    let at_home = path
-        .strip_prefix("~")
-        .ok()
-        .zip(std::env::home_dir())
-        .map(|(rest, home)| home.join(rest));
-    Root::open(&at_home.unwrap_or_else(|| own.path().join(path)))
+    let locate = |path: &str| {
+        let path = Path::new(path);
+        let below_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
+        below_home.map_or_else(|| own.path().join(path), |(rest, home)| home.join(rest))
+    };
+    let between = |quote: char| typed.strip_prefix(quote)?.strip_suffix(quote);
+    let unquoted = between('"').or_else(|| between('\'')).unwrap_or(typed);
+    // Quotes and spaces may well be part of a name.
+    let literal = [visit.field("path"), typed]
+        .into_iter()
+        .map(locate)
+        .find(|path| path.is_dir());
+    Root::open(&literal.unwrap_or_else(|| locate(unquoted))).map_err(|error| error.at("path"))
 }
 
 fn describe(folder: &Path) -> Folder {

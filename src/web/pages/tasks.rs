@@ -9,16 +9,37 @@ use serde::Serialize;
 use super::workflows::{self, EngineOption, WorkflowCard};
 use crate::base::error::{Error, Result};
 use crate::base::fs;
+use crate::base::git::{Branches, Git};
 use crate::project::catalog::{self, WORKFLOWS};
-use crate::web::view;
+use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
-use crate::work::workflow::{self, StartRequest, task};
+use crate::work::workflow::{self, Prospect, StartRequest, Whence, task};
+
+/// More branches than this are not offered.
+const MAX_BRANCHES: usize = 1000;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct TaskPage<'a> {
     workflows: Vec<WorkflowCard>,
     chosen: &'a str,
     engines: Vec<EngineOption>,
+    checked_out: Option<String>,
+    branches: Vec<BranchOption>,
+}
+
+#[derive(Serialize)]
+struct BranchOption {
+    reference: String,
+    label: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct OutsetPart {
+    prospect: Option<Prospect>,
+    problem: Option<Problem>,
+    with_working_copy: bool,
 }
 
 #[derive(Serialize)]
@@ -28,7 +49,17 @@ struct SuggestionPart<'a> {
 }
 
 pub(in crate::web) fn compose(visit: &Visit) -> Result<Reply> {
+    // What is wrong with the repository is said with the outset.
+    let branches = Git::at(visit.root().path()).branches().ok();
+    let all = branches.iter().flat_map(Branches::all).take(MAX_BRANCHES);
+    let options = all.map(|branch| BranchOption {
+        reference: branch.reference.clone(),
+        label: branch.label(),
+    });
+    let here = branches.as_ref().and_then(Branches::checked_out);
     let page = TaskPage {
+        checked_out: here.map(|branch| branch.name.clone()),
+        branches: options.collect(),
         workflows: workflows::cards(visit)?,
         chosen: visit
             .given("workflow")
@@ -38,10 +69,35 @@ pub(in crate::web) fn compose(visit: &Visit) -> Result<Reply> {
     view::page(visit, "task.html", &page)
 }
 
+/// Where the run would start, and what it would push. A reason why it cannot start is an answer too.
+pub(in crate::web) fn outset(visit: &Visit) -> Result<Reply> {
+    let whence = whence(visit);
+    let prospect = WORKFLOWS
+        .find(visit.root(), visit.field("workflow"))
+        .and_then(|item| catalog::workflow(&item))
+        .and_then(|workflow| Prospect::of(visit.root(), &workflow, whence));
+    let part = OutsetPart {
+        problem: prospect.as_ref().err().map(Problem::of),
+        prospect: prospect.ok(),
+        with_working_copy: whence.with_working_copy,
+    };
+    view::page(visit, "outset.html", &part)
+}
+
+fn whence(visit: &Visit) -> Whence<'_> {
+    Whence {
+        from: visit.given("from"),
+        base: visit.given("base"),
+        with_working_copy: visit.given("fromWorkingCopy").is_some(),
+    }
+}
+
 pub(in crate::web) fn suggest(visit: &Visit) -> Result<Reply> {
-    let task = visit
-        .given("task")
-        .ok_or_else(|| Error::new("the task is empty").help("say what you want done"))?;
+    let task = visit.given("task").ok_or_else(|| {
+        Error::new("the task is empty")
+            .help("say what you want done")
+            .at("task")
+    })?;
     let all: Vec<_> = WORKFLOWS
         .list(visit.root())?
         .into_iter()
@@ -71,14 +127,14 @@ pub(in crate::web) fn start(visit: &Visit) -> Result<Reply> {
     let attachments = unpack(visit, uploads.path())?;
     let typed = visit.text("task");
     let task = match visit.given("issue") {
-        Some(issue) => format!("{}\n\n{typed}", task::of_issue(visit.root(), issue)?)
-            .trim_end()
-            .to_owned(),
+        Some(issue) => {
+            let issue = task::of_issue(visit.root(), issue).map_err(|error| error.at("issue"))?;
+            format!("{issue}\n\n{typed}").trim_end().to_owned()
+        }
         None => typed,
     };
     let request = StartRequest {
         task: &task,
-        from_working_copy: visit.given("fromWorkingCopy").is_some(),
         attachments: &attachments,
         engine: visit.parsed("engine")?,
         model: visit.given("model"),
@@ -88,7 +144,7 @@ pub(in crate::web) fn start(visit: &Visit) -> Result<Reply> {
             turns: visit.whole("turns", u32::MAX)?,
             tokens: visit.whole("tokens", u32::MAX)?.map(u64::from),
         },
-        base: visit.given("base"),
+        whence: whence(visit),
         unattended: visit.given("unattended").is_some(),
     };
     let mut staleness = None;

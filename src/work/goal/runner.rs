@@ -31,7 +31,7 @@ use crate::project::catalog;
 use crate::work::store::Journaled;
 use crate::work::workflow::event::RunOutcome;
 use crate::work::workflow::state::Run;
-use crate::work::workflow::{self, RunStatus, StartRequest};
+use crate::work::workflow::{self, RunStatus, StartRequest, Whence};
 
 const AGENT: &str = "goal-run";
 /// How much of a run's last message becomes the todo's claimed evidence.
@@ -146,7 +146,10 @@ fn begin(handle: &GoalHandle, fallback: Option<&str>, watch: Watch<'_>) -> Resul
     // The rules are those of the person's branch, whatever earlier runs have done to them.
     let request = StartRequest {
         task: &task,
-        base: Some("HEAD"),
+        whence: Whence {
+            base: Some("HEAD"),
+            ..Whence::default()
+        },
         ..StartRequest::default()
     };
     let run = workflow::start_at(root, workflow, &request, &from, None)?

@@ -21,9 +21,13 @@ pub(super) struct Remote {
 impl Remote {
     /// The one that git itself would push the target branch to, else `origin`, else the only one.
     pub(super) fn for_pushing(git: &Git, home: &Root, branch: &RunBranch) -> Result<Option<Self>> {
+        Self::for_target(git, home, branch.target.as_deref().unwrap_or(&branch.name))
+    }
+
+    /// The same for work that is meant for the branch `target`, before it has a branch.
+    pub(super) fn for_target(git: &Git, home: &Root, target: &str) -> Result<Option<Self>> {
         let listing = git.text(&["remote"])?;
         let remotes: Vec<&str> = listing.lines().collect();
-        let target = branch.target.as_deref().unwrap_or(&branch.name);
         let mut wanted = Vec::new();
         for key in [
             &format!("branch.{target}.pushRemote"),

@@ -8,6 +8,7 @@ use loopgen_ir::{Limits, Policy, Project, paths};
 use uuid::Uuid;
 
 use super::event::{Attachment, RunBranch, RunSetup};
+use super::outset::{self, Outset, Whence};
 use super::state::Run;
 use super::store::{RunHandle, Runs};
 use super::{rules, task, working_copy, workspace};
@@ -38,11 +39,7 @@ pub(crate) struct StartRequest<'a> {
     pub(crate) model: Option<&'a str>,
     /// In place of the workflow's own.
     pub(crate) budget: Limits,
-    /// The branch that the work is for, if some of the work is already committed here. Otherwise
-    /// HEAD is the base.
-    pub(crate) base: Option<&'a str>,
-    /// Whether the branch starts with the checkout's uncommitted work, as part of the run's.
-    pub(crate) from_working_copy: bool,
+    pub(crate) whence: Whence<'a>,
     /// Whether nobody will be there for an agent's questions.
     pub(crate) unattended: bool,
 }
@@ -67,7 +64,13 @@ pub(crate) fn start(
         .inspect(announce)
         .and_then(|notice| notice.staleness);
     let workflow = catalog::workflow(&catalog::WORKFLOWS.find(root, name)?)?;
-    start_at(root, workflow, request, "HEAD", staleness)
+    start_at(
+        root,
+        workflow,
+        request,
+        request.whence.from.unwrap_or("HEAD"),
+        staleness,
+    )
 }
 
 /// Records a run whose branch starts at `revision`, with `warning` first among its warnings.
@@ -79,17 +82,11 @@ pub(crate) fn start_at(
     warning: Option<String>,
 ) -> Result<Started> {
     gate::require_person("start a run")?;
-    task::check(request.task)?;
+    task::check(request.task).map_err(|error| error.at("task"))?;
     let trees = Trees::open(root)?;
     let git = &trees.git;
-    let head = git.commit(revision)?.ok_or_else(|| {
-        Error::new("this branch has no commit for a run to start from")
-            .help("commit the project first")
-    })?;
-    let base = request.base.map_or_else(
-        || Ok(head.clone()),
-        |target| git.merge_base(target, revision),
-    )?;
+    let outset = Outset::at(&trees, request.whence, revision)?;
+    let base = outset.base.clone();
     let (rules, rules_origin) = project_at(&trees, &base)?;
 
     let mut warnings: IndexSet<String> = warning.into_iter().collect();
@@ -97,12 +94,15 @@ pub(crate) fn start_at(
     workflow.budget = budget(workflow.budget, request.budget, &rules.policy)?;
     cast(&mut workflow, request, &rules, &mut warnings)?;
     let files = attachments(root, &rules, request.attachments)?;
-    let (start, left_out) = if request.from_working_copy {
-        working_copy::commit(&trees, &head, &rules)?
+    let (start, left_out) = if request.whence.with_working_copy {
+        working_copy::commit(&trees, &outset.commit, &rules)?
     } else {
-        (head, left_behind(&trees)?)
+        (outset.commit.clone(), left_behind(&trees, &outset)?)
     };
     warnings.extend(left_out);
+    if outset::ships(&workflow) {
+        warnings.extend(outset.push(&trees)?.and_then(|push| push.warning()));
+    }
     // A mistake there would otherwise show only when nobody is looking.
     UserSettings::load()?;
 
@@ -113,11 +113,21 @@ pub(crate) fn start_at(
         .unwrap_or(Path::new(""));
     if !inside.as_os_str().is_empty()
         && git
-            .bytes(&["ls-tree", "-d", "HEAD", "--", &inside.to_string_lossy()])?
+            .bytes(&[
+                "ls-tree",
+                "-d",
+                &outset.commit,
+                "--",
+                &inside.to_string_lossy(),
+            ])?
             .is_empty()
     {
-        return Err(Error::new(format!("{} is not committed", inside.display()))
-            .help("a run starts from HEAD: commit it"));
+        return Err(
+            Error::new(format!("{} is not committed", inside.display())).help(format!(
+                "the run starts from {}: commit it there",
+                outset.name
+            )),
+        );
     }
     // Git cannot hold both a branch and a folder of branches by one name.
     let prefix = if git.commit("refs/heads/loopgen")?.is_some() {
@@ -126,7 +136,6 @@ pub(crate) fn start_at(
         "loopgen/"
     };
     let worktrees = worktrees_folder(&runs, git)?;
-    let target = target_branch(git, request.base)?;
     let mut setup = RunSetup {
         id: String::new(),
         key: Uuid::new_v4().simple().to_string(),
@@ -161,7 +170,7 @@ pub(crate) fn start_at(
         name: prefix.to_owned() + &branch_name(request.task, &handle.id),
         start,
         checkout: Some(git.folder().to_owned()),
-        target,
+        target: outset.target,
         worktree,
     });
     Ok(Started {
@@ -216,8 +225,16 @@ fn budget(own: Budget, asked: Limits, policy: &Policy) -> Result<Budget> {
         return Ok(wanted);
     }
     let ceiling = budget::describe(&policy.budget_ceiling);
+    let capped = policy.cap(wanted);
+    let excess = [
+        ("usd", capped.usd < wanted.usd),
+        ("minutes", capped.minutes < wanted.minutes),
+        ("turns", capped.turns < wanted.turns),
+    ];
+    let field = excess.into_iter().find(|(_, is_above)| *is_above);
     Err(Error::new("that budget is above the policy's ceiling")
-        .help(format!("it allows {ceiling}")))
+        .help(format!("it allows {ceiling}"))
+        .at(field.map_or("tokens", |(name, _)| name)))
 }
 
 /// Settles the engine of every agent step.
@@ -300,11 +317,12 @@ fn attachments(
     Ok(files)
 }
 
-fn left_behind(trees: &Trees) -> Result<Option<String>> {
+fn left_behind(trees: &Trees, outset: &Outset) -> Result<Option<String>> {
     let names = workspace::uncommitted(trees)?;
     Ok((!names.is_empty()).then(|| {
         format!(
-            "the run starts from HEAD, without your changes to {}",
+            "the run starts from {}, without your changes to {}",
+            outset.name,
             listing(&names)
         )
     }))
@@ -328,16 +346,6 @@ fn worktrees_folder(runs: &Runs, git: &Git) -> Result<PathBuf> {
         .help("set LOOPGEN_HOME to a folder outside it"));
     }
     Ok(folder)
-}
-
-/// The branch that `base` names, or else the one that is checked out.
-fn target_branch(git: &Git, base: Option<&str>) -> Result<Option<String>> {
-    let full = git.text(&["rev-parse", "--symbolic-full-name", base.unwrap_or("HEAD")])?;
-    let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-    Ok(full
-        .strip_prefix("refs/heads/")
-        .or_else(remote)
-        .map(str::to_owned))
 }
 
 fn branch_name(task: &str, id: &str) -> String {

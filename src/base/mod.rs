@@ -7,6 +7,7 @@ pub(crate) mod git;
 pub(crate) mod hash;
 pub(crate) mod journal;
 pub(crate) mod mask;
+pub(crate) mod memo;
 pub(crate) mod page;
 pub(crate) mod path;
 pub(crate) mod process;

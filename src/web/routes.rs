@@ -71,6 +71,7 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route("/evidence", read(evidence::audit))
         .route("/evidence/runs", read(entries::list))
         .route("/evidence/runs/{entry}", read(entries::show))
+        .route("/evidence/trends", read(evidence::trends))
         .route("/evidence/team", read(evidence::team))
         .fallback(read(view::not_found))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES));

@@ -8,6 +8,7 @@ use std::path::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse};
 use include_dir::{Dir, include_dir};
+use loopgen_ir::paths;
 use minijinja::Value;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -15,14 +16,17 @@ use serde::Serialize;
 use super::markdown;
 use super::visit::{Reply, Visit};
 use crate::base::error::{Error, Result};
+use crate::base::fs::Stamp;
 use crate::base::{hash, page};
 use crate::evidence::audit;
-use crate::project::team;
+use crate::project::{self, team};
 use crate::work::goal::{self, Goals};
 use crate::work::workflow::Runs;
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/templates");
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/assets");
+/// What else open pages show of the local files: review gates, and the latest decisions.
+const LOCAL_FILES: [&str; 2] = ["reviews.jsonl", "decided.jsonl"];
 
 /// What a template sees: `site`, beside the fields of its own page.
 #[derive(Serialize)]
@@ -164,7 +168,14 @@ pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
     let goals = Goals::open(visit.root())
         .and_then(|goals| goals.pulse())
         .unwrap_or_default();
-    Ok(hash::sha256(runs + &goals).into_response())
+    let ledger = audit::pulse(visit.root()).unwrap_or_default();
+    let local = LOCAL_FILES.map(|name| {
+        let home = project::main_checkout(visit.root()).ok();
+        let places = [visit.root()].into_iter().chain(&home);
+        let stamps = places.map(|root| Stamp::of(&root.path().join(paths::LOCAL).join(name)));
+        stamps.collect::<Vec<_>>()
+    });
+    Ok(hash::sha256(format!("{runs} {goals} {ledger} {local:?}")).into_response())
 }
 
 fn frame(visit: &Visit) -> Frame {

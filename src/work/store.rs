@@ -18,8 +18,10 @@ use crate::base::journal::{Journal, Reader, Writer};
 use crate::project;
 
 /// A state that is the fold of a journal.
-pub(crate) trait Journaled: Sized {
+pub(crate) trait Journaled: Sized + Send + Sync + 'static {
     type Record: Serialize + DeserializeOwned;
+    /// What the store's index remembers of each.
+    type Gist: Send + Sync;
     /// Holds all of this kind, in the project.
     const FOLDER: &str;
     /// What follows an id in the path of its journal.
@@ -42,6 +44,11 @@ pub(crate) trait Journaled: Sized {
     }
 
     fn started_at(&self) -> Timestamp;
+
+    /// Whether nothing more is expected of it, though it may be taken up again.
+    fn has_ended(&self) -> bool;
+
+    fn gist(&self) -> Self::Gist;
 
     /// The error for a journal that has no start.
     fn never_started(id: &str) -> Error;
@@ -139,9 +146,14 @@ impl<S: Journaled> Slot<S> {
 
     /// Locks the journal, which is created if need be.
     pub(crate) fn writer(&self) -> Result<Writer<S::Record>> {
-        self.journal()
-            .lock()
-            .map_err(|error| S::explain(&self.store, error))
+        let writer = self.journal().lock();
+        let writer = writer.map_err(|error| S::explain(&self.store, error))?;
+        // An index watches the folder for all the journals that have ended, and this one may have.
+        // If nothing can be made there, it finds the change a moment later.
+        drop(tempfile::NamedTempFile::new_in(
+            self.store.home.path().join(S::FOLDER),
+        ));
+        Ok(writer)
     }
 
     pub(crate) fn fold(&self, journal: &Reader<S::Record>) -> Result<S> {

@@ -3,6 +3,7 @@
 
 mod root;
 mod shelf;
+mod stamp;
 pub(crate) mod temporary;
 mod text;
 mod tools;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use root::Root;
 pub(crate) use shelf::{create_folder, shelved};
+pub(crate) use stamp::{Lookout, Stamp, change_time};
 use tempfile::NamedTempFile;
 pub(crate) use text::Text;
 pub(crate) use tools::{TOOL_FOLDERS, TOOL_MARKERS};
@@ -77,20 +79,7 @@ pub(crate) fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(|error| Error::io("write", path, &error))
 }
 
-/// When a file last changed in any way. Unlike its modification time, this cannot be set.
-#[cfg(unix)]
-#[expect(clippy::unnecessary_wraps, reason = "other systems do not keep it")]
-pub(crate) fn change_time(metadata: &std::fs::Metadata) -> Option<(i64, i64)> {
-    use std::os::unix::fs::MetadataExt;
-    Some((metadata.ctime(), metadata.ctime_nsec()))
-}
-
-#[cfg(not(unix))]
-pub(crate) fn change_time(_: &std::fs::Metadata) -> Option<(i64, i64)> {
-    None
-}
-
-/// The same as a time, or else when it was last modified.
+/// A file's [`change_time`] as a time, or else when it was last modified.
 pub(crate) fn changed_at(path: &Path) -> Option<jiff::Timestamp> {
     let found = path.symlink_metadata().ok()?;
     match change_time(&found) {

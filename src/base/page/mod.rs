@@ -84,6 +84,9 @@ pub(crate) fn environment() -> Result<Environment<'static>, minijinja::Error> {
     });
     environment.add_filter("span", |seconds: u64| span(Duration::from_secs(seconds)));
     environment.add_filter("cost", cost);
+    environment.add_filter("dollars", |cents: u64| {
+        format!("${}.{:02}", number(cents / 100), cents % 100)
+    });
     environment.add_template("layout.html", include_str!("layout.html"))?;
     environment.add_template("parts.html", include_str!("parts.html"))?;
     Ok(environment)

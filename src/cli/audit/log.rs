@@ -1,5 +1,6 @@
 //! `loopgen audit log` and `loopgen audit show`.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -8,13 +9,16 @@ use super::period::Period;
 use super::show::{plain, warn_unless_intact};
 use crate::base::clock;
 use crate::base::error::Result;
+use crate::base::fs::Root;
 use crate::base::text::{listing, one_line, short, short_line};
 use crate::cli::answer::Answer;
 use crate::cli::attest::TrustArgs;
 use crate::cli::console::{Console, table};
 use crate::cli::paint::style;
-use crate::evidence::audit::{self, Filter, Logged};
+use crate::evidence::audit::{self, Filter, Logged, Source};
+use crate::evidence::ledger::{Entry, RunResult};
 use crate::project;
+use crate::work::history::History;
 
 const GIST_CHARS: usize = 70;
 
@@ -31,6 +35,27 @@ pub(super) struct LogArgs {
     /// Only runs that did not pass
     #[arg(long)]
     failed: bool,
+    /// Only runs with this result: passed, failed, waiting, handed-back, could-not-run or interrupted
+    #[arg(long, value_name = "RESULT")]
+    result: Option<RunResult>,
+    /// Only runs with a flaky test
+    #[arg(long)]
+    flaky: bool,
+    /// Only runs in which a test with this in its name failed, was flaky or was new
+    #[arg(long, value_name = "TEXT")]
+    test: Option<String>,
+    /// Only runs with a finding of this kind, such as skip-added
+    #[arg(long, value_name = "KIND")]
+    finding: Option<String>,
+    /// Only runs of this person or agent
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+    /// Only runs within this conversation or workflow run
+    #[arg(long, value_name = "ID")]
+    within: Option<String>,
+    /// Also the verdicts that only this machine has, such as those of a workflow's check steps
+    #[arg(long)]
+    local: bool,
     #[command(flatten)]
     period: Period,
     #[command(flatten)]
@@ -51,12 +76,28 @@ pub(super) fn log(args: &LogArgs, console: &Console) -> Result<Answer> {
     let root = project::find(args.dir.as_deref())?;
     let since = args.period.in_project(&root)?;
     let filter = Filter {
-        since: since.as_ref(),
         loop_id: args.loop_id.as_deref(),
+        result: args.result,
         failed_only: args.failed,
-        limit: args.limit,
+        flaky_only: args.flaky,
+        by: args.by.as_deref(),
+        test: args.test.as_deref(),
+        finding: args.finding.as_deref(),
+        within: args.within.as_deref(),
     };
-    let (runs, ledger) = audit::log(&root, &filter, args.trust.verifier_if_possible()?.as_ref())?;
+    let verifier = args.trust.verifier_if_possible()?;
+    let (mut runs, ledger) = audit::log(
+        &root,
+        &filter,
+        since.as_ref(),
+        args.limit,
+        verifier.as_ref(),
+    )?;
+    if args.local {
+        runs.extend(local_runs(&root, &filter, args)?);
+        runs.sort_by_key(|run| Reverse(run.entry.timestamp));
+        runs.truncate(args.limit);
+    }
     warn_unless_intact(&ledger, console);
     console.report(&json!({ "runs": runs, "intact": ledger.intact }), || {
         if runs.is_empty() {
@@ -65,7 +106,7 @@ pub(super) fn log(args: &LogArgs, console: &Console) -> Result<Answer> {
         let head = ["ENTRY", "WHEN", "RESULT", "LOOP", "BY", ""];
         let rows = runs.iter().map(|run @ Logged { entry, .. }| {
             [
-                short(&entry.hash).to_owned(),
+                short(id_of(entry)).to_owned(),
                 clock::display(entry.timestamp),
                 result(run),
                 plain(&entry.loop_id),
@@ -82,9 +123,27 @@ pub(super) fn log(args: &LogArgs, console: &Console) -> Result<Answer> {
     Ok(Answer::Yes)
 }
 
+fn local_runs(root: &Root, filter: &Filter<'_>, args: &LogArgs) -> Result<Vec<Logged>> {
+    let history = History::of(root)?;
+    let newest_first = history.since(args.period.start()?).iter().rev();
+    let local = newest_first.filter(|run| matches!(run.source, Source::Local));
+    let listed = local.filter(|run| filter.admits(run)).take(args.limit);
+    listed.map(|run| history.logged(run, None)).collect()
+}
+
+/// A step's verdict is in no ledger, and so has no hash.
+fn id_of(entry: &Entry) -> &str {
+    match entry.hash.as_str() {
+        "" => &entry.entry_id,
+        hash => hash,
+    }
+}
+
 pub(super) fn show(args: &ShowArgs, console: &Console) -> Result<Answer> {
     let root = project::find(args.dir.as_deref())?;
-    let run = audit::find(&root, &args.id, args.trust.verifier_if_possible()?.as_ref())?;
+    let verifier = args.trust.verifier_if_possible()?;
+    let history = History::of(&root)?;
+    let run = history.logged(history.find(&args.id)?, verifier.as_ref())?;
     console.report(&run, || {
         let entry = &run.entry;
         let git = &entry.git;
@@ -95,7 +154,7 @@ pub(super) fn show(args: &ShowArgs, console: &Console) -> Result<Answer> {
         .concat();
         let base = git.sha_before.as_deref().map_or("none", short);
         let mut facts = vec![
-            ("entry", entry.hash.clone()),
+            ("entry", id_of(entry).to_owned()),
             ("when", clock::display(entry.timestamp)),
             (
                 "by",
@@ -105,6 +164,15 @@ pub(super) fn show(args: &ShowArgs, console: &Console) -> Result<Answer> {
                 "conversation",
                 entry.actor.conversation.clone().unwrap_or_default(),
             ),
+            (
+                "run",
+                run.run
+                    .as_deref()
+                    .or(entry.run())
+                    .unwrap_or_default()
+                    .to_owned(),
+            ),
+            ("step", run.step.iter().map(ToString::to_string).collect()),
             ("mode", entry.mode.as_str().to_owned()),
             ("signature", run.signature.word().to_owned()),
             ("tree", git.tree.as_deref().map_or("", short).to_owned()),
@@ -118,6 +186,12 @@ pub(super) fn show(args: &ShowArgs, console: &Console) -> Result<Answer> {
                 format!("{} ({})", it.summary(&it.label()), it.duration()),
             )
         }));
+        let tests = entry.verification.commands.iter().flat_map(|it| &it.named);
+        facts.extend(tests.map(|test| {
+            let place = test.place().map(|place| format!(" ({place})"));
+            let place = place.unwrap_or_default();
+            ("test", format!("{}: {}{place}", test.state, test.name))
+        }));
         let left_out = entry.verification.left_out.iter();
         facts.extend(left_out.map(|it| ("left out", it.to_string())));
         facts.extend(
@@ -129,11 +203,17 @@ pub(super) fn show(args: &ShowArgs, console: &Console) -> Result<Answer> {
         facts.extend(entry.weakening.iter().map(|it| ("finding", it.describe())));
         let rows = facts.into_iter().filter(|(_, value)| !value.is_empty());
         let rows = rows.map(|(name, value)| [style(name).dim().to_string(), plain(&value)]);
+        let printed = entry.printed.iter().map(|said| {
+            let about = plain(said.test.as_ref().unwrap_or(&said.check));
+            let lines = said.text.lines().map(|line| format!("    {line}\n"));
+            format!("\n{}\n{}", style(about).bold(), lines.collect::<String>())
+        });
         format!(
-            "{} {}\n{}",
+            "{} {}\n{}{}",
             result(&run),
             plain(&entry.loop_id),
-            table(rows)
+            table(rows),
+            printed.collect::<String>()
         )
     });
     Ok(Answer::Yes)

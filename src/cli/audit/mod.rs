@@ -9,6 +9,7 @@ mod period;
 mod repair;
 mod show;
 mod summary;
+mod trends;
 mod verify;
 
 pub(super) use export::{refuse_ledger, write};
@@ -31,6 +32,8 @@ enum Command {
     Verify(verify::Args),
     /// Show the pass rate by loop, actor and mode
     Summary(summary::Args),
+    /// Show passes at first try, send-backs, findings by kind, failing tests and spend
+    Trends(trends::Args),
     /// Decide whether the evidence lets a change merge
     Check(check::Args),
     /// List the latest runs
@@ -49,6 +52,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<Answer> {
     match args.command {
         Command::Verify(args) => verify::run(&args, console),
         Command::Summary(args) => summary::run(&args, console),
+        Command::Trends(args) => trends::run(&args, console),
         Command::Check(args) => check::run(args, console),
         Command::Log(args) => log::log(&args, console),
         Command::Show(args) => log::show(&args, console),

@@ -31,6 +31,10 @@ pub(crate) fn bundle_path(entry: &Entry) -> Option<String> {
 pub(crate) struct Bundles(BTreeMap<String, Vec<PathBuf>>);
 
 impl Bundles {
+    pub(crate) fn folder(root: &Root) -> PathBuf {
+        root.path().join(paths::HOME).join(FOLDER)
+    }
+
     pub(crate) fn of_project(root: &Root) -> Result<Self> {
         Self::beside(&[root.path().join(paths::LEDGER)])
     }

@@ -5,11 +5,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use loopgen_ir::paths;
 use serde::Serialize;
 
+use super::brief::{Brief, Source};
+use super::digest::Digest;
 use super::integrity::{self, Integrity};
 use super::summary::{Summary, Tally};
 use crate::base::error::{Error, Result};
@@ -66,12 +69,6 @@ pub(crate) fn aggregate(
         .help("give ledger files, or folders with projects in which `loopgen run` has run")
     })?;
     Ok(Aggregate { warnings, ..all })
-}
-
-/// The same for one project, unless it has never had a ledger. Signatures are not verified.
-pub(crate) fn of_project(root: &Root, since: Option<Timestamp>) -> Result<Option<Aggregate>> {
-    root.confine(paths::LEDGER)?;
-    add_up(vec![root.path().join(paths::LEDGER)], since, None)
 }
 
 /// A file in `found` that is not there counts only if it was committed.
@@ -142,6 +139,29 @@ struct MarkdownReport<'a> {
 }
 
 impl Aggregate {
+    /// For one project, unless it has never had a ledger. It counts those of `runs` that are the
+    /// ledger's.
+    pub(crate) fn of_project(digest: &Digest, runs: &[Arc<Brief>]) -> Option<Self> {
+        let integrity = digest.integrity.clone()?;
+        let mut summary = Summary::default();
+        for run in runs.iter().filter(|it| !matches!(it.source, Source::Local)) {
+            let groups = [&run.loop_id, &run.user, run.mode.as_str()];
+            summary.add_to(groups, run.at, &run.tally);
+        }
+        Some(Self {
+            intact: integrity.intact,
+            by_repository: vec![Repository {
+                name: digest.project.clone(),
+                intact: integrity.intact,
+                ledgers: vec![digest.project.clone()],
+                tally: summary.total.clone(),
+            }],
+            summary,
+            ledgers: vec![integrity],
+            warnings: Vec::new(),
+        })
+    }
+
     /// One self-contained page.
     pub(crate) fn html(&self, now: Timestamp) -> Result<String> {
         page::render("dashboard.html", DASHBOARD, &self.dashboard_context(now))

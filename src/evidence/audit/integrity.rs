@@ -7,14 +7,15 @@ use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::base::journal::{self, Chain, Hash, Link, ProblemKind};
 use crate::base::text::short;
-use crate::evidence::ledger::{Committed, Entry, Ledger, Parts};
+use crate::evidence::ledger::{Committed, Entry, Ledger, Line, Parts};
 
 /// The first entry that cannot be read: the name of its file, its line, and why.
 pub(super) type Unreadable = Option<(String, usize, String)>;
 
 const MISSING: &str = "missing";
+const NOT_COMPARED: &str = "not-compared";
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Integrity {
     pub(crate) path: String,
@@ -27,7 +28,7 @@ pub(crate) struct Integrity {
     pub(crate) compared_with: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Problem {
     pub(crate) kind: &'static str,
     pub(crate) line: Option<usize>,
@@ -61,19 +62,31 @@ pub(super) fn survey(
     project: Option<&Root>,
     mut visit: impl FnMut(Link, Entry),
 ) -> Result<Integrity> {
-    let (chain, mut integrity) = read(parts, &mut visit)?;
+    survey_lines(parts, project, |line, _| {
+        journal::parse(line.text).map(|entry| visit(line.link, entry))
+    })
+}
+
+/// The same for a `visit` that reads each line itself, or says why it cannot. It is also told whether
+/// the line is one that is gone.
+pub(super) fn survey_lines(
+    parts: &Parts,
+    project: Option<&Root>,
+    mut visit: impl FnMut(&Line<'_>, bool) -> Result<(), String>,
+) -> Result<Integrity> {
+    let (chain, mut integrity) = read_lines(parts, |line| visit(line, false))?;
     let mut compare = || {
         let Some(committed) = project.map_or(Ok(None), |root| Committed::anchor(root, None))?
         else {
             return Ok(());
         };
-        integrity.recover(&chain, parts, &committed, &mut visit)
+        integrity.recover(&chain, parts, &committed, |line| drop(visit(line, true)))
     };
     match compare() {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) => {
             integrity.report(
-                "not-compared",
+                NOT_COMPARED,
                 (parts.label.clone(), None),
                 &format!("it cannot be compared with git: {}", error.cause()),
                 "`loopgen audit verify` in that project says more",
@@ -89,12 +102,19 @@ pub(super) fn read(
     parts: &Parts,
     mut visit: impl FnMut(Link, Entry),
 ) -> Result<(Chain, Integrity)> {
+    read_lines(parts, |line| {
+        journal::parse(line.text).map(|entry| visit(line.link, entry))
+    })
+}
+
+fn read_lines(
+    parts: &Parts,
+    mut visit: impl FnMut(&Line<'_>) -> Result<(), String>,
+) -> Result<(Chain, Integrity)> {
     let mut unreadable = None;
-    let chain = parts.walk(|line| match journal::parse(line.text) {
-        Ok(entry) => visit(line.link, entry),
-        Err(why) => {
-            _ = unreadable
-                .get_or_insert_with(|| (parts.names[line.part].clone(), line.number, why));
+    let chain = parts.walk(|line| {
+        if let Err(why) = visit(&line) {
+            unreadable.get_or_insert_with(|| (parts.names[line.part].clone(), line.number, why));
         }
     })?;
     let mut integrity = Integrity::of(&chain, parts);
@@ -182,12 +202,17 @@ impl Integrity {
         parts: &Parts,
         committed: &Committed,
     ) -> Result<()> {
-        self.recover(chain, parts, committed, |_, _| ())
+        self.recover(chain, parts, committed, |_| ())
     }
 
     /// Whether it has lost entries that were committed.
     pub(super) fn has_lost_entries(&self) -> bool {
         self.problems.iter().any(|problem| problem.kind == MISSING)
+    }
+
+    /// Whether git failed to say what was committed.
+    pub(super) fn is_uncompared(&self) -> bool {
+        self.problems.iter().any(|it| it.kind == NOT_COMPARED)
     }
 
     /// Like [`compare`](Self::compare), and shows `visit` each lost entry.
@@ -196,7 +221,7 @@ impl Integrity {
         chain: &Chain,
         parts: &Parts,
         committed: &Committed,
-        mut visit: impl FnMut(Link, Entry),
+        mut visit: impl FnMut(&Line<'_>),
     ) -> Result<()> {
         self.compared_with.push(committed.commit.clone());
         let then = committed.unlike(parts)?;
@@ -204,9 +229,7 @@ impl Integrity {
         then.walk(|line| {
             if !chain.holds(line.link.hash) {
                 lost.push((line.part, line.number));
-                if let Ok(entry) = journal::parse(line.text) {
-                    visit(line.link, entry);
-                }
+                visit(&line);
             }
         })?;
         let Some((part, line)) = lost.first() else {

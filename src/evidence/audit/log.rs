@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use super::brief::{Brief, StepPlace};
+use super::filter::Filter;
 use super::integrity::{self, Integrity};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
-use crate::base::journal;
 use crate::evidence::attest::{Bundles, Tier, Verifier};
 use crate::evidence::ledger::{Entry, Ledger, RunResult, Since};
 
@@ -21,36 +22,32 @@ pub(crate) struct Logged {
     pub(crate) entry: Entry,
     pub(crate) result: RunResult,
     pub(crate) signature: Tier,
-}
-
-#[derive(Default)]
-pub(crate) struct Filter<'a> {
-    pub(crate) since: Option<&'a Since>,
-    pub(crate) loop_id: Option<&'a str>,
-    pub(crate) failed_only: bool,
-    pub(crate) limit: usize,
+    /// The workflow run that it is a step of, if it is the verdict of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) run: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) step: Option<StepPlace>,
 }
 
 /// The newest first.
 pub(crate) fn log(
     root: &Root,
     filter: &Filter<'_>,
+    since: Option<&Since>,
+    limit: usize,
     verifier: Option<&Verifier>,
 ) -> Result<(Vec<Logged>, Integrity)> {
     let mut runs = Vec::new();
     let keep_newest = |runs: &mut Vec<(usize, Entry)>| {
         runs.sort_by_key(|(position, entry)| Reverse((entry.timestamp, *position)));
-        runs.truncate(filter.limit);
+        runs.truncate(limit);
     };
     let mut positions = 0..;
     let integrity = integrity::survey(&Ledger::open(root)?.parts()?, Some(root), |_, entry| {
-        if Since::covers(filter.since, &entry)
-            && filter.loop_id.is_none_or(|id| entry.loop_id == id)
-            && !(filter.failed_only && entry.passed)
-        {
+        if Since::covers(since, &entry) && filter.admits(&Brief::of(&entry)) {
             runs.extend(positions.next().map(|position| (position, entry)));
         }
-        if runs.len() / 2 > filter.limit {
+        if runs.len() / 2 > limit {
             keep_newest(&mut runs);
         }
     })?;
@@ -62,28 +59,17 @@ pub(crate) fn log(
     Ok((logged.collect(), integrity))
 }
 
-/// The entry whose hash or `entryId` starts with `id`.
-pub(crate) fn find(root: &Root, id: &str, verifier: Option<&Verifier>) -> Result<Logged> {
+/// The one run of those `found` whose hash or `entryId` starts with `id`.
+pub(crate) fn the_one<T>(id: &str, mut found: impl Iterator<Item = T>) -> Result<T> {
     let help = "`loopgen audit log` lists the runs with their ids";
     if id.len() < MIN_ID_CHARS {
         let message = format!("an entry's id has at least {MIN_ID_CHARS} characters");
         return Err(Error::new(message).help(help));
     }
-    let starts = ["hash", "entryId"].map(|key| format!("\"{key}\":\"{id}"));
-    let mut found: Vec<Entry> = Vec::new();
-    Ledger::open(root)?.parts()?.walk(|line| {
-        let holds = |start: &String| memchr::memmem::find(line.text, start.as_bytes()).is_some();
-        if found.len() < 2
-            && (starts.iter().any(holds) || line.link.hash.to_string().starts_with(id))
-        {
-            let is_it = |it: &Entry| it.hash.starts_with(id) || it.entry_id.starts_with(id);
-            found.extend(journal::parse(line.text).ok().filter(is_it));
-        }
-    })?;
     let id = id.escape_debug();
-    match (found.pop(), found.is_empty()) {
-        (Some(entry), true) => Ok(Logged::of(entry, &Bundles::of_project(root)?, verifier)),
-        (Some(_), false) => {
+    match (found.next(), found.next()) {
+        (Some(only), None) => Ok(only),
+        (Some(_), Some(_)) => {
             Err(Error::new(format!("several entries start with `{id}`")).help("give more of it"))
         }
         (None, _) => Err(Error::new(format!("the ledger has no entry `{id}`")).help(help)),
@@ -91,11 +77,22 @@ pub(crate) fn find(root: &Root, id: &str, verifier: Option<&Verifier>) -> Result
 }
 
 impl Logged {
-    pub(super) fn of(entry: Entry, bundles: &Bundles, verifier: Option<&Verifier>) -> Self {
+    pub(crate) fn of(entry: Entry, bundles: &Bundles, verifier: Option<&Verifier>) -> Self {
         Self {
             result: entry.result(),
             signature: Tier::of(&entry, bundles, verifier),
+            run: None,
+            step: None,
             entry,
+        }
+    }
+
+    /// With the place in a workflow run that `brief` has, if any.
+    pub(crate) fn placed_as(self, brief: &Brief) -> Self {
+        Self {
+            run: brief.run.clone().filter(|_| brief.step.is_some()),
+            step: brief.step.as_deref().cloned(),
+            ..self
         }
     }
 }

@@ -50,11 +50,16 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(super) fn add(&mut self, entry: &Entry, run: &Tally) {
+        let groups = [&entry.loop_id, &entry.actor.user, entry.mode.as_str()];
+        self.add_to(groups, entry.timestamp, run);
+    }
+
+    pub(super) fn add_to(&mut self, [loop_id, user, mode]: [&str; 3], at: Timestamp, run: &Tally) {
         self.total.add(run);
-        self.by_loop.add(&entry.loop_id, run);
-        self.by_actor.add(&entry.actor.user, run);
-        self.by_mode.add(entry.mode.as_str(), run);
-        let [passed, failed] = self.by_day.entry(clock::day(entry.timestamp)).or_default();
+        self.by_loop.add(loop_id, run);
+        self.by_actor.add(user, run);
+        self.by_mode.add(mode, run);
+        let [passed, failed] = self.by_day.entry(clock::day(at)).or_default();
         *passed += run.passed;
         *failed += run.failed;
     }

@@ -11,6 +11,8 @@ use serde_json::{Map, Value};
 use super::driven::Driven;
 use super::kinds::FailureKind;
 use super::left_out::LeftOut;
+use super::named::NamedTest;
+use super::printed::Printed;
 use super::provenance::{Actor, Ci, Provenance, Subject};
 use super::strictness::Strictness;
 use super::weakening::Weakening;
@@ -49,6 +51,9 @@ pub(crate) struct Entry {
     /// Every reason why the run did not pass.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) failures: Vec<Failure>,
+    /// What the checks said of their failures. It stays out of the ledger.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) printed: Vec<Printed>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) interrupted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,6 +87,12 @@ impl Entry {
             },
             ..Self::default()
         })
+    }
+
+    /// The id of the workflow run or the driven run that it sums up.
+    pub(crate) fn run(&self) -> Option<&str> {
+        let of_workflow = self.extra.get("workflow").and_then(|it| it["run"].as_str());
+        of_workflow.or_else(|| self.driven.as_ref()?.run.as_deref())
     }
 }
 
@@ -261,6 +272,9 @@ pub(crate) struct CommandResult {
     /// `None` if it was judged by its exit code only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tests: Option<TestCounts>,
+    /// The first few of its tests that failed, were flaky or are new.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) named: Vec<NamedTest>,
     /// The program that this machine lacks, if that is why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) missing: Option<String>,

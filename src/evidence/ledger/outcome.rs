@@ -18,7 +18,37 @@ pub(crate) enum RunResult {
     Interrupted,
 }
 
+impl std::str::FromStr for RunResult {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|result| result.name() == name);
+        known.ok_or_else(|| format!("give one of {}", Self::ALL.map(Self::name).join(", ")))
+    }
+}
+
 impl RunResult {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Passed,
+        Self::Failed,
+        Self::Waiting,
+        Self::HandedBack,
+        Self::CouldNotRun,
+        Self::Interrupted,
+    ];
+
+    /// As JSON has it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Waiting => "waiting",
+            Self::HandedBack => "handed-back",
+            Self::CouldNotRun => "could-not-run",
+            Self::Interrupted => "interrupted",
+        }
+    }
+
     pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Passed => "PASS",

@@ -84,6 +84,11 @@ impl Weakening {
         }
     }
 
+    /// Its kind, as the ledger spells it.
+    pub(crate) fn kind_word(&self) -> String {
+        json!(self.kind).as_str().unwrap_or_default().to_owned()
+    }
+
     pub(crate) fn is_approved(&self) -> bool {
         self.ruling.as_ref().is_some_and(|ruling| ruling.approved)
     }

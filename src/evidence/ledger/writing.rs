@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::committed::Committed;
 use super::parts::{FIRST, FOLDER, ID_CHARS, Parts, in_project};
-use super::{Entry, Ledger, Mode, TORN_LINES};
+use super::{Entry, Ledger, Mode, NOTES, TORN_LINES};
 use crate::base::error::{Error, Result};
 use crate::base::git;
 use crate::base::journal::{self, Appended, Hash};
@@ -71,8 +71,7 @@ impl Ledger {
 
 impl Pen<'_> {
     pub(super) fn save(&self) -> Result<()> {
-        let name = format!("{}/ledger/notes.json", paths::LOCAL);
-        let file = self.ledger.root.resolve(&name)?;
+        let file = self.ledger.root.resolve(NOTES)?;
         let bytes = serde_json::to_vec(&self.notes).unwrap_or_default();
         std::fs::write(&file, bytes).map_err(|error| Error::io("write", &file, &error))
     }

@@ -8,7 +8,9 @@ use serde::Serialize;
 use super::unseen::HIDDEN;
 use crate::base::clock::{self, span};
 use crate::base::text::{count, one_line};
-use crate::evidence::ledger::{CommandResult, Entry, FailureKind, TestCounts, Violation};
+use crate::evidence::ledger::{
+    CommandResult, Entry, FailureKind, NamedTest, Printed, TestCounts, TestState, Violation,
+};
 
 /// How many lines of a failed check's output go into [`Verdict::feedback`].
 const FEEDBACK_LINES: usize = 60;
@@ -100,6 +102,28 @@ impl Verdict {
         })
     }
 
+    /// The message of each failing test that the entry names, and the output that none explains.
+    pub(super) fn printed(&self) -> Vec<Printed> {
+        let is_named = |said: &Printed| {
+            let own = self
+                .checks()
+                .filter(|(check, _)| check.label() == said.check);
+            own.flat_map(|(check, _)| &check.named)
+                .any(|test| Some(&test.name) == said.test.as_ref())
+        };
+        let of_tests = self.failing.iter().map(|test| Printed {
+            check: test.check.clone(),
+            test: Some(NamedTest::name_for(&test.name)),
+            text: test.message.clone(),
+        });
+        let of_checks = self.unexplained().map(|(check, output)| Printed {
+            check: check.label(),
+            test: None,
+            text: last_lines(output, FEEDBACK_LINES).join("\n"),
+        });
+        of_tests.filter(is_named).chain(of_checks).collect()
+    }
+
     /// The failing tests, the new failures first. Each of the first few has its message.
     pub(crate) fn failing_tests(&self) -> String {
         let mut failing: Vec<_> = self
@@ -140,6 +164,18 @@ impl Verdict {
             text += &format!("\nThe output of `{}` ends:\n{end}\n", check.command);
         }
         text
+    }
+}
+
+impl FailingTest {
+    /// As the ledger has it.
+    pub(super) fn named(&self) -> NamedTest {
+        let state = match self.is_new {
+            Some(true) => TestState::NewFailure,
+            Some(false) => TestState::AlreadyFailing,
+            None => TestState::Failure,
+        };
+        NamedTest::new(&self.name, state, self.file.clone().zip(self.line))
     }
 }
 

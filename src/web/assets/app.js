@@ -15,7 +15,7 @@ let seen = "";
 /** The station that the track was last scrolled to, and at what width. */
 let followed = "";
 
-on("submit", "form", async (form, event) => {
+on("submit", "form:not([method=get])", async (form, event) => {
   event.preventDefault();
   const button = event instanceof SubmitEvent ? event.submitter : null;
   if (!(form instanceof HTMLFormElement) || form.ariaBusy === "true") return;

@@ -36,10 +36,10 @@ pub(crate) fn inbox(root: &Root) -> Result<(Vec<Waiting>, Vec<Error>)> {
 /// How many gates are open. Journals that cannot be read have none.
 pub(crate) fn open_gates(root: &Root) -> usize {
     let (runs, _) = Runs::open(root)
-        .and_then(|runs| runs.all())
+        .and_then(|runs| runs.unended())
         .unwrap_or_default();
     let (goals, _) = Goals::open(root)
-        .and_then(|goals| goals.all())
+        .and_then(|goals| goals.unended())
         .unwrap_or_default();
     let of_runs = runs
         .iter()

@@ -24,6 +24,7 @@ pub(super) type LockedGoal = Locked<Goal>;
 
 impl Journaled for Goal {
     type Record = GoalRecord;
+    type Gist = ();
     const FOLDER: &str = ".loopgen/local/goals";
     const SUFFIX: &str = ".jsonl";
 
@@ -47,6 +48,12 @@ impl Journaled for Goal {
     fn started_at(&self) -> Timestamp {
         self.started_at
     }
+
+    fn has_ended(&self) -> bool {
+        self.mode == GoalMode::Closed
+    }
+
+    fn gist(&self) {}
 
     fn never_started(_id: &str) -> Error {
         no_goal()

@@ -8,7 +8,7 @@ use super::event::{RunEnding, RunOutcome};
 use super::progress::{RunProgress, RunWatcher};
 use super::state::Run;
 use super::workspace::Workspace;
-use super::{check, rules};
+use super::{check, gist, rules};
 use crate::base::error::Result;
 use crate::base::fs::Root;
 use crate::base::mask::Mask;
@@ -133,6 +133,7 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&RunEnding>) -> Re
             first.verification.affected =
                 first.verification.affected.or(next.verification.affected);
             first.failures.append(&mut next.failures);
+            first.printed.append(&mut next.printed);
             if first.forbidden.ok {
                 first.forbidden = next.forbidden;
             }
@@ -168,8 +169,14 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&RunEnding>) -> Re
         let decision = question.decision.as_ref()?;
         Some(json!({ "step": question.step, "choice": decision.choice, "by": decision.by, "tree": decision.tree }))
     });
-    let history =
-        json!({ "run": run.id(), "spend": run.spend, "decisions": decisions.collect::<Vec<_>>() });
+    let effort = gist::effort(run);
+    let history = json!({
+        "run": run.id(),
+        "spend": run.spend,
+        "firstTry": effort.first_try,
+        "sendBacks": effort.send_backs,
+        "decisions": decisions.collect::<Vec<_>>(),
+    });
     entry.extra.insert("workflow".to_owned(), history);
     entry.entry_id = Uuid::new_v4().to_string();
     entry.timestamp = clock::now()?;

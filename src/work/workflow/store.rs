@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::event::{RunEvent, RunRecord, RunSetup};
+use super::gist::Gist;
 use super::state::Run;
 use crate::base::error::{Error, Result};
 use crate::base::process::{Cancellation, FileLock};
@@ -19,6 +20,7 @@ use crate::project;
 use crate::work::store::{self, Journaled, Loaded, Slot, Store};
 
 pub(super) const POLL: Duration = Duration::from_millis(20);
+const ID_CHARS: usize = 6;
 
 pub(crate) type Runs = Store<Run>;
 pub(crate) type RunHandle = Slot<Run>;
@@ -27,6 +29,7 @@ pub(super) type LockedRun = store::Locked<Run>;
 
 impl Journaled for Run {
     type Record = RunRecord;
+    type Gist = Gist;
     const FOLDER: &str = ".loopgen/local/runs";
     const SUFFIX: &str = "/journal.jsonl";
 
@@ -51,6 +54,14 @@ impl Journaled for Run {
         self.started_at
     }
 
+    fn has_ended(&self) -> bool {
+        self.ending().is_some()
+    }
+
+    fn gist(&self) -> Gist {
+        Gist::of(self)
+    }
+
     fn never_started(id: &str) -> Error {
         Error::new(format!("run {id} never started"))
             .help("start it again with `loopgen workflow run`")
@@ -60,6 +71,13 @@ impl Journaled for Run {
 impl Runs {
     /// The run whose id is, or starts with, `name`.
     pub(crate) fn find(&self, name: &str) -> Result<RunHandle> {
+        if let Some(exact) = Run::id_in(name).and_then(|id| self.slot(id).ok())
+            && name.len() == ID_CHARS
+            && name == name.to_lowercase()
+            && exact.journal_path.exists()
+        {
+            return Ok(exact);
+        }
         let handles = self.slots()?;
         let mut found = handles
             .iter()
@@ -115,8 +133,8 @@ impl Runs {
         }
     }
 
-    /// Text that changes whenever any run does. It reads no journal, so it can be asked for every
-    /// second.
+    /// Text that changes whenever any run does. It reads only journals that have changed, so it can be
+    /// asked for every second.
     pub(crate) fn pulse(&self) -> Result<String> {
         let beat = |handle: &RunHandle| {
             let transcripts = handle.is_running().then(|| {
@@ -129,13 +147,11 @@ impl Runs {
                     .map(|file| file.path().metadata().map_or(0, |metadata| metadata.len()))
                     .sum::<u64>()
             });
-            format!(
-                "{} {} {transcripts:?}\n",
-                handle.id,
-                handle.journal_length()
-            )
+            format!(" {transcripts:?}")
         };
-        Ok(self.slots()?.iter().map(beat).collect())
+        let index = self.swept()?;
+        let beats = index.unended.iter().map(|known| beat(&known.slot));
+        Ok(index.version.to_string() + &beats.collect::<String>())
     }
 
     /// Takes an id that no other run has. It names no run until [`RunHandle::start`].
@@ -146,7 +162,7 @@ impl Runs {
                 .simple()
                 .to_string()
                 .chars()
-                .take(6)
+                .take(ID_CHARS)
                 .collect();
             match std::fs::create_dir(runs.join(&id)) {
                 Ok(()) => return self.slot(&id),

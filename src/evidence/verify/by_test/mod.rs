@@ -29,12 +29,12 @@ use loopgen_ir::Check;
 
 use self::identity::is_written_as;
 use super::missing;
-use super::verdict::Verdict;
+use super::verdict::{FailingTest, Verdict};
 use crate::base::error::Result;
 use crate::base::text::listing;
 use crate::evidence::findings;
-use crate::evidence::ledger::{TestCounts, Weakening};
-use crate::evidence::results::Outcome;
+use crate::evidence::ledger::{NamedTest, TestCounts, TestState, Weakening};
+use crate::evidence::results::{Outcome, Test};
 
 impl Bench<'_> {
     /// Weighs the failing tests of a check's first run in the checkout.
@@ -62,6 +62,7 @@ impl Bench<'_> {
         }
         ran.result.tests = (!ran.results.runs.is_empty()).then(|| self.count(&ran));
         self.weigh_failures(check, &mut ran, verdict);
+        ran.result.named = self.name_tests(&ran, verdict);
         if has_failed && ran.results.tests.is_empty() {
             ran.result.missing = self.missing_program(check, &ran);
         }
@@ -109,20 +110,34 @@ impl Bench<'_> {
         known.extend(found);
     }
 
-    fn count(&self, ran: &Ran) -> TestCounts {
+    /// The passing tests that the change added.
+    fn added<'a>(&self, ran: &'a Ran) -> Vec<&'a Test> {
         let edits = self.change.tests_side.tests.iter();
         let added: Vec<_> = edits
             .filter(|edit| edit.old.is_none())
             .filter_map(|edit| edit.new.as_ref())
             .collect();
-        let new = ran
-            .passing()
-            .filter(|test| added.iter().any(|text| is_written_as(test, text)));
+        ran.passing()
+            .filter(|test| added.iter().any(|text| is_written_as(test, text)))
+            .collect()
+    }
+
+    fn name_tests(&self, ran: &Ran, verdict: &Verdict) -> Vec<NamedTest> {
+        let label = ran.result.label();
+        let failing = verdict.failing.iter().filter(|test| test.check == label);
+        let named = |test: &Test, state| NamedTest::new(&title(test), state, None);
+        let mut all: Vec<_> = failing.map(FailingTest::named).collect();
+        all.extend((ran.with(Outcome::Flaky)).map(|test| named(test, TestState::Flaky)));
+        all.extend((self.added(ran).into_iter()).map(|test| named(test, TestState::Added)));
+        NamedTest::select(all)
+    }
+
+    fn count(&self, ran: &Ran) -> TestCounts {
         TestCounts {
             passed: ran.passing().count(),
             failed: ran.failing().len(),
             skipped: ran.with(Outcome::Skipped).count(),
-            new: new.count(),
+            new: self.added(ran).len(),
             flaky: ran.with(Outcome::Flaky).count(),
             allowed: false,
         }

@@ -45,6 +45,7 @@ impl Trial<'_> {
         }
 
         verdict.failing.truncate(MAX_RECORDED);
+        verdict.entry.printed = verdict.printed();
         let Verdict { entry, notes, .. } = &mut verdict;
         let ran = &entry.verification.commands;
         entry.verification.passed = !ran.is_empty()

@@ -1,6 +1,5 @@
 """Setting a project up in the wizard, and coming back to change it."""
 
-import difflib
 import json
 import re
 import shutil
@@ -14,6 +13,7 @@ from web.app import App
 pytestmark = pytest.mark.usefixtures("width")
 
 LOOP_FILE = ".loopgen/loopgen.loop.yaml"
+CLAUDE_RULES = ".claude/rules/loopgen.md"
 PACKAGE = json.dumps({"name": "shop", "scripts": {"test": "node --test", "lint": "eslint ."}})
 OWN = """# Ours. Ask Ann before you change it.
 version: 1
@@ -52,6 +52,49 @@ loops:
   - id: tidy
     goal: Tidy up. # Fridays
     verification: { checks: [lint] }
+"""
+CHANGED = """# Ours. Ask Ann before you change it.
+version: 1
+commands:
+  test: sh test.sh --fast   # takes a minute
+  # lint: left out
+  smoke: |
+    ./start.sh
+    ./smoke.sh
+  docs: mkdocs build
+
+packages:
+  api: { path: api, commands: { test: pytest, build: make }, needs: [] } # Bo's
+  # ui: left out
+  web:
+    path: web
+
+adapters: [claude, ollama]
+footprint: minimal
+models:
+  ollama: { model: qwen, baseUrl: "http://localhost:7777" } # through the tunnel
+
+rules:
+  # since the audit
+  - paths: [api/**]
+    text: Never log a card number.
+  - Dates are in UTC.
+
+mcpServers:
+  docs: { command: npx, args: [-y, docs-server], env: { TOKEN: "${TOKEN}" } }
+  tracker:
+    url: https://tracker.example/mcp
+
+defaults:
+  stopCriteria: { maxIterations: 5 } # enough so far
+
+loops:
+  - id: release-notes
+    goal: Write the notes for a release.
+    verification: { checks: [test] }
+    stopCriteria:
+      maxIterations: 2
+  # Fridays
 """
 
 
@@ -281,19 +324,14 @@ def test_someone_who_comes_back_changes_only_the_lines_that_they_mean_to(app: Ap
     app.inspect("settings-review")
     assert world.read(LOOP_FILE) == OWN
     apply(app)
-    changes = difflib.unified_diff(OWN.splitlines(), world.read(LOOP_FILE).splitlines(), n=0, lineterm="")
-    assert [line for line in changes if not line.startswith(("@@", "---", "+++"))] == CHANGES.splitlines()
-    assert not world.exists(".cursor") and "Dates are in UTC." in world.read("CLAUDE.md")
+    assert world.read(LOOP_FILE) == CHANGED
+    assert not world.exists(".cursor") and "Dates are in UTC." in world.read(CLAUDE_RULES)
 
     app.follow("in this app")
     step(app, "Rules")
     page.get_by_label("Import what they have").check()
     app.follow("See the diff")
     apply(app)
-    assert "four spaces" in world.read("CLAUDE.md") and not world.exists(".cursorrules")
+    assert "four spaces" in world.read(CLAUDE_RULES) and not world.exists(".cursorrules")
     assert all(comment in world.read(LOOP_FILE) for comment in re.findall("# .*", OWN))
     world.loopgen("check").exits(0)
-
-
-CHANGES = """\
-"""

@@ -84,7 +84,8 @@ def test_a_task_shows_what_it_will_push_and_starts_where_it_is_told(app: App, wo
     page.reload()
     expect(outset).to_contain_text("pushes only the run's own commits")
     setup = start(app)
-    assert setup["workflow"]["budget"]["usd"] == 0.5 and not setup.get("unattended")
+    assert world.loopgen("workflow", "status", setup["id"], "--json").json()["budget"]["usd"] == 0.5
+    assert not setup.get("unattended")
     world.loopgen("decide", "ask", "approve").exits(0)
     assert re.search("--title Fix .*issues/4711 .*--base main", world.read(world.home / "gh.log"))
     assert "private.txt" not in world.git("-C", world.folder / "remote.git", "ls-tree", setup["branch"]["name"])

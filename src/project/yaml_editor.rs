@@ -5,14 +5,15 @@ mod alignment;
 mod brackets;
 mod comments;
 mod lists;
+mod reading;
 
 use std::ops::Range;
 
 use loopgen_ir::yaml::{Document, Path, scalar, to_block, to_flow};
 use serde_json::{Map, Value, json};
 
-use self::comments::comment_on;
-pub(crate) use self::comments::lost_comments;
+pub(crate) use self::reading::lost_comments;
+use self::reading::{comment_on, indent_of, line_start, parse};
 use crate::base::fs::Text;
 
 /// An edit gives `None` if the file's layout is beyond it. The text is then of no use.
@@ -278,22 +279,9 @@ fn has_empty_list(value: &Value) -> bool {
     *value == json!([]) || inside.any(has_empty_list)
 }
 
-fn parse(text: &str) -> Option<Value> {
-    Document::new("", text).parse().ok()
-}
-
 /// Unlike `==`, this tells two orders of keys apart.
 fn same(one: &Value, other: &Value) -> bool {
     to_flow(one) == to_flow(other)
-}
-
-fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
-/// The byte at which line `index` starts, or the end of the text if there is no such line.
-fn line_start(text: &str, index: usize) -> usize {
-    text.split_inclusive('\n').take(index).map(str::len).sum()
 }
 
 #[cfg(test)]

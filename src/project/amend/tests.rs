@@ -139,3 +139,52 @@ fn a_value_that_an_alias_shares_is_refused_and_any_other_is_changed() {
     );
     assert!(change("test").err().unwrap().cause().contains("anchors"));
 }
+
+#[test]
+fn the_same_amendments_mean_the_same_in_any_layout() {
+    let data: Value = Document::new("", FILE).parse().unwrap();
+    let block = loopgen_ir::yaml::to_block(&data, 0);
+    let (head, loops) = block.split_once("loops:\n").unwrap();
+    let unindented: Vec<_> = loops.lines().map(|line| &line[2..]).collect();
+    let layouts = [
+        format!("---\n{block}"),
+        format!("{head}loops:\n{}", unindented.join("\n")),
+        loopgen_ir::yaml::to_block(&data, 4),
+        serde_json::to_string_pretty(&data).unwrap(),
+        loopgen_ir::yaml::to_flow(&data),
+    ];
+    let first = Place::of("loops").index(0);
+    let last = Place::of("loops").index(1);
+    let rule = Place::of("rules").index(0);
+    let meaning = |text: &str, changes: &[(Place, Value)]| {
+        let new = amended(text, changes).unwrap_or_else(|it| panic!("{it}\n{changes:?}\n{text}"));
+        crate::project::parse("", &new.file.content).unwrap().spec
+    };
+    for changes in [
+        vec![(first.clone(), Value::Null)],
+        vec![(first.clone(), Value::Null), (last.clone(), Value::Null)],
+        vec![(last.keys("stopCriteria.timeoutMinutes"), json!(5.0))],
+        vec![(first.key("goal"), json!("Two\nlines.\n"))],
+        vec![
+            (Place::of("commands.lint"), Value::Null),
+            (Place::of("commands.a"), json!("b")),
+        ],
+        vec![
+            (Place::of("packages.ui"), Value::Null),
+            (Place::of("packages.api"), Value::Null),
+        ],
+        vec![
+            (rule.key("paths"), json!(["*.rs"])),
+            (Place::of("adapters"), json!([])),
+        ],
+        vec![(Place::of("mcpServers.a.url"), json!("https://a.example"))],
+    ] {
+        for layout in &layouts {
+            assert_eq!(
+                meaning(layout, &changes),
+                meaning(FILE, &changes),
+                "{layout}"
+            );
+        }
+    }
+}

@@ -6,7 +6,8 @@ use loopgen_ir::yaml::{Path, scalar, to_flow};
 use serde_json::Value;
 
 use super::alignment::{Step, steps};
-use super::{YamlEditor, parse, same};
+use super::reading::parse;
+use super::{YamlEditor, same};
 
 /// A map's entry or a list's item.
 struct Member<'a> {
@@ -66,9 +67,11 @@ impl YamlEditor {
         self.data().map(drop)
     }
 
-    /// Text of several lines reads better in block style, so it is not written here.
+    /// Text of several lines reads better in block style, so it is written here only if all of the
+    /// file is in brackets.
     fn write_flow(&mut self, range: Range<usize>, text: &str) -> Option<()> {
-        (!text.contains("\\n")).then(|| self.file.content.replace_range(range, text))
+        let fits = !text.contains("\\n") || self.is_flow(&Path::root());
+        fits.then(|| self.file.content.replace_range(range, text))
     }
 
     /// Takes a comma with it, and its line if nothing else is on that.

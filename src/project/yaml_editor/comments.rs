@@ -1,9 +1,10 @@
-//! Finding comments, and keeping those whose lines an edit takes away.
+//! The comment beside a key, and keeping those whose lines an edit takes away.
 
 use loopgen_ir::yaml::{Document, Path};
 
+use super::YamlEditor;
 use super::alignment::hunks;
-use super::{YamlEditor, indent_of, line_start, parse};
+use super::reading::{comment_on, indent_of, line_start};
 
 impl YamlEditor {
     /// The comment on the line of the key at `path`, if that key starts the line.
@@ -83,32 +84,4 @@ impl YamlEditor {
         let entry = self.entry(path)?;
         (key.column == entry.indent + 1).then_some(entry.line)
     }
-}
-
-/// The comments of `old` that `new` lacks.
-pub(crate) fn lost_comments(old: &str, new: &str) -> Vec<String> {
-    let suspects = old
-        .lines()
-        .enumerate()
-        .filter(|(_, line)| line.contains('#') && !new.lines().any(|kept| kept == *line));
-    suspects
-        .filter_map(|(index, _)| comment_on(old, index))
-        .map(str::trim)
-        .filter(|comment| !new.contains(comment))
-        .map(str::to_owned)
-        .collect()
-}
-
-/// The comment on line `index`, with the spaces before it. A `#` starts one if the text means the
-/// same without it.
-pub(super) fn comment_on(text: &str, index: usize) -> Option<&str> {
-    let start = line_start(text, index);
-    let line = text[start..].lines().next()?;
-    let mut marks = line
-        .match_indices('#')
-        .map(|(at, _)| line[..at].trim_end().len());
-    let is_comment = |at: &usize| {
-        parse(&[&text[..start + at], &text[start + line.len()..]].concat()) == parse(text)
-    };
-    marks.find(is_comment).map(|at| &line[at..])
 }

@@ -5,8 +5,12 @@ use std::ops::Range;
 use loopgen_ir::yaml::{Path, to_block, to_flow};
 use serde_json::{Value, json};
 
+use super::YamlEditor;
 use super::alignment::{Step, steps};
-use super::{YamlEditor, comment_on, indent_of};
+use super::reading::{comment_on, indent_of};
+
+/// An item in brackets that grows far beyond this is written as a block.
+const MAX_WIDTH: usize = 120;
 
 impl YamlEditor {
     /// Adds to the block list or the empty value at `path`. `items` is given the indent of their
@@ -98,8 +102,15 @@ impl YamlEditor {
         // Without its dash, a map is a map like any other.
         let mut item = self.clone();
         item.file.content = written.replacen('-', " ", 1);
+        let was_flow = item.is_flow(&Path::root());
         let edited = item.update(new).map(|()| item.file.content);
-        let text = if let Some(edited) = edited.filter(|edited| indent_of(edited) > indent) {
+        let is_readable = |edited: &String| {
+            let breaks = |text: &str| text.matches("\\n").count();
+            let fits = width(edited) <= MAX_WIDTH.max(2 * width(written))
+                && breaks(edited) <= breaks(written);
+            indent_of(edited) > indent && (fits || !was_flow)
+        };
+        let text = if let Some(edited) = edited.filter(is_readable) {
             format!("{}-{}", &edited[..indent], &edited[indent + 1..])
         } else {
             let mut afresh = to_block(&json!([new]), indent);
@@ -143,6 +154,10 @@ fn item_at(text: &str, from: usize) -> Range<usize> {
         }
     }
     from..end
+}
+
+fn width(text: &str) -> usize {
+    text.lines().map(str::len).max().unwrap_or(0)
 }
 
 fn start_of_line(text: &str, at: usize) -> usize {

@@ -76,13 +76,17 @@ export class Draft {
     }
     if (isBox(field)) field.checked = checked === true;
     else field.value = value;
-    for (let part = field.closest("details"); part; part = part.parentElement?.closest("details") ?? null) part.open = true;
+    for (let part = field.closest("details"); part; part = part.parentElement?.closest("details") ?? null)
+      part.open = true;
     const now = defaultOf(field);
-    return now === was || now === value ? "" : `${label} was changed meanwhile too. Yours replaces: ${now || "nothing"}`;
+    return now === was || now === value
+      ? ""
+      : `${label} was changed meanwhile too. Yours replaces: ${now || "nothing"}`;
   }
 
   fields() {
-    const isKept = (/** @type {Field} */ field) => field.name && field.type !== "hidden" && !field.closest("[data-passing]");
+    const isKept = (/** @type {Field} */ field) =>
+      field.name && field.type !== "hidden" && !field.closest("[data-passing]");
     return [...this.form.elements].filter(isField).filter(isKept);
   }
 }

@@ -57,8 +57,13 @@ function numberRule({ min, max, step, dataset }) {
 export function say(field, why) {
   unsay(field);
   notes += 1;
-  const note = Object.assign(document.createElement("span"), { id: `wrong-${notes}`, className: "wrong", role: "alert" });
-  if (typeof why === "string" || why.children.length === 0) note.append(typeof why === "string" ? why : why.textContent);
+  const note = Object.assign(document.createElement("span"), {
+    id: `wrong-${notes}`,
+    className: "wrong",
+    role: "alert",
+  });
+  if (typeof why === "string" || why.children.length === 0)
+    note.append(typeof why === "string" ? why : why.textContent);
   else note.append(...all(":scope > :not(.field-name)", HTMLElement, why).map((part) => part.cloneNode(true)));
   said.set(field, { note, value: field.value });
   attach(field, note);
@@ -112,7 +117,9 @@ export function isRight(field) {
  */
 export function areRight(part) {
   const fields = [...(part instanceof HTMLFormElement ? part.elements : part.querySelectorAll("*"))].filter(isField);
-  const once = fields.filter((field) => field.type !== "radio" || field === fields.find((it) => it.name === field.name));
+  const once = fields.filter(
+    (field) => field.type !== "radio" || field === fields.find((it) => it.name === field.name),
+  );
   const [first] = once.filter((field) => !isRight(field));
   if (first) reveal(first);
   return first === undefined;

@@ -86,9 +86,11 @@ async function showOutset() {
   const answer = await ask(`${base}/task/outset?${new URLSearchParams(fields)}`).catch(() => null);
   if (question !== questions) return;
   // What is unchanged is not announced again, and a button that is being pressed stays.
-  if (answer?.page.body.textContent !== place.textContent) place.replaceChildren(...(answer?.page.body.childNodes ?? []));
+  if (answer?.page.body.textContent !== place.textContent)
+    place.replaceChildren(...(answer?.page.body.childNodes ?? []));
   // Start is always in sight, and this section is not.
-  one("#also-pushed", HTMLElement).textContent = place.querySelector("[data-warning]")?.getAttribute("data-warning") ?? "";
+  one("#also-pushed", HTMLElement).textContent =
+    place.querySelector("[data-warning]")?.getAttribute("data-warning") ?? "";
   place.ariaBusy = null;
 }
 

@@ -96,8 +96,11 @@ function markDrafts() {
   return attempt(null, async () => {
     const { page } = await ask(`${base}/setup/choices`, fieldsOf(form));
     if (request !== markings) return;
-    const fresh = new Map(all("[data-unproved]", HTMLElement, page).map((mark) => [mark.dataset.unproved, mark.hidden]));
-    for (const mark of all("[data-unproved]", HTMLElement)) mark.hidden = fresh.get(mark.dataset.unproved) ?? mark.hidden;
+    const fresh = new Map(
+      all("[data-unproved]", HTMLElement, page).map((mark) => [mark.dataset.unproved, mark.hidden]),
+    );
+    for (const mark of all("[data-unproved]", HTMLElement))
+      mark.hidden = fresh.get(mark.dataset.unproved) ?? mark.hidden;
   });
 }
 

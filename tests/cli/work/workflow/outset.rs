@@ -85,3 +85,22 @@ fn a_task_that_is_a_long_address_keeps_its_end_in_the_pull_requests_title() {
     let title = "--title Fix github.com/acme-incorporated/the-payments-platform/issues/4711 ";
     assert!(shop.read("../home/gh.log").contains(title));
 }
+
+#[test]
+fn a_budget_that_cannot_be_is_refused_at_its_field() {
+    let shop = Shop::new(SHIP);
+    shop.configure("policy: { budgetCeiling: { minutes: 5 } }");
+    let app = App::quiet(&shop);
+    for (name, value, words) in [
+        ("minutes", "6", "above the policy"),
+        ("turns", "2.5", "a whole number"),
+        ("usd", "0", "above 0"),
+    ] {
+        app.post(
+            "task/start",
+            &[("workflow", "flow"), ("task", "Go"), (name, value)],
+        )
+        .is(422, &format!("data-field=\"{name}\""))
+        .is(422, words);
+    }
+}

@@ -10,8 +10,8 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Extension, Router, middleware};
 
 use super::pages::{
-    builder, conversations, entries, evidence, folders, gates, goals, runs, tasks, wizard,
-    workflows,
+    builder, conversations, drafts, entries, evidence, folders, gates, goals, runs, tasks, wizard,
+    workflow_file, workflows,
 };
 use super::site::{App, Site};
 use super::visit::{Reply, Visit};
@@ -61,9 +61,21 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route("/gates/{gate}/edit", change(gates::edit))
         .route("/workflows", read(workflows::list))
         .route("/workflows/{workflow}", read(builder::open))
+        .route("/workflows/{workflow}/file", read(workflow_file::show))
+        .route(
+            "/workflows/{workflow}/rename",
+            change(workflow_file::rename),
+        )
+        .route(
+            "/workflows/{workflow}/remove",
+            change(workflow_file::remove),
+        )
         .route("/builder/edit", work_out(builder::edit))
         .route("/builder/save", change(builder::save))
-        .route("/builder/draft", change(workflows::draft))
+        .route("/builder/draft", change(drafts::order))
+        .route("/drafts/{draft}", read(drafts::show))
+        .route("/drafts/{draft}/cancel", change(drafts::cancel))
+        .route("/drafts/{draft}/discard", change(drafts::discard))
         .route("/goals", read(goals::list))
         .route("/sync-goals", change(goals::sync))
         .route("/goals/{goal}", read(goals::show))

@@ -1,6 +1,5 @@
 //! What one launch knows: its token, and the projects that have been opened in it.
 
-use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -28,8 +27,6 @@ pub(super) struct Site {
     /// `/TOKEN/PROJECT`.
     pub(super) base: String,
     demo: Option<Demo>,
-    /// Workflows that an agent has written and nobody has saved, by name.
-    drafts: Mutex<HashMap<String, String>>,
 }
 
 impl App {
@@ -84,12 +81,7 @@ impl App {
         while sites.iter().any(|site| site.base == base) {
             base.push('2');
         }
-        let site = Arc::new(Site {
-            root,
-            base,
-            demo,
-            drafts: Mutex::default(),
-        });
+        let site = Arc::new(Site { root, base, demo });
         sites.push(Arc::clone(&site));
         site
     }
@@ -98,10 +90,6 @@ impl App {
 impl Site {
     pub(super) fn is_demo(&self) -> bool {
         self.demo.is_some()
-    }
-
-    pub(super) fn drafts(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        lock(&self.drafts)
     }
 }
 

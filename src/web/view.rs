@@ -20,6 +20,7 @@ use crate::base::fs::Stamp;
 use crate::base::{hash, page};
 use crate::evidence::audit;
 use crate::project::{self, team};
+use crate::work::drafts::Drafts;
 use crate::work::goal::{self, Goals};
 use crate::work::workflow::Runs;
 
@@ -86,6 +87,11 @@ fn render(name: &str, context: &Value) -> Result<Reply> {
         });
         environment.add_filter("query", |text: &str| {
             form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()
+        });
+        // Only in a query does a plus stand for a space.
+        environment.add_filter("segment", |text: &str| {
+            let encoded: String = form_urlencoded::byte_serialize(text.as_bytes()).collect();
+            encoded.replace('+', "%20")
         });
         environment.get_template(name)?.render(context.clone())
     };
@@ -168,6 +174,9 @@ pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
     let goals = Goals::open(visit.root())
         .and_then(|goals| goals.pulse())
         .unwrap_or_default();
+    let drafts = Drafts::open(visit.root())
+        .and_then(|drafts| drafts.pulse())
+        .unwrap_or_default();
     let ledger = audit::pulse(visit.root()).unwrap_or_default();
     let local = LOCAL_FILES.map(|name| {
         let home = project::main_checkout(visit.root()).ok();
@@ -175,7 +184,7 @@ pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
         let stamps = places.map(|root| Stamp::of(&root.path().join(paths::LOCAL).join(name)));
         stamps.collect::<Vec<_>>()
     });
-    Ok(hash::sha256(format!("{runs} {goals} {ledger} {local:?}")).into_response())
+    Ok(hash::sha256(format!("{runs} {goals} {drafts} {ledger} {local:?}")).into_response())
 }
 
 fn frame(visit: &Visit) -> Frame {

@@ -6,14 +6,15 @@ use std::time::Duration;
 use loopgen_ir::workflow::{self, Access, Agent, EngineId, Workflow};
 use loopgen_ir::yaml::Document;
 use loopgen_ir::{Models, Policy, Project, check_id, schema};
+use serde::{Deserialize, Serialize};
 
-use crate::agents::engine::{self, Supervision, TurnEnding, TurnEvent, TurnRequest, Usage};
+use crate::agents::engine::{self, Engine, Supervision, TurnEnding, TurnEvent, TurnRequest, Usage};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::base::process::Cancellation;
-use crate::compile::Change;
-use crate::project::catalog::{Item, Origin, WORKFLOWS};
-use crate::project::team;
+use crate::base::spend::Spend;
+use crate::project::catalog::{Item, WORKFLOWS};
+use crate::project::{self, team};
 use crate::work::builder;
 
 const INSTRUCTIONS: &str = include_str!("../../templates/draft-workflow.md");
@@ -26,132 +27,176 @@ const ATTEMPTS: usize = 3;
 const TIME: Duration = Duration::from_mins(10);
 /// For all attempts together.
 const USD: f64 = 5.0;
+const MAX_DESCRIPTION_BYTES: usize = 64 << 10;
 
 /// What to draft.
-pub(crate) struct Order<'a> {
-    pub(crate) description: &'a str,
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub(crate) description: String,
     /// If a workflow has this name, it is the starting point. With no name, the agent chooses an
     /// unused one.
-    pub(crate) name: Option<&'a str>,
+    pub(crate) name: Option<String>,
     pub(crate) engine: Option<EngineId>,
-    pub(crate) model: Option<&'a str>,
+    pub(crate) model: Option<String>,
 }
 
-pub(crate) struct Draft {
+/// An order that nothing stands in the way of. Nothing has been spent on it.
+pub(crate) struct Commission<'a> {
+    order: &'a Order,
+    shelf: Vec<Item>,
+    /// The loop file, if there is one.
+    project: Option<Project>,
+    policy: Policy,
+    models: Models,
+    engine: Box<dyn Engine>,
+}
+
+pub(crate) struct Written {
     pub(crate) workflow: Workflow,
-    pub(crate) change: Change,
+    pub(crate) yaml: String,
     pub(crate) usage: Usage,
 }
 
-/// `project` is the loop file, if there is one. `tell` hears of progress.
-pub(crate) fn draft(
-    root: &Root,
-    project: Option<&Project>,
-    order: &Order<'_>,
-    tell: &dyn Fn(&str),
-) -> Result<Draft> {
-    if order.description.trim().is_empty() {
-        return Err(
-            Error::new("the description is empty").help("say which steps the workflow should have")
-        );
-    }
-    if let Some(name) = order.name {
-        check_id(name)
-            .map_err(|rule| Error::new(format!("`{name}` cannot name a workflow")).help(rule))?;
-    }
-    let shelf = WORKFLOWS.list(root)?;
-    let policy = project
-        .map(|project| project.policy.clone())
-        .unwrap_or_default()
-        .tightened_by(&team::policy()?);
-    let models = project
-        .map(|project| project.models.clone())
-        .unwrap_or_default();
-    let engine = engine::choose(
-        &Agent {
+#[derive(Clone, Copy)]
+pub(crate) enum Progress<'a> {
+    Note(&'a str),
+    /// All that it has cost so far, after each turn however that ended.
+    Spent(Spend),
+}
+
+/// The most that a draft may cost, in dollars.
+pub(crate) fn limit(policy: &Policy) -> f64 {
+    (policy.budget_ceiling.usd).map_or(USD, |ceiling| ceiling.min(USD))
+}
+
+impl<'a> Commission<'a> {
+    pub(crate) fn new(root: &Root, order: &'a Order) -> Result<Self> {
+        let project = project::load_if_any(root)?.map(|loaded| loaded.project);
+        let refuse = |why: &str, help| Err(Error::new(why).help(help).at("description"));
+        if order.description.trim().is_empty() {
+            return refuse(
+                "the description is empty",
+                "say which steps the workflow should have",
+            );
+        } else if order.description.len() > MAX_DESCRIPTION_BYTES {
+            let why = format!(
+                "the description is over {} KiB",
+                MAX_DESCRIPTION_BYTES >> 10
+            );
+            return refuse(&why, "say only which steps there are, and what each is for");
+        }
+        if let Some(name) = &order.name {
+            builder::check_name(name)?;
+            // What was paid for could not be saved over a file that cannot be read.
+            builder::saving(root, name, "")?;
+        }
+        let own = project.as_ref().map(|project| project.policy.clone());
+        let policy = own.unwrap_or_default().tightened_by(&team::policy()?);
+        let models = project.as_ref().map(|project| project.models.clone());
+        let models = models.unwrap_or_default();
+        let agent = Agent {
             engine: order.engine,
-            model: order.model.map(str::to_owned),
+            model: order.model.clone(),
             access: Access::Read,
             ..Agent::default()
-        },
-        &policy,
-        &models,
-    )?;
-    let title = engine.id().title();
-    // The agent is told all it needs, so it is kept away from the user's checkout.
-    let folder = tempfile::tempdir()
-        .map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
+        };
+        Ok(Self {
+            engine: engine::choose(&agent, &policy, &models)?,
+            shelf: WORKFLOWS.list(root)?,
+            order,
+            project,
+            policy,
+            models,
+        })
+    }
 
-    tell(&format!("Asking {title} to write the workflow."));
-    let mut message = brief(order, &shelf, project, &policy, &models);
-    let mut conversation = None;
-    let mut usage = Usage::FREE;
-    let limit = policy
-        .budget_ceiling
-        .usd
-        .map_or(USD, |ceiling| ceiling.min(USD));
-    let mut attempt = 1;
-    loop {
-        let request = TurnRequest {
-            folder: folder.path(),
-            message: &message,
-            model: order.model,
-            thinking: None,
-            access: Access::Read,
-            resume: conversation.as_ref(),
-            allowed_commands: &[],
-            banned_commands: &policy.banned_commands,
-            usd_left: Some(limit - usage.usd.unwrap_or_default()),
-            time_left: TIME,
-            cancellation: &Cancellation::BY_SIGNAL,
-            env: &[],
-            supervision: Supervision::default(),
-            steering: engine::Steering::default(),
-        };
-        let reply = engine.turn(&request, &mut |event| {
-            if let TurnEvent::Notice { text } = event {
-                tell(&text);
+    pub(crate) fn write(
+        &self,
+        cancellation: &Cancellation,
+        watch: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Written> {
+        let Self { order, policy, .. } = self;
+        let project = self.project.as_ref();
+        let title = self.engine.id().title();
+        // The agent is told all it needs, so it is kept away from the user's checkout.
+        let folder = tempfile::tempdir()
+            .map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
+
+        watch(Progress::Note(&format!(
+            "Asking {title} to write the workflow."
+        )));
+        let mut message = brief(order, &self.shelf, project, policy, &self.models);
+        let mut conversation = None;
+        let mut usage = Usage::FREE;
+        let mut spend = Spend::default();
+        let mut attempt = 1;
+        loop {
+            let request = TurnRequest {
+                folder: folder.path(),
+                message: &message,
+                model: order.model.as_deref(),
+                thinking: None,
+                access: Access::Read,
+                resume: conversation.as_ref(),
+                allowed_commands: &[],
+                banned_commands: &policy.banned_commands,
+                usd_left: Some(limit(policy) - usage.usd.unwrap_or_default()),
+                time_left: TIME,
+                cancellation,
+                env: &[],
+                supervision: Supervision::default(),
+                steering: engine::Steering::default(),
+            };
+            let reply = self.engine.turn(&request, &mut |event| {
+                if let TurnEvent::Notice { text } = event {
+                    watch(Progress::Note(&text));
+                }
+            })?;
+            usage = usage.plus(reply.usage);
+            spend += Spend {
+                estimated: reply.usage.estimated,
+                ..Spend::turn(reply.usage.usd, reply.usage.tokens())
+            };
+            watch(Progress::Spent(spend));
+            require_answer(reply.ending, title, limit(policy))?;
+            conversation = reply.conversation;
+            let mistakes = match read(&reply.message, order, &self.shelf, project) {
+                Ok((workflow, yaml)) => {
+                    return Ok(Written {
+                        workflow,
+                        yaml,
+                        usage,
+                    });
+                }
+                Err(mistakes) => mistakes,
+            };
+            if attempt == ATTEMPTS {
+                return Err(gave_up(title, &mistakes));
             }
-        })?;
-        require_answer(reply.ending, title, limit)?;
-        conversation = reply.conversation;
-        usage = usage.plus(reply.usage);
-        let mistakes = match read(&reply.message, order, &shelf, project) {
-            Ok((workflow, text)) => {
-                return Ok(Draft {
-                    change: builder::saving(root, &workflow.name, &text)?,
-                    workflow,
-                    usage,
-                });
-            }
-            Err(mistakes) => mistakes,
-        };
-        if attempt == ATTEMPTS {
-            let message = format!(
-                "{title} wrote no valid workflow in {ATTEMPTS} attempts, so nothing was saved"
-            );
-            return Err(
-                Error::new(format!("{message}; its last mistake:\n{mistakes}")).help(
-                    "describe the steps more exactly, or edit a copy of `loopgen workflow show \
-                     NAME --yaml`",
-                ),
+            attempt += 1;
+            watch(Progress::Note(&format!(
+                "Its draft has a mistake; asking again ({attempt} of {ATTEMPTS})."
+            )));
+            // A model server remembers nothing.
+            let so_far = if conversation.is_some() {
+                String::new()
+            } else {
+                format!("{message}\n\n# You wrote\n\n{}\n\n", reply.message)
+            };
+            message = format!(
+                "{so_far}That cannot be used:\n\n{mistakes}\n\nMend it, and answer in full in the \
+                 same form."
             );
         }
-        attempt += 1;
-        tell(&format!(
-            "Its draft has a mistake; asking again ({attempt} of {ATTEMPTS})."
-        ));
-        // A model server remembers nothing.
-        let so_far = if conversation.is_some() {
-            String::new()
-        } else {
-            format!("{message}\n\n# You wrote\n\n{}\n\n", reply.message)
-        };
-        message = format!(
-            "{so_far}That cannot be used:\n\n{mistakes}\n\nMend it, and answer in full in the \
-             same form."
-        );
     }
+}
+
+fn gave_up(title: &str, mistakes: &str) -> Error {
+    Error::new(format!(
+        "{title} wrote no valid workflow in {ATTEMPTS} attempts, so nothing was saved; its last \
+         mistake:\n{mistakes}"
+    ))
+    .help("describe the steps more exactly, or edit a copy of `loopgen workflow show NAME --yaml`")
 }
 
 fn require_answer(ending: TurnEnding, title: &str, limit: f64) -> Result<()> {
@@ -173,7 +218,7 @@ fn require_answer(ending: TurnEnding, title: &str, limit: f64) -> Result<()> {
 }
 
 fn brief(
-    order: &Order<'_>,
+    order: &Order,
     shelf: &[Item],
     project: Option<&Project>,
     policy: &Policy,
@@ -203,20 +248,16 @@ fn brief(
     );
     let text_of = |name: &str| {
         let item = shelf.iter().find(|item| item.id == name)?;
-        Some(if item.origin == Origin::BuiltIn {
-            item.source()
-        } else {
-            item.text.to_string()
-        })
+        Some(item.editable())
     };
-    let start = match order.name.and_then(text_of) {
+    let start = match order.name.as_deref().and_then(text_of) {
         Some(text) => format!(
             "The workflow as it is\n\nChange only what is asked, and keep its comments.\n\n{text}"
         ),
         None => format!("An example\n\n{}", text_of(EXAMPLE).unwrap_or_default()),
     };
     let taken: Vec<_> = shelf.iter().map(|item| item.id.as_str()).collect();
-    let name = order.name.map_or_else(
+    let name = order.name.as_deref().map_or_else(
         || format!("your choice, but none of {}", taken.join(", ")),
         str::to_owned,
     );
@@ -233,7 +274,7 @@ fn brief(
 /// The workflow in an answer, with its text, or what to tell the agent.
 fn read(
     answer: &str,
-    order: &Order<'_>,
+    order: &Order,
     shelf: &[Item],
     project: Option<&Project>,
 ) -> Result<(Workflow, String), String> {
@@ -245,6 +286,7 @@ fn read(
     });
     let name = order
         .name
+        .as_deref()
         .or(labelled.map(|name| name.trim_matches(['*', '`', ' '])))
         .ok_or("The answer has no line that starts with \"Name:\".")?;
     check_id(name)
@@ -259,7 +301,7 @@ fn read(
 }
 
 /// A run would refuse these too, but only after the file was saved.
-pub(crate) fn fits(workflow: &Workflow, project: &Project) -> Result<(), String> {
+fn fits(workflow: &Workflow, project: &Project) -> Result<(), String> {
     for (name, checks) in workflow.checks() {
         checks
             .look_up(project)

@@ -4,6 +4,7 @@
 pub(crate) mod budget;
 pub(crate) mod builder;
 pub(crate) mod drafter;
+pub(crate) mod drafts;
 pub(crate) mod goal;
 pub(crate) mod history;
 pub(crate) mod index;

@@ -1,10 +1,12 @@
-//! Where runs and goals are kept: a journal for each, in the main worktree, so that every worktree
+//! Where runs, goals and drafts are kept: a journal for each, in the main worktree, so that every worktree
 //! sees the same ones.
 //!
 //! A journal's lock is held for moments, to read the state and append to it with nobody in between.
 
+use std::fs::{File, TryLockError};
 use std::marker::PhantomData;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use loopgen_ir::suggest;
@@ -15,6 +17,7 @@ use crate::base::clock;
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::base::journal::{Journal, Reader, Writer};
+use crate::base::process::FileLock;
 use crate::project;
 
 /// A state that is the fold of a journal.
@@ -58,6 +61,12 @@ pub(crate) trait Journaled: Sized + Send + Sync + 'static {
         error
     }
 }
+
+/// A state that one process at a time works on, whose journal has a folder to itself.
+///
+/// That process holds a lock. The system drops it when the process dies, so it tells a live one
+/// from a killed one without a pid, a heartbeat or a daemon.
+pub(crate) trait HasRunner: Journaled {}
 
 /// The runs or the goals of one project, as one of its worktrees sees them.
 pub(crate) struct Store<S> {
@@ -179,6 +188,29 @@ impl<S: Journaled> Slot<S> {
         self.journal_path
             .metadata()
             .map_or(0, |metadata| metadata.len())
+    }
+}
+
+impl<S: HasRunner> Slot<S> {
+    /// Whether a process is working on it at this moment.
+    pub(crate) fn is_running(&self) -> bool {
+        let lock = File::open(self.path("runner.lock"));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// One of its files.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.journal_path.with_file_name(name)
+    }
+
+    /// Becomes its one runner, unless another still is after `patience`.
+    pub(super) fn hold(&self, patience: Duration) -> Result<Option<FileLock>> {
+        FileLock::take(&self.path("runner.lock"), patience)
+    }
+
+    /// Creating it interrupts the runner.
+    pub(super) fn stop_file(&self) -> PathBuf {
+        self.path("stop")
     }
 }
 

@@ -107,6 +107,8 @@ mod support {
 
 mod web {
     pub(crate) mod app;
+    pub(crate) mod evidence;
+    pub(crate) mod workflows;
 }
 
 mod work {

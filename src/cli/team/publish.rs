@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use loopgen_ir::suggest;
-use loopgen_ir::yaml::Document;
 use serde_json::json;
 
 use super::status;
@@ -52,9 +51,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         )?;
         // What is shared lacks the file's first line, so a mistake found only there would be shown
         // a line too high.
-        shelf
-            .shared
-            .validate(&item.id, &Document::new(&item.file, &item.text))?;
+        shelf.shared.validate(&item.id, &item.document()?)?;
         team.propose(shelf.shared, &item.id, &item.file, &item.source())?
     };
     let Proposal {

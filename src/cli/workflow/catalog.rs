@@ -1,19 +1,15 @@
-//! `loopgen workflow list|show|suggest|draft`: the workflows that there are, and new ones.
+//! `loopgen workflow list|show|suggest`: the workflows that there are.
 
-use loopgen_ir::workflow::{EngineId, Workflow};
+use loopgen_ir::workflow::Workflow;
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
-use crate::base::spend::Spend;
 use crate::cli::answer::Answer;
 use crate::cli::console::{Console, table};
 use crate::cli::paint::style;
-use crate::cli::{changes, prompt};
-use crate::compile::diff::Diff;
-use crate::project::catalog::{self, Item, WORKFLOWS};
-use crate::work::drafter::{self, Draft, Order};
-use crate::{compile, project};
+use crate::project::catalog::{self, Item, Origin, WORKFLOWS};
+use crate::work::workflow::Prospect;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -26,8 +22,6 @@ pub(super) enum Command {
         /// The task, as you would give it to `workflow run`
         task: String,
     },
-    /// Have an agent write a workflow, and see it as a diff before it is saved
-    Draft(DraftArgs),
 }
 
 #[derive(clap::Args)]
@@ -42,30 +36,11 @@ pub(super) struct ShowArgs {
     yaml: bool,
 }
 
-#[derive(clap::Args)]
-pub(super) struct DraftArgs {
-    /// What the workflow should do, step by step
-    description: String,
-    /// The workflow to write, or to change if it exists [default: a new name]
-    #[arg(long)]
-    name: Option<String>,
-    /// The agent that writes it: claude, codex or pi [default: the first that is installed]
-    #[arg(long)]
-    engine: Option<EngineId>,
-    /// That agent's model
-    #[arg(long)]
-    model: Option<String>,
-    /// Save it without asking
-    #[arg(short, long)]
-    yes: bool,
-}
-
 pub(super) fn run(command: &Command, root: &Root, console: &Console) -> Result<Answer> {
     match command {
         Command::List => list(console, root),
         Command::Show(args) => show(console, root, args),
         Command::Suggest { task } => suggest(console, root, task),
-        Command::Draft(args) => draft(console, root, args),
     }
 }
 
@@ -86,6 +61,10 @@ fn list(console: &Console, root: &Root) -> Result<Answer> {
         table(all.iter().map(|(item, loaded)| {
             let about = match loaded {
                 Ok(workflow) => workflow.description.clone().unwrap_or_default(),
+                Err(error) if item.document().is_err() => {
+                    let line = format!("It does not load: {}.", error.cause());
+                    style(line).red().to_string()
+                }
                 Err(_) => style(format!(
                     "It does not load: see `loopgen workflow show {}`.",
                     item.id
@@ -108,11 +87,21 @@ fn list(console: &Console, root: &Root) -> Result<Answer> {
 fn show(console: &Console, root: &Root, args: &ShowArgs) -> Result<Answer> {
     let item = WORKFLOWS.find(root, &args.name)?;
     let workflow = catalog::workflow(&item)?;
-    let value = to_json(&item, &workflow);
+    let prospect = Prospect::of(root);
+    let mut value = to_json(&item, &workflow);
+    value["readback"]["budget"] = prospect.budget(&workflow).into();
+    let obstacles = prospect.obstacles(&workflow);
+    value["obstacles"] = obstacles.iter().map(Error::cause).collect();
     match args {
         ShowArgs { mermaid: true, .. } => console.report(&value, || workflow.mermaid()),
         ShowArgs { yaml: true, .. } => console.report_file(&value, &item.source()),
-        _ => console.report(&value, || readback(&workflow)),
+        _ => {
+            console.report(&value, || readback(&workflow, &prospect));
+            // A built-in is read before anything is set up, and nothing in it is the reader's mistake.
+            for obstacle in obstacles.iter().filter(|_| item.origin != Origin::BuiltIn) {
+                console.warn(format!("a run would not get far: {}", obstacle.cause()));
+            }
+        }
     }
     Ok(Answer::Yes)
 }
@@ -127,7 +116,7 @@ fn to_json(item: &Item, workflow: &Workflow) -> Value {
     })
 }
 
-fn readback(workflow: &Workflow) -> String {
+pub(super) fn readback(workflow: &Workflow, prospect: &Prospect) -> String {
     let readback = workflow.readback();
     let rows = readback.steps.into_iter().flat_map(|step| {
         let names = [format!("  {}", style(step.name).bold())]
@@ -144,7 +133,7 @@ fn readback(workflow: &Workflow) -> String {
         "{}{about}\n\n{}\n{}",
         style(&workflow.name).bold(),
         table::<2>(rows),
-        readback.budget
+        prospect.budget(workflow)
     )
 }
 
@@ -192,49 +181,5 @@ fn suggest(console: &Console, root: &Root, task: &str) -> Result<Answer> {
     console.note(format!(
         "Start it with `loopgen workflow run {name} \"TASK\"`."
     ));
-    Ok(Answer::Yes)
-}
-
-fn draft(console: &Console, root: &Root, args: &DraftArgs) -> Result<Answer> {
-    // Before the agent is paid, not after.
-    prompt::require_person(console, args.yes, "saving the workflow")?;
-    let loaded = project::load_if_any(root)?;
-    let order = Order {
-        description: &args.description,
-        name: args.name.as_deref(),
-        engine: args.engine,
-        model: args.model.as_deref(),
-    };
-    let project = loaded.as_ref().map(|loaded| &loaded.project);
-    let Draft {
-        workflow,
-        change,
-        usage,
-    } = drafter::draft(root, project, &order, &|line| console.note(line))?;
-
-    let spend = Spend {
-        estimated: usage.estimated,
-        ..Spend::turn(usage.usd, 0)
-    };
-    let cost = spend.cost();
-    console.note(format!(
-        "Drafted with {} tokens, cost {cost}.\n",
-        usage.tokens()
-    ));
-    if !console.is_json() {
-        changes::print_diff(console, &change);
-        console.print(format!("\n{}\n", readback(&workflow)));
-    }
-    if !args.yes && !prompt::confirm(&format!("Save it as {}?", change.path), true)? {
-        console.print("Nothing was saved.");
-        return Ok(Answer::No);
-    }
-    let value = json!({ "path": change.path, "diff": Diff::of(&change).patch(), "workflow": workflow, "usage": usage });
-    let saved = format!(
-        "Saved {}. Start it with `loopgen workflow run {} \"TASK\"`.",
-        change.path, workflow.name
-    );
-    compile::write(root, &[change])?;
-    console.report(&value, || saved);
     Ok(Answer::Yes)
 }

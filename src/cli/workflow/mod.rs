@@ -2,6 +2,8 @@
 
 mod ask;
 mod catalog;
+mod draft;
+mod files;
 mod follow;
 mod log;
 mod status;
@@ -42,6 +44,10 @@ pub(super) struct Args {
 enum Command {
     #[command(flatten)]
     Catalog(catalog::Command),
+    #[command(flatten)]
+    Draft(draft::Command),
+    #[command(flatten)]
+    Files(files::Command),
     /// Start a run, on a new branch in a worktree of its own
     Run(RunArgs),
     /// List the runs, or show one
@@ -150,6 +156,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let runs = || Runs::open(&root);
     match &args.command {
         Command::Catalog(command) => catalog::run(command, &root, console),
+        Command::Draft(command) => draft::run(command, &root, console),
+        Command::Files(command) => files::run(command, &root, console),
         Command::Run(args) => start(args, &root, console),
         Command::Status { run: Some(run) } => status::show(&runs()?.find(run)?, console),
         Command::Status { run: None } => status::list(&runs()?, console),

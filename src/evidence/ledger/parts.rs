@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use loopgen_ir::paths;
 use tempfile::TempDir;
 
-use super::Entry;
+use super::entry::Entry;
 use crate::base::error::{Error, Result};
 use crate::base::fs::is_absent;
 use crate::base::journal::{Chain, Journal, Link, Reader, Walk};

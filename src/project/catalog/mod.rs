@@ -8,7 +8,6 @@ mod workflows;
 
 pub(crate) use adapters::Adapters;
 use include_dir::include_dir;
-use loopgen_ir::yaml::Document;
 use loopgen_ir::{Template, paths};
 pub(crate) use shelf::{Item, Origin, Shelf};
 pub(crate) use workflows::{FALLBACK_WORKFLOW, WORKFLOWS, suggest_workflows, workflow};
@@ -29,7 +28,7 @@ pub(crate) const TEMPLATE_SCAFFOLD: &str = include_str!("../../../templates/scaf
 
 /// Parses an item of [`TEMPLATES`].
 pub(crate) fn template(item: &Item) -> Result<Template> {
-    Ok(Template::load(&Document::new(&item.file, &item.text))?)
+    Ok(Template::load(&item.document()?)?)
 }
 
 /// Every template, by category and then by id. A broken one of the team's troubles only those who

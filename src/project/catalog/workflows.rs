@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use include_dir::include_dir;
 use loopgen_ir::paths;
 use loopgen_ir::workflow::{self, Workflow};
-use loopgen_ir::yaml::Document;
 
 use super::{Item, Origin, Shelf};
 use crate::base::error::Result;
@@ -24,10 +23,7 @@ pub(crate) const FALLBACK_WORKFLOW: &str = "plan-build-review";
 
 /// Parses an item of [`WORKFLOWS`].
 pub(crate) fn workflow(item: &Item) -> Result<Workflow> {
-    Ok(workflow::load(
-        &item.id,
-        &Document::new(&item.file, &item.text),
-    )?)
+    Ok(workflow::load(&item.id, &item.document()?)?)
 }
 
 /// A workflow that suits a task.

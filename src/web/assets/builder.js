@@ -4,11 +4,14 @@
 // the inspector is disabled while anything that could put another step there is on its way.
 
 import { all, on, one } from "./dom.js";
+import { areRight, isField, isRight, say, unsay } from "./fields.js";
 import { ask, base, beforeSubmit, fieldsOf, guardLeaving, Refusal, show } from "./server.js";
 
 const TYPING_MILLISECONDS = 300;
 /** The controls after whose work the inspector may show another step. */
 const MOVES = "#yaml, #undo, #redo, #remove, [data-edit^='add:'], .station";
+/** The controls that are typed in, and sent as that goes on. The YAML and the name go with every request anyway. */
+const TYPED = ":is(textarea, input):is([data-edit^='set:'], [data-edit^='file:']):not([type=checkbox])";
 
 const form = one("#save", HTMLFormElement);
 const dialog = one("#saving", HTMLDialogElement);
@@ -31,10 +34,16 @@ const queued = [];
 /** @type {{ control: HTMLElement, timer: number } | undefined} */
 let typing;
 /**
- * The last refusal stays in sight until its own control succeeds, whatever other edits follow it.
- * @type {{ control: HTMLElement, notice: Element } | undefined}
+ * The last refusal stays in sight until its own control succeeds, whatever other edits follow it. One that left
+ * text unsent is passing: it goes once that is sent.
+ * @type {{ control: HTMLElement, notice: Element, isPassing: boolean } | undefined}
  */
 let refused;
+/**
+ * The boxes whose text did not reach the file because a request failed. They are sent again before any other work.
+ * @type {Set<HTMLElement>}
+ */
+const unsent = new Set();
 
 /**
  * What is being typed goes first.
@@ -47,17 +56,43 @@ function enqueue(control, work) {
   showState();
   queue = queue.then(async () => {
     try {
+      unsent.delete(control);
+      for (const box of unsent) await sendAgain(box);
       await work();
-      if (refused?.control === control) refused.notice.remove();
+      accept(control);
     } catch (error) {
       if (!(error instanceof Refusal)) return reportError(error);
-      refused = { control, notice: error.notice };
-      error.showIn(dialog.open ? form : null);
+      refuse(control, error);
     } finally {
       queued.shift();
       showState();
     }
   });
+}
+
+/** @param {HTMLElement} box */
+async function sendAgain(box) {
+  if (box.isConnected) await apply(box);
+  accept(box);
+}
+
+/** @param {HTMLElement} control */
+function accept(control) {
+  unsent.delete(control);
+  if (isField(control)) unsay(control);
+  if (refused?.control === control || (refused?.isPassing && unsent.size === 0)) refused.notice.remove();
+}
+
+/**
+ * @param {HTMLElement} control
+ * @param {Refusal} refusal
+ */
+function refuse(control, refusal) {
+  const field = refusal.notice.getAttribute("data-field");
+  if (field === "value" && isField(control)) return say(control, refusal.notice);
+  if (control.matches(TYPED) && !field) unsent.add(control);
+  refused = { control, notice: refusal.notice, isPassing: unsent.size > 0 };
+  refusal.showIn(dialog.open ? form : null);
 }
 
 function flush() {
@@ -86,21 +121,28 @@ function showState(waiting = pending()) {
  * @param {string} [value] By default, what the control holds when its turn comes.
  */
 function edit(control, value) {
+  if (control.matches(TYPED) && !isRight(control)) return void unsent.delete(control);
+  enqueue(control, () => apply(control, value));
+}
+
+/**
+ * @param {HTMLElement} control
+ * @param {string} [value]
+ */
+async function apply(control, value) {
   const action = control.dataset.edit ?? "";
-  enqueue(control, async () => {
-    const before = { yaml: text, step: selected() };
-    // Adding an outcome a second time would undo its route.
-    const route = action === "outcome" && document.getElementById(`target-${value?.trim()}`);
-    if (route) return route.focus();
-    await send({ edit: action, value: value ?? contentOf(control), step: before.step });
-    if (text !== before.yaml) {
-      past.push(before);
-      future.length = 0;
-    }
-    if (document.activeElement !== document.body && document.activeElement?.id !== control.id) return;
-    if (action.startsWith("add:")) one("#step-name", HTMLInputElement).select();
-    if (action === "remove") one(".station[aria-pressed=true]", HTMLElement).focus();
-  });
+  const before = { yaml: text, step: selected() };
+  // Adding an outcome a second time would undo its route.
+  const route = action === "outcome" && document.getElementById(`target-${value?.trim()}`);
+  if (route) return route.focus();
+  await send({ edit: action, value: value ?? contentOf(control), step: before.step });
+  if (text !== before.yaml) {
+    past.push(before);
+    future.length = 0;
+  }
+  if (document.activeElement !== document.body && document.activeElement?.id !== control.id) return;
+  if (action.startsWith("add:")) one("#step-name", HTMLInputElement).select();
+  if (action === "remove") one(".station[aria-pressed=true]", HTMLElement).focus();
 }
 
 /** @param {Record<string, string>} change */
@@ -113,7 +155,8 @@ async function send(change) {
   // The answer lacks what was typed, and what was typed lacks this edit.
   if (isTypingYaml && change.edit && change.edit !== "text") return send(change);
 
-  const waiting = pending().slice(1);
+  // Text that is sent again goes ahead of the control whose turn it is.
+  const waiting = pending().slice(unsent.size > 0 ? 0 : 1);
   const choices = waiting.flatMap((control) => (control instanceof HTMLSelectElement ? [remember(control)] : []));
   // A renamed step keeps its controls, and so whatever is being typed in them.
   if (change.edit === "rename") inspector(document)?.setAttribute("id", inspector(page)?.id ?? "");
@@ -125,7 +168,8 @@ async function send(change) {
   // The file decides what the controls show, except for those that are ahead of it.
   for (const control of all("[data-edit]", HTMLElement)) {
     const isInUse = control === document.activeElement && control.matches("textarea, input:not([type=checkbox])");
-    if (control !== yaml && !waiting.includes(control) && !isInUse) restore(control);
+    const isAhead = waiting.includes(control) || unsent.has(control) || control.ariaInvalid === "true";
+    if (control !== yaml && !isAhead && !isInUse) restore(control);
   }
 }
 
@@ -227,19 +271,26 @@ on("focusout", "[data-edit]", flush);
 
 on("click", "#undo", (button) => travel(button, past, future));
 on("click", "#redo", (button) => travel(button, future, past));
+on("reveal", "[data-view]", (view) => {
+  one(`[name=view][value=${view.dataset.view}]`, HTMLInputElement).checked = true;
+});
 on("click", "#keep-editing", () => dialog.close());
 on("click", "#review", (button) =>
   enqueue(button, async () => {
     // The file on disk may have changed since the last edit.
-    await send({ step: selected() });
-    if (one("#review", HTMLButtonElement).disabled) return;
+    await send({ edit: "review", step: selected() });
+    if (one("#review", HTMLButtonElement).disabled || !areRight(one("#bench", HTMLElement))) return;
     // An edit that was refused is not in the diff, and the dialog would hide why.
     one("[data-problems]", HTMLElement, form).replaceChildren(...one("#toast", HTMLElement).children);
     dialog.showModal();
   }),
 );
 // A name that was refused would have every later edit refused too.
-dialog.addEventListener("close", () => restore(one("[name=name]", HTMLElement, form)));
+dialog.addEventListener("close", () => {
+  const name = one("[name=name]", HTMLInputElement, form);
+  restore(name);
+  unsay(name);
+});
 
 beforeSubmit(form, async () => {
   const seen = fieldsOf(form).get("seen");
@@ -251,4 +302,4 @@ beforeSubmit(form, async () => {
     throw new Refusal("Nothing was saved yet. Read what this replaces, then save again.");
   }
 });
-guardLeaving(() => pending().length > 0 || document.querySelector("#unsaved") !== null);
+guardLeaving(() => pending().length > 0 || unsent.size > 0 || document.querySelector("#unsaved") !== null);

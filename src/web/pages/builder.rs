@@ -2,12 +2,13 @@
 //! for the new text.
 
 use indexmap::IndexSet;
-use loopgen_ir::workflow::{self, Access, End, Readback, Step, Thinking, Workflow};
+use loopgen_ir::workflow::{self, Access, Budget, End, Readback, Step, Thinking, Workflow};
 use loopgen_ir::yaml::Document;
-use loopgen_ir::{Diagnostic, Diagnostics};
+use loopgen_ir::{Diagnostic, Diagnostics, Limits};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::drafts;
 use super::workflows::{self, EngineOption};
 use crate::base::error::{Error, Result};
 use crate::base::hash;
@@ -16,10 +17,11 @@ use crate::project;
 use crate::project::catalog::{Item, Origin, WORKFLOWS};
 use crate::web::diff::FileDiff;
 use crate::web::track::Track;
-use crate::web::view;
+use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
 use crate::work::builder::{self, Edit};
-use crate::work::drafter;
+use crate::work::drafts::DraftReport;
+use crate::work::workflow::Prospect;
 
 /// What a new workflow starts as.
 const BLANK: &str = "version: 1\nsteps:\n  work:\n    agent: auto\n  test:\n    check: all\n    \
@@ -36,21 +38,40 @@ struct BuilderPage<'a> {
     step: Option<InspectedStep<'a>>,
     readback: Option<Readback>,
     mistakes: Vec<Diagnostic>,
-    misfit: Option<String>,
+    /// Why a run of it would not start.
+    obstacles: Vec<Problem>,
+    /// What a run gets where the file says nothing, and the most that the policy lets it say.
+    usual: Budget,
+    ceiling: Limits,
     commands: Option<IndexSet<&'a str>>,
     options: StepOptions,
     diff: FileDiff,
     changed: bool,
     lost: Vec<String>,
-    opened: &'a str,
+    /// The keywords that a copy leaves to the workflow that it is a copy of.
+    left: Vec<String>,
+    opened: Opened<'a>,
+    /// Whether the workflow that was opened is a file of the project's own.
+    own: bool,
+    draft: Option<DraftReport>,
     seen: String,
     replaces: bool,
     saved: bool,
 }
 
+/// What the builder was opened on.
+#[derive(Clone, Copy, Serialize)]
+struct Opened<'a> {
+    name: &'a str,
+    /// What [`seen`] then was.
+    seen: &'a str,
+}
+
 #[derive(Serialize)]
 struct InspectedStep<'a> {
     name: &'a str,
+    /// The outcome on whose edge a new step would go.
+    onward: Option<String>,
     #[serde(flatten)]
     step: &'a Step,
 }
@@ -65,23 +86,36 @@ struct StepOptions {
 
 pub(in crate::web) fn open(visit: &Visit) -> Result<Reply> {
     let name = visit.field("workflow");
-    let draft = visit
-        .given("draft")
-        .and_then(|_| visit.site.drafts().get(name).cloned());
-    let text = match draft {
+    let text = match draft(visit).and_then(|draft| draft.yaml) {
         Some(draft) => draft,
         // It comes from no file, so any that has its name would be replaced.
-        None if visit.given("blank").is_some() => return render(visit, name, BLANK, "", ""),
-        None => text_of(&WORKFLOWS.find(visit.root(), name)?),
+        None if visit.given("blank").is_some() => {
+            return render(visit, name, BLANK, "", Opened { name: "", seen: "" });
+        }
+        None => {
+            let item = WORKFLOWS.find(visit.root(), name)?;
+            if item.document().is_err() {
+                let name: String = form_urlencoded::byte_serialize(name.as_bytes()).collect();
+                return Ok(visit.redirect(&format!("workflows/{}/file", name.replace('+', "%20"))));
+            }
+            item.editable()
+        }
     }
     .replace("\r\n", "\n");
+    let seen = &seen(&builder::saving(visit.root(), name, &text)?);
     render(
         visit,
         name,
         &text,
         visit.field("step"),
-        &seen(&builder::saving(visit.root(), name, &text)?),
+        Opened { name, seen },
     )
+}
+
+/// The draft that is being edited, unless it has been saved or discarded meanwhile.
+fn draft(visit: &Visit) -> Option<DraftReport> {
+    visit.given("draft")?;
+    drafts::find(visit).and_then(|handle| handle.report()).ok()
 }
 
 pub(in crate::web) fn edit(visit: &Visit) -> Result<Reply> {
@@ -138,13 +172,16 @@ pub(in crate::web) fn edit(visit: &Visit) -> Result<Reply> {
         visit.field("name").trim(),
         &text,
         selected,
-        visit.field("opened"),
+        Opened {
+            name: visit.field("source"),
+            seen: visit.field("opened"),
+        },
     )
 }
 
 pub(in crate::web) fn save(visit: &Visit) -> Result<Reply> {
     let name = visit.field("name").trim();
-    let text = visit.text("yaml");
+    let (text, _) = as_saved(visit, name, &visit.text("yaml"), visit.field("source"))?;
     let change = builder::saving(visit.root(), name, &text)?;
     workflow::load(name, &Document::new(&change.path, &text))?;
     if seen(&change) != visit.field("seen") {
@@ -154,56 +191,78 @@ pub(in crate::web) fn save(visit: &Visit) -> Result<Reply> {
         ))
         .help("close this, and review again to see the new diff"));
     }
+    let hidden = builder::named(visit.root(), name)?.filter(|it| it.origin != Origin::Project);
+    if let Some(item) = hidden.filter(|_| visit.field("replace") != name) {
+        let message = format!(
+            "nothing was saved, because `{name}` is {} workflow",
+            item.origin.whose()
+        );
+        return Err(
+            Error::new(message).help("choose another name, or tick the box to take its place")
+        );
+    }
     compile::write(visit.root(), &[change])?;
-    visit.site.drafts().remove(name);
+    if let Ok(handle) = drafts::find(visit) {
+        handle.discard()?;
+    }
     Ok(visit.redirect(&format!("workflows/{name}?saved=1")))
 }
 
-/// `opened` is what [`seen`] was when the builder was opened.
-fn render(visit: &Visit, name: &str, text: &str, selected: &str, opened: &str) -> Result<Reply> {
-    let change = builder::saving(visit.root(), name, text)?;
+/// What `text` is saved as under `name`, and the keywords that it then leaves to `source`.
+fn as_saved(visit: &Visit, name: &str, text: &str, source: &str) -> Result<(String, Vec<String>)> {
+    if name == source {
+        return Ok((text.to_owned(), Vec::new()));
+    }
+    let left = builder::shared_keywords(visit.root(), source, text)?;
+    Ok((builder::without_keywords(text, &left)?, left))
+}
+
+fn render(
+    visit: &Visit,
+    name: &str,
+    text: &str,
+    selected: &str,
+    opened: Opened<'_>,
+) -> Result<Reply> {
+    let (saved_text, left) = as_saved(visit, name, text, opened.name)?;
+    let change = builder::saving(visit.root(), name, &saved_text)?;
     let document = Document::new(&change.path, text);
+    let file: Option<Value> = document.parse().ok();
     let sketch = workflow::sketch(name, &document);
     let loaded = workflow::load(name, &document);
-    let project = project::load_if_any(visit.root())
-        .ok()
-        .flatten()
-        .map(|loaded| loaded.project);
-    let misfit = loaded
-        .as_ref()
-        .ok()
-        .zip(project.as_ref())
-        .and_then(|(flow, project)| drafter::fits(flow, project).err());
+    let project = project::load_if_any(visit.root()).ok().flatten();
+    let prospect = match visit.field("edit") {
+        "review" | "name" => Prospect::thorough(visit.root()),
+        _ => Prospect::of(visit.root()),
+    };
+    let obstacles = loaded.iter().flat_map(|flow| prospect.obstacles(flow));
 
     // A built-in has no file yet, and what matters is how the copy differs from it.
-    let current = WORKFLOWS
-        .list(visit.root())?
-        .into_iter()
-        .find(|item| item.id == name);
-    let old = current.as_ref().map(text_of);
+    let shelf = WORKFLOWS.list(visit.root())?;
+    let current = shelf.iter().find(|item| item.id == name);
+    let old = current.map(Item::editable);
     let shown = Change {
-        before: change
-            .before
-            .clone()
-            .or(old.clone().map(String::into_bytes)),
+        before: (change.before.clone()).or(old.clone().map(String::into_bytes)),
         ..change.clone()
     };
     let page = BuilderPage {
         name,
-        origin: current.as_ref().map(|item| item.origin),
+        origin: current.map(|item| item.origin),
         yaml: text,
-        file: document.parse().ok(),
         track: sketch.as_ref().map(Track::of),
         steps: sketch.as_ref().map(|sketch| sketch.steps.keys().collect()),
-        step: sketch.as_ref().and_then(|sketch| inspect(sketch, selected)),
-        readback: loaded.as_ref().ok().map(Workflow::readback),
-        mistakes: loaded
-            .clone()
-            .err()
-            .map(Diagnostics::into_vec)
-            .unwrap_or_default(),
-        misfit,
-        commands: project.as_ref().map(loopgen_ir::Project::command_names),
+        step: (sketch.as_ref().zip(file.as_ref()))
+            .and_then(|(sketch, file)| inspect(sketch, file, selected)),
+        file,
+        readback: loaded.as_ref().ok().map(|flow| Readback {
+            budget: prospect.budget(flow),
+            ..flow.readback()
+        }),
+        obstacles: obstacles.map(|error| Problem::of(&error)).collect(),
+        mistakes: loaded.err().map(Diagnostics::into_vec).unwrap_or_default(),
+        usual: prospect.policy().cap(Budget::default()),
+        ceiling: prospect.policy().budget_ceiling,
+        commands: project.as_ref().map(|it| it.project.command_names()),
         options: StepOptions {
             engines: workflows::engines(visit),
             thinking: Thinking::ALL,
@@ -213,20 +272,27 @@ fn render(visit: &Visit, name: &str, text: &str, selected: &str, opened: &str) -
         diff: FileDiff::of(&shown),
         changed: shown.before != shown.after,
         lost: old
-            .map(|old| project::yaml_editor::lost_comments(&old, text))
+            .map(|old| project::yaml_editor::lost_comments(&old, &saved_text))
             .unwrap_or_default(),
+        left,
         opened,
+        own: (shelf.iter()).any(|item| item.id == opened.name && item.origin == Origin::Project),
+        draft: draft(visit),
         seen: seen(&change),
-        replaces: change.before.is_some() && seen(&change) != opened,
+        replaces: change.before.is_some() && seen(&change) != opened.seen,
         saved: visit.given("saved").is_some(),
     };
     view::page(visit, "builder.html", &page)
 }
 
 /// The step called `name`, or else the first.
-fn inspect<'a>(sketch: &'a Workflow, name: &str) -> Option<InspectedStep<'a>> {
+fn inspect<'a>(sketch: &'a Workflow, file: &Value, name: &str) -> Option<InspectedStep<'a>> {
     let (name, step) = sketch.steps.get_key_value(name).or(sketch.steps.first())?;
-    Some(InspectedStep { name, step })
+    Some(InspectedStep {
+        onward: builder::first_outcome(file, name),
+        name,
+        step,
+    })
 }
 
 /// A control's value as the file should hold it under `key`. A blank one is null, which removes the
@@ -255,9 +321,15 @@ fn setting(visit: &Visit, key: &str) -> Result<Value> {
             .collect(),
         "check" if names(text).len() > 1 => names(text).into(),
         "interactive" => true.into(),
-        "rounds" | "attempts" | "budget.turns" => visit.parsed::<u32>("value")?.into(),
-        "budget.usd" | "budget.minutes" => json!(visit.parsed::<serde_json::Number>("value")?),
-        "prompt" if text.contains('\n') => format!("{}\n", visit.text("value").trim()).into(),
+        "rounds" | "attempts" | "budget.turns" => visit.whole("value", u32::MAX)?.into(),
+        "budget.usd" | "budget.minutes" => {
+            // As text, a whole number has no point.
+            let amount = visit.amount("value")?.unwrap_or_default().to_string();
+            json!(amount.parse::<serde_json::Number>().ok())
+        }
+        "prompt" | "gate" | "description" if text.contains('\n') => {
+            format!("{}\n", visit.text("value").trim()).into()
+        }
         _ => text.into(),
     })
 }
@@ -277,16 +349,8 @@ fn unused_name(text: &str, kind: &str) -> String {
         .unwrap_or_default()
 }
 
-fn text_of(item: &Item) -> String {
-    if item.origin == Origin::BuiltIn {
-        item.source()
-    } else {
-        item.text.to_string()
-    }
-}
-
-/// Stands for the file that a save would replace.
-fn seen(change: &Change) -> String {
+/// Stands for the file that a save or a removal would replace.
+pub(super) fn seen(change: &Change) -> String {
     hash::sha256(format!(
         "{} {:?}",
         change.path,

@@ -4,6 +4,7 @@
 mod activity;
 pub(super) mod builder;
 pub(super) mod conversations;
+pub(super) mod drafts;
 pub(super) mod entries;
 pub(super) mod evidence;
 pub(super) mod folders;
@@ -13,4 +14,5 @@ mod meter;
 pub(super) mod runs;
 pub(super) mod tasks;
 pub(super) mod wizard;
+pub(super) mod workflow_file;
 pub(super) mod workflows;

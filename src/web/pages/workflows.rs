@@ -1,4 +1,4 @@
-//! The workflows that a project has, and having an agent draft another.
+//! The workflows that a project has, and the drafts of others.
 
 use loopgen_ir::Models;
 use loopgen_ir::workflow::EngineId;
@@ -6,28 +6,43 @@ use serde::Serialize;
 
 use crate::agents::engine;
 use crate::base::error::{Error, Result};
-use crate::base::fs::Text;
+use crate::base::spend::dollars;
 use crate::project;
-use crate::project::catalog::{self, Item, WORKFLOWS};
+use crate::project::catalog::{self, Item, Origin, WORKFLOWS};
 use crate::web::track::Track;
-use crate::web::view;
+use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
-use crate::work::drafter::{self, Order};
+use crate::work::drafter;
+use crate::work::drafts::{DraftReport, Drafts};
+use crate::work::workflow::Prospect;
 
 #[derive(Serialize)]
-struct WorkflowsPage {
+#[serde(rename_all = "camelCase")]
+struct WorkflowsPage<'a> {
     workflows: Vec<WorkflowCard>,
     engines: Vec<EngineOption>,
+    drafts: Vec<DraftReport>,
+    draft_limit: String,
+    problems: Vec<Problem>,
+    /// The workflow that has just been given this name, or has just lost its file.
+    renamed: Option<&'a str>,
+    removed: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 pub(super) struct WorkflowCard {
     name: String,
     origin: &'static str,
+    /// Whose workflow of this name it takes the place of.
+    replaces: Option<Origin>,
     description: Option<String>,
     budget: Option<String>,
     track: Option<Track>,
     mistake: Option<String>,
+    /// Whether the builder can open it, as it can any mistake in the text.
+    opens: bool,
+    /// The first reason why a run of it would not start, if it is not a built-in.
+    obstacle: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -38,46 +53,40 @@ pub(super) struct EngineOption {
 }
 
 pub(in crate::web) fn list(visit: &Visit) -> Result<Reply> {
-    view::page(
-        visit,
-        "workflows.html",
-        &WorkflowsPage {
-            workflows: cards(visit)?,
-            engines: engines(visit),
-        },
-    )
-}
-
-/// Opens the draft in the builder, where it is read, changed and saved like any edit.
-pub(in crate::web) fn draft(visit: &Visit) -> Result<Reply> {
-    let order = Order {
-        description: &visit.text("description"),
-        name: visit.given("name"),
-        engine: visit.parsed("engine")?,
-        model: visit.given("model"),
+    let prospect = Prospect::of(visit.root());
+    let (drafts, problems) = Drafts::open(visit.root())?.reports()?;
+    let page = WorkflowsPage {
+        workflows: cards_in(visit, &prospect)?,
+        engines: engines(visit),
+        drafts,
+        draft_limit: dollars(drafter::limit(prospect.policy())).replace(".00", ""),
+        problems: problems.iter().map(Problem::of).collect(),
+        renamed: visit.given("renamed"),
+        removed: visit.given("removed"),
     };
-    let project = project::load_if_any(visit.root())?.map(|loaded| loaded.project);
-    let draft = drafter::draft(visit.root(), project.as_ref(), &order, &|_| {})?;
-    let text = Text::decode(&draft.change.after.unwrap_or_default(), "the draft")?.content;
-    visit
-        .site
-        .drafts()
-        .insert(draft.workflow.name.clone(), text);
-    Ok(visit.redirect(&format!("workflows/{}?draft=1", draft.workflow.name)))
+    view::page(visit, "workflows.html", &page)
 }
 
 /// Every workflow, the project's own first. A broken one is listed with its mistake.
 pub(super) fn cards(visit: &Visit) -> Result<Vec<WorkflowCard>> {
+    cards_in(visit, &Prospect::of(visit.root()))
+}
+
+fn cards_in(visit: &Visit, prospect: &Prospect) -> Result<Vec<WorkflowCard>> {
     let card = |item: &Item| {
         let loaded = catalog::workflow(item);
         let workflow = loaded.as_ref().ok();
+        let own = workflow.filter(|_| item.origin != Origin::BuiltIn);
         WorkflowCard {
             name: item.id.clone(),
             origin: item.origin.mark(),
+            replaces: item.hidden.as_ref().map(|hidden| hidden.origin),
             description: workflow.and_then(|workflow| workflow.description.clone()),
-            budget: workflow.map(|workflow| workflow.readback().budget),
+            budget: workflow.map(|workflow| prospect.budget(workflow)),
             track: workflow.map(Track::of),
             mistake: loaded.as_ref().err().map(Error::cause),
+            opens: item.document().is_ok(),
+            obstacle: own.and_then(|own| prospect.obstacles(own).first().map(Error::cause)),
         }
     };
     let mut items = WORKFLOWS.list(visit.root())?;

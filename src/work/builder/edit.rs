@@ -31,7 +31,8 @@ pub(crate) enum Edit<'a> {
         name: &'a str,
         kind: &'a str,
     },
-    /// Whatever led to the step then leads to where its first edge did.
+    /// Whatever led to the step then leads to where its first edge did, unless that would let work
+    /// go on that has not passed.
     Remove {
         step: &'a str,
     },
@@ -89,6 +90,7 @@ impl Edit<'_> {
                         Error::new("a workflow needs one step").help("add another step first")
                     );
                 }
+                close_side_roads(steps(file)?, &mut edges, step, &onward);
                 steps(file)?.shift_remove(step);
                 edges.shift_remove(step);
                 redirect(steps(file)?, &mut edges, step, &onward, None);
@@ -163,6 +165,33 @@ fn add(file: &mut Value, edges: &mut Edges, after: &str, name: &str, kind: &str)
     Ok(())
 }
 
+/// Before `removed` goes, stops what led there by a failure or another side road from leading
+/// `onward` in its place, past a person's say or straight to the finish. Used-up rounds ask a person
+/// instead.
+fn close_side_roads(steps: &mut Steps, edges: &mut Edges, removed: &str, onward: &str) {
+    let is_a = |step: &str, kind: &str| steps.get(step).is_some_and(|it| !it[kind].is_null());
+    let finishes = is_a(onward, "pullRequest") || onward == End::Done.as_str();
+    let onward_place = edges.get_index_of(onward);
+    for (place, (from, own)) in edges.iter_mut().enumerate() {
+        let skips_a_gate = is_a(removed, "gate") && onward_place > Some(place);
+        for (index, (by, target)) in own.iter_mut().enumerate() {
+            // A gate's choices are all a person's say.
+            let is_side_road = index > 0 && !is_a(from, "gate");
+            let is_failure = by == outcome::FAIL && is_a(from, "check");
+            let is_unsafe =
+                is_side_road && skips_a_gate || (is_side_road || is_failure) && finishes;
+            if target == removed && is_unsafe {
+                *target = End::Stop.to_string();
+            }
+        }
+    }
+    for step in steps.values_mut() {
+        if step["exhausted"] == removed {
+            set(step, &["exhausted"], &Value::Null);
+        }
+    }
+}
+
 /// Leads all that went to `old` to `target`. Those that read it read `read` instead, if anything.
 fn redirect(steps: &mut Steps, edges: &mut Edges, old: &str, target: &str, read: Option<&str>) {
     edges
@@ -217,17 +246,22 @@ fn write_edges(file: &mut Value, wanted: &Edges) -> Result<()> {
 fn edges(file: &Value) -> Result<Edges> {
     let yaml = loopgen_ir::yaml::to_flow(file);
     let sketch = workflow::sketch("", &Document::new("", &yaml)).ok_or_else(unreadable)?;
-    let own = |step: workflow::Step| {
-        step.next
-            .into_iter()
-            .map(|(name, target)| (name, target.to_string()))
-            .collect()
+    let own = |(name, step): (String, workflow::Step)| {
+        let next = step.next.into_iter();
+        let mut own: IndexMap<_, _> = next.map(|(by, to)| (by, to.to_string())).collect();
+        // A check's outcomes resolve in a fixed order, whatever the file's.
+        let written = file["steps"][&name]["next"].as_object();
+        if let Some(written) = written.filter(|written| written.len() == own.len()) {
+            own.sort_by_cached_key(|by, _| written.keys().position(|key| key == by));
+        }
+        (name, own)
     };
-    Ok(sketch
-        .steps
-        .into_iter()
-        .map(|(name, step)| (name, own(step)))
-        .collect())
+    Ok(sketch.steps.into_iter().map(own).collect())
+}
+
+/// The outcome of `step` on whose edge a new step would go.
+pub(crate) fn first_outcome(file: &Value, step: &str) -> Option<String> {
+    edges(file).ok()?.get(step)?.keys().next().cloned()
 }
 
 fn out_of<'a>(edges: &'a mut Edges, step: &str) -> Result<&'a mut IndexMap<String, String>> {

@@ -8,18 +8,18 @@
 //! the way to a good one.
 
 mod edit;
+mod files;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use edit::Edit;
+pub(crate) use edit::{Edit, first_outcome};
+pub(crate) use files::{Shelving, check_name, named, removal, renaming, saving, shared_keywords};
+use loopgen_ir::workflow;
 use loopgen_ir::yaml::{Document, to_block};
-use loopgen_ir::{check_id, paths};
 use serde_json::Value;
 
-use crate::base::error::{Error, Result};
-use crate::base::fs::{Root, Text};
-use crate::compile::Change;
-use crate::project::catalog::{Origin, WORKFLOWS};
+use crate::base::error::Result;
+use crate::base::fs::Text;
 use crate::project::yaml_editor::YamlEditor;
 
 /// `text` with `edit` made. Where that cannot be done in place, as with anchors, the whole file is
@@ -39,24 +39,18 @@ pub(crate) fn revise(text: &str, edit: &Edit<'_>) -> Result<String> {
         .map_or_else(|| to_block(&data, 0), |()| editor.file.content))
 }
 
-/// The change that saves `text` as the project's workflow `name`, in the encoding and line endings
-/// that its file has.
-pub(crate) fn saving(root: &Root, name: &str, text: &str) -> Result<Change> {
-    check_id(name)
-        .map_err(|rule| Error::new(format!("`{name}` cannot name a workflow")).help(rule))?;
-    let own = WORKFLOWS
-        .list(root)?
-        .into_iter()
-        .find(|item| item.id == name && item.origin == Origin::Project);
-    let path = root.confine(&own.map_or_else(
-        || format!("{}/{name}.yaml", paths::WORKFLOWS),
-        |item| item.file,
-    ))?;
-    let before = root.read(&path)?;
-    let old = Text::decode(before.as_deref().unwrap_or_default(), &path)?;
-    let new = Text {
-        content: old.in_own_endings(text),
-        encoding: old.encoding,
+/// `text` without the `unwanted` among its keywords.
+pub(crate) fn without_keywords(text: &str, unwanted: &[String]) -> Result<String> {
+    let Some(mut workflow) = workflow::sketch("", &Document::new("", text)) else {
+        return Ok(text.to_owned());
     };
-    Ok(Change::new(&path, before, Some(new.encode())))
+    let all = workflow.keywords.len();
+    workflow.keywords.retain(|word| !unwanted.contains(word));
+    let value = match workflow.keywords.len() {
+        left if left == all => return Ok(text.to_owned()),
+        0 => Value::Null,
+        _ => workflow.keywords.into(),
+    };
+    let keys = vec!["keywords"];
+    revise(text, &Edit::Set { keys, value })
 }

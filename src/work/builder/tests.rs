@@ -1,7 +1,7 @@
-use loopgen_ir::workflow;
 use serde_json::json;
 
 use super::*;
+use crate::project::catalog::WORKFLOWS;
 use crate::project::yaml_editor::lost_comments;
 
 const FILE: &str = "\
@@ -177,4 +177,73 @@ fn every_step_of_every_built_in_can_be_followed_renamed_and_removed_in_place() {
 fn a_setting_of_a_step_that_is_gone_does_not_bring_it_back() {
     let refusal = revise(FILE, &set("gone", "agent", json!("pi"))).unwrap_err();
     assert_eq!(refusal.cause(), "there is no step `gone`");
+}
+
+fn built_in(name: &str) -> &'static str {
+    let file = WORKFLOWS.built_in.get_file(format!("{name}.yaml")).unwrap();
+    file.contents_utf8().unwrap()
+}
+
+/// Where each outcome of `step` leads once `edit` is made.
+fn routes(text: &str, edit: &Edit<'_>, step: &str) -> String {
+    let new = revise(text, edit).unwrap();
+    let workflow = workflow::sketch("flow", &Document::new("", &new)).unwrap();
+    let step = &workflow.steps[step];
+    let next = step.next.iter().map(|(by, to)| format!("{by}:{to}"));
+    let exhausted = step.agent().and_then(|agent| agent.exhausted.as_ref());
+    let all = next.chain(exhausted.map(|to| format!("exhausted:{to}")));
+    all.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn removing_a_step_never_sends_failing_work_on() {
+    let remove = |step| Edit::Remove { step };
+    let review = built_in("build-review");
+    assert_eq!(routes(review, &remove("decide"), "fix"), "done:test");
+    assert_eq!(
+        routes(review, &remove("decide"), "review"),
+        "approve:ship changes-requested:fix"
+    );
+    assert_eq!(
+        routes(built_in("bug-fix"), &remove("stuck"), "reproduce"),
+        "reproduced:red cannot-reproduce:reproduce"
+    );
+    for between in ["gate: Anyway?", "agent: auto"] {
+        for next in ["pass: ship, fail: between", "fail: between, pass: ship"] {
+            let text = format!(
+                "version: 1\nsteps:\n  test: {{ check: all, next: {{ {next} }} }}\n  \
+                 between: {{ {between} }}\n  ship: {{ pullRequest: draft }}\n"
+            );
+            assert_eq!(
+                routes(&text, &remove("between"), "test"),
+                "pass:ship fail:stop"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_first_edge_is_the_first_in_the_file() {
+    let add = |after| Edit::Add {
+        after,
+        name: "look",
+        kind: "gate",
+    };
+    let bug_fix = built_in("bug-fix");
+    assert_eq!(
+        routes(bug_fix, &add("red"), "red"),
+        "pass:reproduce fail:look"
+    );
+    assert_eq!(
+        routes(bug_fix, &add("red"), "look"),
+        "approve:fix stop:stop"
+    );
+    assert_eq!(
+        routes(bug_fix, &Edit::Remove { step: "red" }, "reproduce"),
+        "reproduced:fix cannot-reproduce:stuck"
+    );
+    // The way on is left unsaid here, and is first all the same.
+    let implied =
+        "version: 1\nsteps:\n  a: { agent: auto }\n  b: { check: all, next: { fail: a } }\n";
+    assert_eq!(routes(implied, &add("b"), "b"), "pass:look fail:a");
 }

@@ -163,6 +163,17 @@ impl Goals {
             .ok_or_else(no_goal)
     }
 
+    /// By goal, the todos that are still to be done with the workflow `name`.
+    pub(crate) fn todos_with_workflow(&self, name: &str) -> Result<Vec<(String, Vec<String>)>> {
+        let users = |(handle, goal): (GoalHandle, Goal)| {
+            let open = goal.todos().filter(|todo| !todo.is_settled());
+            let theirs = open.filter(|todo| todo.spec.workflow.as_deref() == Some(name));
+            let ids: Vec<String> = theirs.map(|todo| todo.id().to_owned()).collect();
+            (!ids.is_empty()).then_some((handle.id, ids))
+        };
+        Ok(self.unended()?.0.into_iter().filter_map(users).collect())
+    }
+
     /// The place for the goal `id`, which need not exist.
     pub(super) fn handle(&self, id: &str) -> Result<GoalHandle> {
         check_id(id).map_err(|rule| {

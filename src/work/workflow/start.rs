@@ -170,7 +170,7 @@ pub(crate) fn start_at(
     })
 }
 
-fn require_checks(
+pub(super) fn require_checks(
     root: &Root,
     workflow: &Workflow,
     rules: &Project,

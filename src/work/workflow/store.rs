@@ -1,9 +1,5 @@
-//! Finding runs, a run's other files, and the runner's lock.
-//!
-//! That lock is held for as long as a process works on the run. The system drops it when that
-//! process dies, so it tells a live run from a killed one without a pid, a heartbeat or a daemon.
+//! Finding runs, and starting one.
 
-use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -17,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::process::{Cancellation, FileLock};
 use crate::base::{clock, fs, hash};
 use crate::project;
-use crate::work::store::{self, Journaled, Loaded, Slot, Store};
+use crate::work::store::{self, HasRunner, Journaled, Loaded, Slot, Store};
 
 pub(super) const POLL: Duration = Duration::from_millis(20);
 const ID_CHARS: usize = 6;
@@ -67,6 +63,8 @@ impl Journaled for Run {
             .help("start it again with `loopgen workflow run`")
     }
 }
+
+impl HasRunner for Run {}
 
 impl Runs {
     /// The run whose id is, or starts with, `name`.
@@ -214,29 +212,8 @@ impl RunHandle {
         self.journal().read()?.events()
     }
 
-    /// Whether a process is working on the run at this moment.
-    pub(crate) fn is_running(&self) -> bool {
-        let lock = File::open(self.path("runner.lock"));
-        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
-    }
-
-    /// One of the run's files.
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.journal_path.with_file_name(name)
-    }
-
-    /// Becomes the run's one runner, unless another still is after `patience`.
-    pub(super) fn hold(&self, patience: Duration) -> Result<Option<FileLock>> {
-        FileLock::take(&self.path("runner.lock"), patience)
-    }
-
     pub(super) fn cancellation(&self, run: &Run) -> Cancellation {
         Cancellation::by_signal_or_file(&run.setup.key, self.stop_file())
-    }
-
-    /// Creating it interrupts the runner.
-    pub(super) fn stop_file(&self) -> PathBuf {
-        self.path("stop")
     }
 }
 

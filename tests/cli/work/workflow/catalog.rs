@@ -98,6 +98,8 @@ fn a_workflow_is_read_back_and_drawn() {
                 Then the run is done.
 
     A run asks you before it goes past $2.50, 120 minutes, 30 turns or 90000 tokens.
+    --- stderr
+    warning: a run would not get far: step `notes`: Claude Code is not installed: there is no `claude` on PATH
     "#);
     assert_snapshot!(sandbox.run(&["workflow", "show", "release", "--mermaid"]), @r#"
     exit 0
@@ -290,6 +292,7 @@ fn a_draft_that_never_becomes_valid_saves_nothing() {
     Asking Codex to write the workflow.
     Its draft has a mistake; asking again (2 of 3).
     Its draft has a mistake; asking again (3 of 3).
+    It took 360 tokens, cost $0.0033 (estimated).
     error: Codex wrote no valid workflow in 3 attempts, so nothing was saved; its last mistake:
     The name `release` is taken.
     help: describe the steps more exactly, or edit a copy of `loopgen workflow show NAME --yaml`

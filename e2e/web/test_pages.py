@@ -319,6 +319,7 @@ def test_a_draft_opens_in_the_builder_unsaved(app: App, world: World, model: Mod
     page.get_by_label("What should it do?").fill("Tidy things up")
     assert app.asks_before_leaving()
     app.button("Draft it").click()
+    app.follow("Open in the builder")
     expect(page.locator("#station-edit-sweep")).to_be_visible()
     assert not world.exists(path)
 

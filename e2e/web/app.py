@@ -3,7 +3,8 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,6 +72,20 @@ class App:
         yield delay
         delay.wait()
         self.page.evaluate("delay.end()")
+
+    def click_twice(self, button: Locator, between: Callable[[], None]) -> None:
+        """Clicks twice on the spot where `button` is at first, 0.7 s apart however slow the machine is."""
+        button.scroll_into_view_if_needed()
+        box = button.bounding_box()
+        assert box
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        now = time.time()
+        self.page.clock.set_fixed_time(now)
+        self.page.mouse.click(x, y)
+        between()
+        self.page.clock.set_fixed_time(now + 0.7)
+        self.page.mouse.click(x, y)
+        self.page.clock.set_system_time(now + 60)
 
     def asks_before_leaving(self) -> bool:
         return not self.page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")

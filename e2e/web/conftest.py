@@ -8,6 +8,7 @@ from harness import World
 from playwright.sync_api import Browser, expect, sync_playwright
 
 from web.app import NARROW, PATIENCE, WIDE, App
+from web.crew import Crew
 
 expect.set_options(timeout=PATIENCE)
 
@@ -46,3 +47,8 @@ def shop(world: World) -> None:
         }
     )
     world.commit("Add a check")
+
+
+@pytest.fixture
+def crew(world: World, shop: None) -> Crew:
+    return Crew(world)

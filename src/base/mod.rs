@@ -9,6 +9,7 @@ pub(crate) mod journal;
 pub(crate) mod mask;
 pub(crate) mod memo;
 pub(crate) mod page;
+pub(crate) mod patch;
 pub(crate) mod path;
 pub(crate) mod process;
 pub(crate) mod shell;

@@ -1,4 +1,4 @@
-//! `loopgen decide`: answer the gate of a run, a goal or a finding.
+//! `loopgen decide`: answer anything that the inbox holds.
 
 use serde_json::json;
 
@@ -9,11 +9,12 @@ use super::goal::outlook_line;
 use super::paint::style;
 use super::project_args::ProjectArgs;
 use super::workflow::{edit, follow, with_editor};
-use crate::base::error::{Error, Result};
-use crate::evidence::gate;
-use crate::evidence::review::Review;
-use crate::work::goal::{self, Asker};
-use crate::work::workflow::{self, RunReport};
+use crate::base::error::Result;
+use crate::evidence::gate::{self, Decision};
+use crate::evidence::ledger::Entry;
+use crate::work::goal::Goals;
+use crate::work::inbox::{self, Owner, Response, Settled};
+use crate::work::workflow::{RunReport, Runs};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -44,93 +45,83 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     gate::require_person("decide a gate")?;
-    let (handle, id) = match goal::find_gate(&args.project.root()?, &args.gate)? {
-        (Asker::Run(handle), id) => (handle, id),
-        (Asker::Goal(handle), id) => return decide_for_goal(&handle, &id, args, console),
-        (Asker::Review(review), _) => return decide_review(&review, args, console),
-    };
-    let gate = handle.load()?.question(&id)?.gate.clone();
+    let root = args.project.root()?;
+    let need = inbox::find(&root, &args.gate)?;
+    let gate = &need.gate;
     let Some(choice) = &args.choice else {
-        edit(&handle, &id, console)?;
-        console.report(&RunReport::of(&handle)?, || {
-            format!("The gate is still open.\n{}", how_to_decide(&gate))
+        let handle = need.editable()?;
+        edit(handle, &gate.id, console)?;
+        console.report(&RunReport::of(handle)?, || {
+            format!("The gate is still open.\n{}", how_to_decide(gate))
         });
         return Ok(Answer::Waiting);
     };
     // A mistyped choice should show before the editing, not after it.
     gate.choice(choice)?;
-    let decide = |edit| workflow::decide(&handle, &id, choice, args.message.as_deref(), edit);
-    let decision = if args.edit {
-        with_editor(&handle, console, |edit| decide(Some(edit)))?
+    let response = Response {
+        choice,
+        message: args.message.as_deref(),
+    };
+    let decide = |edit| inbox::decide(&root, &need, response, edit);
+    let Settled {
+        decision,
+        entry,
+        goes_on,
+    } = if args.edit {
+        with_editor(need.editable()?, console, |edit| decide(Some(edit)))?
     } else {
         decide(None)?
     };
-    console.note(format!("Gate {id}: {} chose `{choice}`.", decision.by));
-    if decision.tree.is_some() && decision.tree != gate.tree {
-        console.warn(
-            "the files had changed since the gate opened, so its evidence was about an earlier \
-             tree",
-        );
+    let said = format!("Gate {}: {} chose `{choice}`.", gate.id, decision.by);
+    if let Some(handle) = goes_on {
+        console.note(said);
+        if decision.tree.is_some() && decision.tree != gate.tree {
+            console.warn(
+                "the files had changed since the gate opened, so its evidence was about an \
+                 earlier tree",
+            );
+        }
+        return follow(&handle, args.detach, console);
     }
-    follow(&handle, args.detach, console)
+    match need.owner() {
+        Owner::Run(id) => {
+            let report = RunReport::of(&Runs::open(&root)?.find(&id)?)?;
+            console.report(&report, || {
+                let pushed = report.pushed.as_ref().map(|pushed| format!("; {pushed}"));
+                let pushed = pushed.unwrap_or_default();
+                format!("{said}\nRun {id} is {}{pushed}.", report.status)
+            });
+        }
+        Owner::Goal(id) => {
+            let outlook = Goals::open(&root)?.find(&id)?.should_run(None)?;
+            console.report(
+                &json!({ "goal": id, "decision": decision, "shouldRun": outlook }),
+                || format!("{said}\n{}", outlook_line(&outlook)),
+            );
+        }
+        Owner::Entry(_) => console.report(&json!({ "decision": decision, "entry": entry }), || {
+            let next = entry.as_ref().map(|entry| after_ruling(&decision, entry));
+            said + &next.unwrap_or_default()
+        }),
+    }
+    Ok(Answer::Yes)
 }
 
-fn decide_review(review: &Review, args: &Args, console: &Console) -> Result<Answer> {
-    let Some(choice) = args.choice.as_ref().filter(|_| !args.edit) else {
-        return Err(Error::new("this gate has no document to edit")
-            .help("say what should change with --message"));
-    };
-    let (decision, entry) = review.decide(choice, args.message.as_deref())?;
-    console.report(&json!({ "decision": decision, "entry": entry }), || {
-        let next = match &entry {
-            None => String::new(),
-            Some(entry) if !entry.passed => format!(
-                "\n`{}` fails until what was found is undone.",
-                entry.loop_id
-            ),
-            Some(entry) if entry.git.tree == decision.tree => {
-                format!(
-                    "\n{} {}{}. Commit the ledger with the work.",
-                    style("PASS").green().bold(),
-                    entry.loop_id,
-                    entry.reservations()
-                )
-            }
-            Some(_) => {
-                "\nThe files have changed since, so run the checks again. The approval stands."
-                    .to_owned()
-            }
-        };
+/// Where a ruling leaves its loop, on a line of its own.
+fn after_ruling(decision: &Decision, entry: &Entry) -> String {
+    if !entry.passed {
         format!(
-            "Gate {}: {} chose `{choice}`.{next}",
-            review.id(),
-            decision.by
+            "\n`{}` fails until what was found is undone.",
+            entry.loop_id
         )
-    });
-    Ok(Answer::Yes)
-}
-
-fn decide_for_goal(
-    handle: &goal::GoalHandle,
-    id: &str,
-    args: &Args,
-    console: &Console,
-) -> Result<Answer> {
-    let Some(choice) = args.choice.as_ref().filter(|_| !args.edit) else {
-        return Err(Error::new("a goal's gate has no document to edit")
-            .help("say what should change with --message"));
-    };
-    let decision = goal::decide(handle, id, choice, args.message.as_deref())?;
-    let outlook = handle.should_run(None)?;
-    console.report(
-        &json!({ "goal": handle.id, "decision": decision, "shouldRun": outlook }),
-        || {
-            format!(
-                "Gate {id}: {} chose `{choice}`.\n{}",
-                decision.by,
-                outlook_line(&outlook)
-            )
-        },
-    );
-    Ok(Answer::Yes)
+    } else if entry.git.tree == decision.tree {
+        format!(
+            "\n{} {}{}. Commit the ledger with the work.",
+            style("PASS").green().bold(),
+            entry.loop_id,
+            entry.reservations()
+        )
+    } else {
+        "\nThe files have changed since, so run the checks again. The approval stands.".to_owned()
+    }
 }

@@ -39,6 +39,9 @@ pub(super) fn describe(waiting: &Waiting, whole_diff: bool) -> String {
             style("The files have changed since this gate opened.").yellow()
         );
     }
+    if let Some(caution) = &waiting.caution {
+        text += &format!("\n{}\n", style(caution).yellow());
+    }
     text + &format!("\n{}", style(&gate.question).bold())
 }
 

@@ -9,7 +9,7 @@ use super::answer::Answer;
 use super::console::Console;
 use crate::agents::hook::{self, Call, Decision, HookEvent, Host};
 use crate::base::{process, shell};
-use crate::work::goal;
+use crate::work::inbox;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -67,7 +67,7 @@ pub(super) fn run(args: &Args) -> Answer {
         (agent, _) => agent,
     };
     let name = format!("{:?}", args.agent).to_lowercase();
-    let decision = with_full_path(hook::decide(call, event, &name, goal::news));
+    let decision = with_full_path(hook::decide(call, event, &name, inbox::news));
     let answer = match (protocol, decision, event) {
         (Agent::Cursor, decision, _) => Some(cursor(decision, event)),
         (Agent::Copilot, decision, _) => copilot(decision, event),

@@ -57,6 +57,7 @@ pub(crate) struct Decision {
 pub(crate) struct Waiting {
     #[serde(flatten)]
     pub(crate) gate: Gate,
+    pub(crate) kind: Concern,
     /// What asks, such as a workflow.
     pub(crate) asker: String,
     /// What it is working on.
@@ -64,6 +65,26 @@ pub(crate) struct Waiting {
     /// Whether the tree has moved since the question was asked.
     pub(crate) stale: bool,
     pub(crate) evidence: Vec<Evidence>,
+    /// The choice to put forward, if the evidence allows one.
+    pub(crate) suggested: Option<String>,
+    /// What speaks against the choice that would otherwise be put forward, as a sentence.
+    pub(crate) caution: Option<String>,
+    /// The hash of the ledger entry that it is about, if a loop asks.
+    pub(crate) entry: Option<String>,
+}
+
+/// Why a person is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Concern {
+    /// A question of a workflow, an agent or a goal.
+    Question,
+    Findings,
+    HandBack,
+    /// A run has halted, or was interrupted.
+    Halt,
+    /// A goal has spent its quota.
+    Quota,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,12 +97,14 @@ pub(crate) struct Evidence {
     pub(crate) stale: bool,
     /// Whether a person may change it before they decide.
     pub(crate) editable: bool,
+    /// Whether it is an agent's prose. All else is shown as it was written.
+    pub(crate) markdown: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum EvidenceKind {
-    /// Markdown that an agent or a person wrote.
+    /// What an agent or a person wrote.
     Text,
     Checks,
     Diff,
@@ -89,7 +112,31 @@ pub(crate) enum EvidenceKind {
     Finding,
 }
 
+impl Waiting {
+    /// A gate with no evidence yet. Its first choice is put forward, unless that would wave findings
+    /// through.
+    pub(crate) fn new(kind: Concern, gate: Gate, asker: String, subject: String) -> Self {
+        let first = gate.choices.first().filter(|_| kind != Concern::Findings);
+        Self {
+            suggested: first.map(|choice| choice.name.clone()),
+            gate,
+            kind,
+            asker,
+            subject,
+            stale: false,
+            evidence: Vec::new(),
+            caution: None,
+            entry: None,
+        }
+    }
+}
+
 impl Evidence {
+    /// Text that is to be shown as it was written.
+    pub(crate) fn note(title: String, text: String) -> Self {
+        Self::new(EvidenceKind::Text, title, text)
+    }
+
     pub(crate) fn new(kind: EvidenceKind, title: String, text: String) -> Self {
         Self {
             kind,
@@ -97,6 +144,7 @@ impl Evidence {
             text,
             stale: false,
             editable: false,
+            markdown: false,
         }
     }
 }
@@ -165,6 +213,11 @@ impl Decision {
         ))
         .help("`loopgen inbox` shows what waits now")
     }
+}
+
+pub(crate) fn unknown(name: &str) -> Error {
+    Error::new(format!("no gate `{}` is waiting", name.escape_debug()))
+        .help("`loopgen inbox` shows what is")
 }
 
 /// Fails inside an agent step, so that an agent cannot `act` in the place of the person who

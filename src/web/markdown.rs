@@ -1,5 +1,7 @@
 //! Agents' and people's text as HTML that runs nothing and loads nothing.
 
+use std::ops::Range;
+
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd, html};
 
 /// Raw HTML is shown as text, an image becomes a link to it, and only a web address can be
@@ -16,8 +18,14 @@ pub(super) fn render(text: &str) -> String {
     definitions.sort_by_key(|span| span.start);
 
     let mut closers = Vec::new();
-    let events = parser.filter_map(|event| {
+    let events = parser.into_offset_iter().filter_map(|(event, span)| {
         Some(match event {
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if is_code(text, &span) => {
+                Event::Text(text.get(span.start..=span.start)?.into())
+            }
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_code(text, &span) => {
+                Event::Text(text.get(span.start..span.start + 2)?.into())
+            }
             Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
             Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
@@ -67,6 +75,15 @@ pub(super) fn render(text: &str) -> String {
     page
 }
 
+/// Whether what Markdown takes for emphasis is more likely code, as in `__init__` and `2*3*4`.
+fn is_code(text: &str, span: &Range<usize>) -> bool {
+    let marked = text.get(span.clone()).unwrap_or_default();
+    let before = text.get(..span.start).and_then(|it| it.chars().next_back());
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    before.is_some_and(|c| c.is_ascii_alphanumeric() || c == '/')
+        || (marked.starts_with("__") && marked.chars().all(is_name))
+}
+
 /// One of loopgen's own sentences, with what it has in backticks as code.
 pub(super) fn ticks(text: &str) -> String {
     if text.matches('`').count() % 2 == 1 {
@@ -111,6 +128,10 @@ mod tests {
             (
                 "a <b onclick=x>*b*",
                 "<p>a &lt;b onclick=x&gt;<em>b</em></p>",
+            ),
+            (
+                "__init__ 2*3*4 2**3**4, **bold** and _this_",
+                "<p>__init__ 2*3*4 2**3**4, <strong>bold</strong> and <em>this</em></p>",
             ),
             ("[a](javascript:b)", "<p>a (<code>javascript:b</code>)</p>"),
             ("![a](../runs)", "<p>a (<code>../runs</code>)</p>"),

@@ -10,8 +10,8 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Extension, Router, middleware};
 
 use super::pages::{
-    builder, conversations, entries, evidence, folders, gates, goals, runs, tasks, wizard,
-    workflows,
+    builder, changes, conversations, entries, evidence, folders, gates, goal_forms, goals, inbox,
+    runs, tasks, wizard, workflows,
 };
 use super::site::{App, Site};
 use super::visit::{Reply, Visit};
@@ -44,6 +44,8 @@ pub(super) fn router(app: Arc<App>) -> Router {
         )
         .route("/runs", read(runs::list))
         .route("/runs/{run}", read(runs::show))
+        .route("/runs/{run}/changes", read(changes::show))
+        .route("/runs/{run}/comment", change(changes::comment))
         .route("/runs/{run}/say", change(runs::say))
         .route("/runs/{run}/pause", change(runs::pause))
         .route("/runs/{run}/reopen", change(runs::reopen))
@@ -56,18 +58,24 @@ pub(super) fn router(app: Arc<App>) -> Router {
             "/conversations/{tree}/restore",
             change(conversations::restore),
         )
-        .route("/inbox", read(gates::inbox))
+        .route("/inbox", read(inbox::show))
         .route("/gates/{gate}/decide", change(gates::decide))
         .route("/gates/{gate}/edit", change(gates::edit))
+        .route("/gates/{gate}/merge", work_out(gates::merge))
         .route("/workflows", read(workflows::list))
         .route("/workflows/{workflow}", read(builder::open))
         .route("/builder/edit", work_out(builder::edit))
         .route("/builder/save", change(builder::save))
         .route("/builder/draft", change(workflows::draft))
         .route("/goals", read(goals::list))
+        .route("/new-goal", read(goal_forms::compose))
+        .route("/start-goal", change(goal_forms::start))
         .route("/sync-goals", change(goals::sync))
         .route("/goals/{goal}", read(goals::show))
-        .route("/goals/{goal}/switch", change(goals::switch))
+        .route("/goals/{goal}/switch", change(goal_forms::switch))
+        .route("/goals/{goal}/add", change(goal_forms::add_todo))
+        .route("/goals/{goal}/drop", change(goal_forms::drop_todo))
+        .route("/goals/{goal}/quota", change(goal_forms::set_quota))
         .route("/evidence", read(evidence::audit))
         .route("/evidence/runs", read(entries::list))
         .route("/evidence/runs/{entry}", read(entries::show))

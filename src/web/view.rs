@@ -20,7 +20,8 @@ use crate::base::fs::Stamp;
 use crate::base::{hash, page};
 use crate::evidence::audit;
 use crate::project::{self, team};
-use crate::work::goal::{self, Goals};
+use crate::work::goal::Goals;
+use crate::work::inbox;
 use crate::work::workflow::Runs;
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/templates");
@@ -184,7 +185,7 @@ fn frame(visit: &Visit) -> Frame {
         name: visit.root().name(),
         demo: visit.site.is_demo(),
         home: visit.app.find(|_| true).map(|site| site.base.clone()),
-        waiting: goal::open_gates(visit.root()),
+        waiting: inbox::size(visit.root()),
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod builder;
 pub(crate) mod drafter;
 pub(crate) mod goal;
 pub(crate) mod history;
+pub(crate) mod inbox;
 pub(crate) mod index;
 pub(crate) mod store;
 pub(crate) mod workflow;

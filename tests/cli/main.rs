@@ -134,10 +134,12 @@ mod work {
         pub(crate) mod transfer;
     }
     pub(crate) mod inbox;
+    pub(crate) mod needs;
     pub(crate) mod workflow {
         pub(crate) mod attempts;
         pub(crate) mod branch;
         pub(crate) mod catalog;
+        pub(crate) mod changes;
         pub(crate) mod clean;
         pub(crate) mod file;
         pub(crate) mod kills;

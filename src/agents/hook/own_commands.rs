@@ -31,7 +31,7 @@ pub(super) fn refusal(reach: &Reach, is_bound: bool, is_loosened: bool) -> Optio
         Some(match verb(words) {
             _ if has("--help") || has("-h") => return None,
             Some("decide") => "only a person may decide a gate. Tell them that `loopgen inbox` shows it.".to_owned(),
-            Some("workflow") if has("say") || has("reopen") => "only a person may speak to a run.".to_owned(),
+            Some("workflow") if has("say") || has("reopen") || has("comment") => "only a person may speak to a run.".to_owned(),
             Some("clean") => "it removes loopgen's hooks, which only a person may do.".to_owned(),
             Some(verb) if is_loosened && (["apply", "import"].contains(&verb) || has("--update")) => {
                 "the loop file now denies less than this conversation found, so only a person may apply it.".to_owned()

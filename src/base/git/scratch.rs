@@ -254,11 +254,10 @@ impl Scratch {
             "--no-textconv",
             "--ignore-submodules",
         ];
-        self.run(
-            &self.git,
-            &[&args[..], options, &[old, new]].concat(),
-            Vec::new(),
-        )
+        // Git would spell a name that is not ASCII in octal.
+        let plain_names = ["-c", "core.quotePath=false"];
+        let all = [&plain_names[..], &args, options, &[old, new]].concat();
+        stdout("diff-tree", self.job(&self.git, &all).run()?)
     }
 
     /// Which of `paths` would be ignored if the `.gitignore` files were those in `files`, and by

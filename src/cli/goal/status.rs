@@ -34,7 +34,7 @@ pub(super) fn list(goals: &Goals, console: &Console) -> Result<Answer> {
         let (over, all) = report.progress();
         [
             report.id.clone(),
-            report.should_run.state.to_string(),
+            report.standing.to_string(),
             format!("{over} of {all}"),
             title(&report.charter.objective),
         ]
@@ -54,8 +54,12 @@ pub(super) fn todos(todos: &[TodoReport]) -> String {
         let status = match todo.status {
             TodoStatus::Done | TodoStatus::Approved => style(todo.status).green(),
             TodoStatus::Ready | TodoStatus::Claimed => style(todo.status).cyan(),
-            TodoStatus::Waiting | TodoStatus::Rejected => style(todo.status).yellow(),
-            TodoStatus::Blocked | TodoStatus::Dropped => style(todo.status).dim(),
+            TodoStatus::Waiting | TodoStatus::Halted | TodoStatus::Rejected => {
+                style(todo.status).yellow()
+            }
+            TodoStatus::Blocked | TodoStatus::Unfinished | TodoStatus::Dropped => {
+                style(todo.status).dim()
+            }
         };
         let detail = detail(todo).map(|detail| style(format!(" ({detail})")).dim().to_string());
         [

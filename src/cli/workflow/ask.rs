@@ -6,6 +6,7 @@ use crate::cli::console::Console;
 use crate::cli::gate_text::{self, painted_diff};
 use crate::cli::prompt;
 use crate::evidence::gate::{Choice, EvidenceKind, Waiting};
+use crate::work::inbox::{self, Response};
 use crate::work::workflow::{self, DocumentEdit, RunHandle};
 
 /// Puts the run's open gate to the person at the terminal. Returns whether it is now decided, here
@@ -34,14 +35,15 @@ pub(super) fn ask(handle: &RunHandle, console: &Console) -> Result<bool> {
                 } else {
                     "A message with it (optional)"
                 };
-                workflow::decide(
-                    handle,
-                    &id,
-                    &choice.name,
-                    Some(&prompt::text(question, "")?),
-                    None,
-                )
-                .map(drop)
+                let message = prompt::text(question, "")?;
+                let response = Response {
+                    choice: &choice.name,
+                    message: Some(&message),
+                };
+                let root = &handle.store.here;
+                inbox::find(root, &id)
+                    .and_then(|need| inbox::decide(root, &need, response, None))
+                    .map(drop)
             }
         };
         match done {

@@ -148,6 +148,8 @@ impl Log<'_> {
                 )
             }
             RunEvent::Delivered { number } => format!("  message {number} is delivered"),
+            RunEvent::Pushing { remote, done: true } => format!("  pushed to {remote}"),
+            RunEvent::Dismissed { by } => format!("{by} took the run out of the inbox"),
             RunEvent::Paused { by } => format!("{by} paused the run"),
             RunEvent::Resumed { by, .. } => format!("{by} resumed the run"),
             RunEvent::Reopened { by, step, text, .. } => {

@@ -2,6 +2,7 @@
 
 mod ask;
 mod catalog;
+mod changes;
 mod follow;
 mod log;
 mod status;
@@ -53,6 +54,10 @@ enum Command {
     Log(log::LogArgs),
     /// List, print or compare the versions of a run's plan
     Versions(log::VersionsArgs),
+    /// Show what a run has changed, also once it has ended
+    Diff(changes::DiffArgs),
+    /// Send a comment on a line of a run's diff to its agent
+    Comment(changes::CommentArgs),
     /// Send a message to the agent that is at work, or else to the next one
     Say(steer::SayArgs),
     /// Hold a run after its current step
@@ -155,6 +160,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
         Command::Status { run: None } => status::list(&runs()?, console),
         Command::Log(args) => log::log(args, &runs()?, console),
         Command::Versions(args) => log::versions(args, &runs()?, console),
+        Command::Diff(args) => changes::diff(args, &runs()?, console),
+        Command::Comment(args) => changes::comment(args, &runs()?, console),
         Command::Say(args) => steer::say(args, &runs()?, console),
         Command::Pause(which) => steer::pause(&which.find(&runs()?)?, console),
         Command::Resume(args) => steer::resume(args, &runs()?, console),

@@ -183,6 +183,7 @@ fn facts(run: &Run, report: &RunReport) -> Vec<[String; 2]> {
         ),
         ("spent", Some(report.spend.to_string())),
         ("branch", report.branch.clone()),
+        ("pushed", report.pushed.clone()),
         (
             "worktree",
             report

@@ -8,7 +8,7 @@ mod desk;
 use std::path::PathBuf;
 
 use self::desk::{Desk, Open};
-use super::gate::{self, Choice, Decision, Evidence, EvidenceKind, Gate, Waiting};
+use super::gate::{self, Choice, Concern, Decision, Evidence, EvidenceKind, Gate, Waiting};
 use super::ledger::{Actor, Entry, Ledger, Mode, Ruling, Weakening};
 use super::trees::Trees;
 use crate::base::clock;
@@ -124,10 +124,16 @@ pub(crate) fn require_person() -> Result<()> {
     }
 }
 
-pub(crate) fn is_gate_id(name: &str) -> bool {
-    name.strip_prefix(PREFIX).is_some_and(|digits| {
-        digits.len() == ID_DIGITS && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
-    })
+/// The lines that show a finding, as the edit and, if one is quoted, the old test's failure.
+pub(crate) fn edit_and_failure(detail: &str) -> (&str, Option<String>) {
+    let lines = detail.split_inclusive('\n');
+    let before = lines.take_while(|line| !line.starts_with("As it stood, "));
+    let (edit, failure) = detail.split_at(before.map(str::len).sum());
+    let unquoted = failure
+        .lines()
+        .map(|line| line.strip_prefix("| ").unwrap_or(line));
+    let failure = unquoted.collect::<Vec<_>>().join("\n");
+    (edit, Some(failure).filter(|failure| !failure.is_empty()))
 }
 
 /// The open gates in every checkout of the project, and why any could not be read.
@@ -156,21 +162,34 @@ impl Review {
         &self.open.gate.id
     }
 
+    pub(crate) fn gate(&self) -> &Gate {
+        &self.open.gate
+    }
+
+    /// The run of a loop that it is about.
+    pub(crate) fn entry(&self) -> &Entry {
+        &self.open.entry
+    }
+
+    pub(crate) fn subject(&self) -> String {
+        format!("the change in {}", self.root.path().display())
+    }
+
     pub(crate) fn waiting(&self) -> Waiting {
         let Open { gate, entry } = &self.open;
-        let reason = entry.hand_back().map(|reason| {
-            Evidence::new(
-                EvidenceKind::Text,
-                "the reason".to_owned(),
-                reason.to_owned(),
-            )
-        });
+        let reason = entry
+            .hand_back()
+            .map(|reason| Evidence::note("the reason".to_owned(), reason.to_owned()));
+        let kind = match reason {
+            Some(_) => Concern::HandBack,
+            None => Concern::Findings,
+        };
+        let asker = format!("loop {}", entry.loop_id);
         Waiting {
             stale: reason.is_none() && self.present_tree() != gate.tree,
-            gate: gate.clone(),
-            asker: format!("loop {}", entry.loop_id),
-            subject: format!("the change in {}", self.root.path().display()),
             evidence: reason.into_iter().chain(evidence(entry)).collect(),
+            entry: Some(entry.hash.clone()),
+            ..Waiting::new(kind, gate.clone(), asker, self.subject())
         }
     }
 

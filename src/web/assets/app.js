@@ -1,7 +1,9 @@
 // What every page does: forms that keep what was typed when they are refused, and staying up to date.
 
+import { keepingAim } from "./aim.js";
 import { all, edited, on, one } from "./dom.js";
 import { areRight } from "./fields.js";
+import { markEdits } from "./gate.js";
 import { ask, attempt, base, fieldsOf, guardLeaving, leave, prepared, Refusal, show, showTimes } from "./server.js";
 
 const PULSE_MILLISECONDS = 1000;
@@ -53,12 +55,27 @@ async function submit(form, button) {
     requests += 1;
     view = url.href;
     history.replaceState(null, "", url);
-    show(page);
+    const around = form.parentElement?.closest("[tabindex]");
+    keepingAim(() => {
+      show(page);
+      focusOutcome(stays ? [] : [document.querySelector("[data-outcome]"), form, around]);
+    });
     for (const recall of recalls) recall();
     markEdits();
   } finally {
     for (const box of locked) box.removeAttribute("readonly");
   }
+}
+
+/**
+ * If the button that was pressed has gone, the first of `places` that is left takes the focus. That is never another
+ * button, which a second press would then answer.
+ * @param {(Element | null | undefined)[]} places
+ */
+function focusOutcome(places) {
+  const place = places.find((place) => place?.isConnected && place.hasAttribute("tabindex"));
+  if (!(place instanceof HTMLElement) || document.activeElement !== document.body) return;
+  place.focus({ preventScroll: !place.hasAttribute("data-outcome") });
 }
 
 /**
@@ -70,20 +87,11 @@ function remember(box) {
   return () => Object.assign(box, { value, selectionStart, selectionEnd, scrollTop });
 }
 
-// The second half of a double click could land on the gate that has just taken this one's place.
-on("click", ".verdict", (_, event) => event instanceof MouseEvent && event.detail > 1 && event.preventDefault());
-
 on("keydown", "form textarea", (box, event) => {
   if (!(event instanceof KeyboardEvent && event.key === "Enter" && (event.ctrlKey || event.metaKey))) return;
   const button = box.closest("form")?.querySelector("[data-default]");
   if (button instanceof HTMLElement) button.click();
 });
-
-function markEdits() {
-  for (const box of all("[data-draft] textarea", HTMLTextAreaElement)) {
-    box.toggleAttribute("data-edited", box.value !== box.defaultValue);
-  }
-}
 
 on("input", "[data-draft]", (draft) => {
   markEdits();
@@ -92,7 +100,7 @@ on("input", "[data-draft]", (draft) => {
 });
 
 on("click", "[data-discard]", (button) => {
-  for (const box of edited(button.closest("[data-draft]") ?? button)) box.value = box.defaultValue;
+  for (const box of edited(button.closest("[data-view]") ?? button)) box.value = box.defaultValue;
   markEdits();
   return go(view);
 });
@@ -156,7 +164,8 @@ async function load() {
   const { page } = await ask(view);
   if (request !== requests || document.querySelector("form[aria-busy=true]")) return false;
   history.replaceState(null, "", view);
-  show(page);
+  keepingAim(() => show(page));
+  markEdits();
   return true;
 }
 
@@ -191,6 +200,8 @@ async function watch() {
     one("#offline", HTMLElement).hidden = response?.ok === true;
     // Another launch has this port now, and this page's token will never be right again.
     if (response?.status === 403) return;
+    // A lease runs out by the clock alone.
+    if (all("[data-until]", HTMLElement).some((part) => Date.parse(part.dataset.until ?? "") <= Date.now())) seen = "";
     const pulse = (await response?.text()) ?? "";
     if (response?.ok && pulse !== seen && (await refresh().catch(() => false))) seen = pulse;
     showTimes();

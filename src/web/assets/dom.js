@@ -46,6 +46,14 @@ export function edited(within) {
 }
 
 /**
+ * Whether a letter's key would go into `element`.
+ * @param {Element} element
+ */
+export function isTyping(element) {
+  return element.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+}
+
+/**
  * Makes `old` like `fresh`. Focus, scrolling, what is unfolded and what has been typed all stay.
  * @param {Element} old
  * @param {Element} fresh

@@ -59,8 +59,8 @@ export function show(page) {
   const [active, typed] = [document.activeElement, edited(document)];
   document.title = page.title;
   for (const part of ["main", "#waiting"]) morph(one(part, HTMLElement), one(part, HTMLElement, page));
-  // What was being written at a gate outlives the gate.
-  const orphans = typed.filter((box) => !box.isConnected && box.closest("[data-draft], .decision"));
+  // What was being written outlives the gate, the run or the goal that it was for.
+  const orphans = typed.filter((box) => !box.isConnected && box.closest("[data-draft], .decision, [data-rescued]"));
   for (const box of orphans) {
     box.ariaLabel ??= "Your message";
     box.removeAttribute("id");

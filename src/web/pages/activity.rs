@@ -7,8 +7,7 @@ use serde::Serialize;
 use crate::base::clock::span;
 use crate::base::error::Result;
 use crate::base::spend::Spend;
-use crate::base::text::fenced;
-use crate::work::workflow::event::{Entrant, RunEvent, RunRecord};
+use crate::work::workflow::event::{Entrant, Pick, RunEvent, RunRecord};
 use crate::work::workflow::state::Run;
 use crate::work::workflow::transcript::TranscriptLine;
 use crate::work::workflow::{self, RunHandle};
@@ -35,8 +34,19 @@ struct ActivityEntry {
     /// The number of the transcript that goes with it.
     #[serde(skip)]
     attempt: Option<usize>,
-    /// What it produced, in Markdown, if no transcript says it.
-    text: String,
+    /// What it produced, if no transcript says it.
+    product: Option<Product>,
+}
+
+/// Only what is written as Markdown is read as that.
+#[derive(Serialize)]
+#[serde(tag = "kind", content = "text", rename_all = "camelCase")]
+enum Product {
+    Markdown(String),
+    /// What a program printed.
+    Output(String),
+    Words(String),
+    Link(String),
 }
 
 impl Activity {
@@ -53,7 +63,7 @@ impl Activity {
         let latest = || {
             entries
                 .iter()
-                .rposition(|entry| entry.attempt.is_some() || !entry.text.is_empty())
+                .rposition(|entry| entry.attempt.is_some() || entry.product.is_some())
         };
         let of_step = || {
             entries
@@ -94,7 +104,7 @@ fn take(entries: &mut Vec<ActivityEntry>, run: &Run, RunRecord { at, event }: Ru
         tone: "",
         cost: None,
         attempt: None,
-        text: String::new(),
+        product: None,
     };
     let result = match event {
         RunEvent::Began { step, .. } => {
@@ -111,7 +121,7 @@ fn take(entries: &mut Vec<ActivityEntry>, run: &Run, RunRecord { at, event }: Ru
             let version = run.versions(&step).count();
             let edit = ActivityEntry {
                 result: Some("edited".into()),
-                text,
+                product: Some(Product::Markdown(text)),
                 ..begin(&step, format!("{by}, version {version}"))
             };
             // The gate that it was made at is still open, and stays last.
@@ -119,24 +129,27 @@ fn take(entries: &mut Vec<ActivityEntry>, run: &Run, RunRecord { at, event }: Ru
         }
         other => result_of(run, other),
     };
-    let Some((result, tone, text, spend)) = result else {
+    let Some((result, tone, product, spend)) = result else {
         return;
     };
     if let Some(entry) = entries.last_mut().filter(|entry| entry.result.is_none()) {
         entry.result = Some(result);
         entry.tone = tone;
-        entry.text = text;
+        entry.product = product;
         entry.cost = spend.map(|spend| cost(spend, entry.attempt.is_some()));
     }
 }
 
-/// If the event closes an entry: its result in a word, its tone, its text and its cost.
-fn result_of(run: &Run, event: RunEvent) -> Option<(String, &'static str, String, Option<Spend>)> {
+/// If the event closes an entry: its result in a word, its tone, its product and its cost.
+fn result_of(
+    run: &Run,
+    event: RunEvent,
+) -> Option<(String, &'static str, Option<Product>, Option<Spend>)> {
     Some(match event {
         RunEvent::Answered { answer } => (
             answer.verdict.unwrap_or_else(|| "answered".into()),
             "",
-            String::new(),
+            None,
             Some(answer.spend),
         ),
         RunEvent::Checked {
@@ -150,23 +163,36 @@ fn result_of(run: &Run, event: RunEvent) -> Option<(String, &'static str, String
                 "waiting" => "warn",
                 _ => "bad",
             };
-            (entry.word().into(), tone, report, Some(spend))
+            (
+                entry.word().into(),
+                tone,
+                Some(Product::Output(report)),
+                Some(spend),
+            )
         }
         RunEvent::Shipped {
             shipment, spend, ..
         } => match shipment.url {
-            Some(url) => ("opened".into(), "good", format!("<{url}>"), Some(spend)),
+            Some(url) => (
+                "opened".into(),
+                "good",
+                Some(Product::Link(url)),
+                Some(spend),
+            ),
             None => (
                 "not opened".into(),
                 "warn",
-                fenced("", &shipment.advice.unwrap_or_default()),
+                shipment.advice.map(Product::Output),
                 Some(spend),
             ),
         },
         RunEvent::CutShort { limit, spend, .. } => (
             "cut short".into(),
             "warn",
-            format!("Stopped at the limit of {}.", limit.of(&run.budget())),
+            Some(Product::Words(format!(
+                "Stopped at the limit of {}.",
+                limit.of(&run.budget())
+            ))),
             Some(spend),
         ),
         RunEvent::Compared {
@@ -174,43 +200,63 @@ fn result_of(run: &Run, event: RunEvent) -> Option<(String, &'static str, String
             pick,
             spend,
         } => {
-            let line = |one: &Entrant| {
-                format!(
-                    "1. `{}`, run `{}`, by {}\n",
-                    one.name(),
-                    one.run,
-                    one.summary
-                )
-            };
-            let picked = pick.map(|pick| {
-                format!(
-                    "\nThe reviewer picked `attempt-{}`.\n\n{}",
-                    pick.number, pick.text
-                )
-            });
-            let text = ranking.iter().map(line).chain(picked).collect();
-            ("compared".into(), "", text, Some(spend))
+            let text = comparison(&ranking, pick);
+            (
+                "compared".into(),
+                "",
+                Some(Product::Markdown(text)),
+                Some(spend),
+            )
         }
-        RunEvent::Enquired { spend, .. } => ("asked".into(), "warn", String::new(), Some(spend)),
+        RunEvent::Enquired { spend, .. } => ("asked".into(), "warn", None, Some(spend)),
         RunEvent::Postponed { delay, spend, .. } => {
-            let text = format!("Put off {delay}.\n\n{}", fenced("", &delay.message));
-            ("put off".into(), "warn", text, Some(spend))
+            let text = format!("Put off {delay}.\n\n{}", delay.message);
+            (
+                "put off".into(),
+                "warn",
+                Some(Product::Words(text)),
+                Some(spend),
+            )
         }
         RunEvent::Halted { halt, spend, .. } => (
             "broke off".into(),
             "bad",
-            fenced("", &halt.message),
+            Some(Product::Output(halt.message)),
             Some(spend),
         ),
         RunEvent::Decided { decision } => {
             let text = format!(
-                "{} chose `{}`.\n\n{}",
+                "{} chose {}.\n\n{}",
                 decision.by,
                 decision.choice,
                 decision.message.unwrap_or_default()
             );
-            (decision.choice, "accent", text, None)
+            (
+                decision.choice,
+                "accent",
+                Some(Product::Words(text.trim_end().to_owned())),
+                None,
+            )
         }
         _ => return None,
     })
+}
+
+/// The attempts at a step in the order of their ranking, and the reviewer's reasons.
+fn comparison(ranking: &[Entrant], pick: Option<Pick>) -> String {
+    let line = |one: &Entrant| {
+        format!(
+            "1. `{}`, run `{}`, by {}\n",
+            one.name(),
+            one.run,
+            one.summary
+        )
+    };
+    let picked = pick.map(|pick| {
+        format!(
+            "\nThe reviewer picked `attempt-{}`.\n\n{}",
+            pick.number, pick.text
+        )
+    });
+    ranking.iter().map(line).chain(picked).collect()
 }

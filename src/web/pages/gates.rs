@@ -1,31 +1,25 @@
-//! What needs a person: each gate beside its evidence, edits of a plan, and the decision.
+//! A gate beside its evidence, edits of a plan, and the decision.
 
 use serde::Serialize;
 
-use crate::base::error::Result;
-use crate::evidence::gate::{Evidence, EvidenceKind, Gate, Waiting};
-use crate::web::diff::{self, FileDiff};
-use crate::web::view::{self, Problem};
+use crate::base::error::{Error, Result};
+use crate::base::patch::{self, FileDiff};
+use crate::evidence::gate::{Evidence, EvidenceKind, Waiting};
+use crate::evidence::review;
+use crate::web::view;
 use crate::web::visit::{Reply, Visit};
-use crate::work::goal::{self, Asker};
+use crate::work::goal::Goals;
+use crate::work::inbox::{self, Owner, Response};
 use crate::work::workflow::state::{Run, StepOutput};
 use crate::work::workflow::{self, DocumentEdit, RunHandle, Runs};
-
-#[derive(Serialize)]
-struct InboxPage {
-    gates: Vec<GateCard>,
-    problems: Vec<Problem>,
-}
 
 /// An open gate as the `gate` macro takes it.
 #[derive(Serialize)]
 pub(super) struct GateCard {
+    /// Without its evidence, which is in `exhibits`.
     #[serde(flatten)]
-    gate: Gate,
-    asker: String,
-    subject: String,
-    stale: bool,
-    evidence: Vec<Exhibit>,
+    waiting: Waiting,
+    exhibits: Vec<Exhibit>,
     page: String,
     document: Option<GateDocument>,
 }
@@ -35,7 +29,14 @@ struct Exhibit {
     #[serde(flatten)]
     evidence: Evidence,
     files: Option<Vec<FileDiff>>,
-    lines: Option<FileDiff>,
+    finding: Option<Finding>,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    edit: FileDiff,
+    /// What the test said as it stood before the edit.
+    failure: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -48,40 +49,52 @@ struct GateDocument {
     diff: FileDiff,
 }
 
-pub(in crate::web) fn inbox(visit: &Visit) -> Result<Reply> {
-    let (open, problems) = goal::inbox(visit.root())?;
-    let page = InboxPage {
-        gates: cards(visit, &open)?,
-        problems: problems.iter().map(Problem::of).collect(),
-    };
-    view::page(visit, "inbox.html", &page)
+/// An edit that has been brought up to the latest version, and not saved.
+#[derive(Serialize)]
+struct MergedPage<'a> {
+    version: usize,
+    latest: &'a str,
+    text: String,
+    clashes: bool,
 }
 
-pub(super) fn cards(visit: &Visit, open: &[Waiting]) -> Result<Vec<GateCard>> {
-    open.iter()
-        .map(|waiting| card(visit, waiting.clone()))
+pub(super) fn cards(visit: &Visit, open: Vec<Waiting>) -> Result<Vec<GateCard>> {
+    open.into_iter()
+        .map(|waiting| card(visit, waiting))
         .collect()
 }
 
-pub(super) fn card(visit: &Visit, waiting: Waiting) -> Result<GateCard> {
-    let (owner, _) = goal::find_gate(visit.root(), &waiting.gate.id)?;
-    let exhibit = |evidence: Evidence| Exhibit {
-        files: (evidence.kind == EvidenceKind::Diff).then(|| diff::files(&evidence.text)),
-        lines: (evidence.kind == EvidenceKind::Finding).then(|| FileDiff::single(&evidence.text)),
-        evidence,
+pub(super) fn card(visit: &Visit, mut waiting: Waiting) -> Result<GateCard> {
+    let owner = Owner::of(&waiting);
+    let evidence = std::mem::take(&mut waiting.evidence);
+    let document = match &owner {
+        Owner::Run(id) if evidence.iter().any(|evidence| evidence.editable) => {
+            let run = Runs::open(visit.root())?.slot(id)?.load()?;
+            versions(visit, &waiting.gate.id, &run)?
+        }
+        _ => None,
     };
     Ok(GateCard {
-        document: match &owner {
-            Asker::Run(handle) => versions(visit, &waiting.gate.id, &handle.load()?)?,
-            Asker::Goal(_) | Asker::Review(_) => None,
-        },
+        waiting,
+        exhibits: evidence.into_iter().map(exhibit).collect(),
         page: page_of(&owner),
-        gate: waiting.gate,
-        asker: waiting.asker,
-        subject: waiting.subject,
-        stale: waiting.stale,
-        evidence: waiting.evidence.into_iter().map(exhibit).collect(),
+        document,
     })
+}
+
+fn exhibit(evidence: Evidence) -> Exhibit {
+    let finding = || {
+        let (edit, failure) = review::edit_and_failure(&evidence.text);
+        Finding {
+            edit: FileDiff::pieces(edit),
+            failure,
+        }
+    };
+    Exhibit {
+        files: (evidence.kind == EvidenceKind::Diff).then(|| patch::files(&evidence.text)),
+        finding: (evidence.kind == EvidenceKind::Finding).then(finding),
+        evidence,
+    }
 }
 
 /// The document that can be edited at the run's gate, if any, with a comparison of two of its
@@ -113,32 +126,53 @@ fn versions(visit: &Visit, gate: &str, run: &Run) -> Result<Option<GateDocument>
 }
 
 pub(in crate::web) fn decide(visit: &Visit) -> Result<Reply> {
-    let (asker, gate) = goal::find_gate(visit.root(), visit.field("gate"))?;
-    let choice = visit.field("choice");
-    let message = visit.text("message");
-    match &asker {
-        Asker::Run(handle) => {
-            workflow::decide(
-                handle,
-                &gate,
-                choice,
-                Some(&message),
-                document(visit, handle)?,
-            )?;
-            workflow::detach(handle)?;
-        }
-        Asker::Goal(handle) => drop(goal::decide(handle, &gate, choice, Some(&message))?),
-        Asker::Review(review) => drop(review.decide(choice, Some(&message))?),
+    let need = inbox::find(visit.root(), visit.field("gate"))?;
+    let response = Response {
+        choice: visit.field("choice"),
+        message: Some(&visit.text("message")),
+    };
+    let edit = match need.editable() {
+        Ok(handle) => document(visit, handle)?,
+        Err(_) => None,
+    };
+    let settled = inbox::decide(visit.root(), &need, response, edit)?;
+    if let Some(handle) = &settled.goes_on {
+        workflow::detach(handle)?;
     }
-    Ok(back(visit, &asker))
+    let id: String = form_urlencoded::byte_serialize(need.gate.id.as_bytes()).collect();
+    back(visit, &need.owner(), &format!("inbox?decided={id}"))
 }
 
 pub(in crate::web) fn edit(visit: &Visit) -> Result<Reply> {
-    let (handle, gate) = workflow::find_gate(&Runs::open(visit.root())?, visit.field("gate"))?;
-    if let Some(edit) = document(visit, &handle)? {
-        workflow::edit(&handle, &gate, edit)?;
+    let need = inbox::find(visit.root(), visit.field("gate"))?;
+    let handle = need.editable()?;
+    if let Some(edit) = document(visit, handle)? {
+        workflow::edit(handle, &need.gate.id, edit)?;
     }
-    Ok(back(visit, &Asker::Run(handle)))
+    back(visit, &need.owner(), "inbox")
+}
+
+/// Brings an edit up to the version that someone else has saved: with their changes in it, or as it
+/// is.
+pub(in crate::web) fn merge(visit: &Visit) -> Result<Reply> {
+    let need = inbox::find(visit.root(), visit.field("gate"))?;
+    let handle = need.editable()?;
+    let edit = document(visit, handle)?.ok_or_else(|| {
+        Error::new("the edit does not say which version it is of").help("reload the page")
+    })?;
+    let run = handle.load()?;
+    let (edit, clashes) = match visit.field("keep") {
+        "mine" => (edit, false),
+        _ => edit.merged(&run)?,
+    };
+    let latest = run.document()?;
+    let page = MergedPage {
+        version: latest.version,
+        latest: &latest.text,
+        text: edit.text,
+        clashes,
+    };
+    view::page(visit, "merged.html", &page)
 }
 
 /// The document as the page had it. It is sent even if unchanged, so that nobody locks a version
@@ -159,17 +193,21 @@ fn document(visit: &Visit, handle: &RunHandle) -> Result<Option<DocumentEdit>> {
     }))
 }
 
-fn back(visit: &Visit, asker: &Asker) -> Reply {
-    match visit.field("from") {
-        "inbox" => visit.redirect("inbox"),
-        _ => visit.redirect(&page_of(asker)),
-    }
+/// Returns to the page that the gate was on.
+fn back(visit: &Visit, owner: &Owner, inbox: &str) -> Result<Reply> {
+    let from = visit.field("from");
+    let page = match from.strip_prefix("goals/") {
+        Some(id) => page_of(&Owner::Goal(Goals::open(visit.root())?.find(id)?.id)),
+        None if from == "inbox" => inbox.to_owned(),
+        None => page_of(owner),
+    };
+    Ok(visit.redirect(&page))
 }
 
-fn page_of(asker: &Asker) -> String {
-    match asker {
-        Asker::Run(handle) => format!("runs/{}", handle.id),
-        Asker::Goal(handle) => format!("goals/{}", handle.id),
-        Asker::Review(_) => "evidence".to_owned(),
+pub(super) fn page_of(owner: &Owner) -> String {
+    match owner {
+        Owner::Run(id) => format!("runs/{id}"),
+        Owner::Goal(id) => format!("goals/{id}"),
+        Owner::Entry(hash) => format!("evidence/runs/{hash}"),
     }
 }

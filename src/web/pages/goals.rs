@@ -2,17 +2,23 @@
 
 use std::time::Duration;
 
+use indexmap::IndexSet;
+use loopgen_ir::workflow::Checks;
 use serde::Serialize;
 
 use super::gates::{self, GateCard};
 use super::meter::Meter;
 use crate::base::clock::span;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::fs::Root;
 use crate::base::spend::dollars;
 use crate::base::text::short_line;
+use crate::project::{self, catalog::WORKFLOWS};
 use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
-use crate::work::goal::{self, GoalMode, GoalReport, Goals, Quota, Review, TodoReport};
+use crate::work::goal::{self, GoalReport, Goals, Review, TodoReport};
+
+const TOTAL: &str = "Total spend";
 
 #[derive(Serialize)]
 struct GoalsPage {
@@ -33,9 +39,12 @@ struct GoalRow {
 struct GoalPage<'a> {
     goal: &'a GoalReport,
     proofs: Vec<Option<ProofLine>>,
-    meters: [Meter; 4],
+    meters: Vec<Meter>,
     period: Option<String>,
     gates: Vec<GateCard>,
+    /// What a new todo can be checked by, and be done with.
+    checks: Vec<String>,
+    workflows: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -87,7 +96,11 @@ pub(in crate::web) fn show(visit: &Visit) -> Result<Reply> {
             .quota
             .per_seconds
             .map(|seconds| span(Duration::from_secs(seconds))),
-        gates: gates::cards(visit, &report.gates)?,
+        gates: gates::cards(visit, report.gates.clone())?,
+        checks: check_names(visit.root()),
+        workflows: (WORKFLOWS.list(visit.root()).unwrap_or_default().into_iter())
+            .map(|item| item.id)
+            .collect(),
     };
     view::page(visit, "goal.html", &page)
 }
@@ -124,29 +137,37 @@ pub(in crate::web) fn sync(visit: &Visit) -> Result<Reply> {
     Ok(visit.redirect(&format!("goals?{}", query.finish())))
 }
 
-/// Pauses, resumes or closes a goal.
-pub(in crate::web) fn switch(visit: &Visit) -> Result<Reply> {
-    let handle = Goals::open(visit.root())?.find(visit.field("goal"))?;
-    let mode: GoalMode = serde_json::from_value(visit.field("mode").into()).map_err(|_| {
-        Error::new("a goal can be open, paused or closed").help("use the buttons on its page")
-    })?;
-    goal::set_mode(&handle, mode, None, Quota::default())?;
-    Ok(visit.redirect(&format!("goals/{}", handle.id)))
-}
-
-/// How far the goal is, then what it has used of each limit.
-fn meters(report: &GoalReport) -> [Meter; 4] {
+/// How far the goal is, what it has used of each limit, and all that it has ever cost.
+fn meters(report: &GoalReport) -> Vec<Meter> {
     let GoalReport { used, quota, .. } = report;
     let (over, all) = report.progress();
-    [
+    let has_period = quota.per_seconds.is_some();
+    let mut meters = vec![
         Meter::count("Todos", over as u64, Some(all as u64)),
         Meter::count("Turns", used.turns.into(), quota.turns.map(u64::from)),
+        Meter::count("Tokens", used.tokens, quota.tokens),
         Meter {
-            label: "Spend",
+            label: if has_period { "Spend" } else { TOTAL },
             used: used.cost(),
             of: quota.usd.map(dollars),
             share: quota.usd.map(|usd| used.known_usd / usd),
         },
-        Meter::count("Tokens", used.tokens, quota.tokens),
-    ]
+    ];
+    meters.extend(has_period.then(|| Meter {
+        label: TOTAL,
+        used: report.spend.cost(),
+        of: None,
+        share: None,
+    }));
+    meters
+}
+
+/// The names that a todo can have as checks. A loop file that does not load has none.
+fn check_names(root: &Root) -> Vec<String> {
+    let Ok(Some(loaded)) = project::load_if_any(root) else {
+        return Vec::new();
+    };
+    let checks = Checks::All.look_up(&loaded.project).unwrap_or_default();
+    let names: IndexSet<String> = checks.into_iter().filter_map(|check| check.name).collect();
+    names.into_iter().collect()
 }

@@ -3,12 +3,15 @@
 
 mod activity;
 pub(super) mod builder;
+pub(super) mod changes;
 pub(super) mod conversations;
 pub(super) mod entries;
 pub(super) mod evidence;
 pub(super) mod folders;
 pub(super) mod gates;
+pub(super) mod goal_forms;
 pub(super) mod goals;
+pub(super) mod inbox;
 mod meter;
 pub(super) mod runs;
 pub(super) mod tasks;

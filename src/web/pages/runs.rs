@@ -1,6 +1,5 @@
 //! The list of runs, one run on its track, and the ways to resume or end it.
 
-use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -56,7 +55,8 @@ struct RunPage<'a> {
     open: bool,
     title: String,
     attachments: Vec<&'a str>,
-    commands: &'a IndexMap<String, String>,
+    /// The commands of its check steps.
+    checks: Vec<String>,
     rules_origin: RulesOrigin,
     track: Track,
     meters: [Meter; 4],
@@ -133,7 +133,7 @@ pub(in crate::web) fn show(visit: &Visit) -> Result<Reply> {
             .iter()
             .map(|file| file.name.as_str())
             .collect(),
-        commands: &run.setup.rules.commands,
+        checks: workflow::checks_of(&run),
         rules_origin: run.setup.rules_origin,
         track: Track::of_run(&run, status),
         meters: meters(&run),

@@ -1,58 +1,25 @@
 //! A goal's questions for a person: its gate todos, and todos that `goal run` could not do.
 
+use jiff::Timestamp;
+
 use super::event::{APPROVE, GoalEvent, GoalMode, REJECT, RETRY};
+use super::refill;
 use super::state::{Goal, Stage, Todo};
 use super::store::{GoalHandle, Goals};
+use crate::base::clock;
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
-use crate::base::text::{count, listing, title};
-use crate::evidence::gate::{Choice, Decision, Evidence, EvidenceKind, Gate, Waiting};
-use crate::evidence::review::{self, Review};
-use crate::work::workflow::{self, Runs};
+use crate::base::text::{listing, title};
+use crate::evidence::gate::{
+    self, Choice, Concern, Decision, Evidence, EvidenceKind, Gate, Waiting,
+};
 
 const DROP: &str = "drop";
 
-/// Whose journal a gate is in.
-pub(crate) enum Asker {
-    Run(workflow::RunHandle),
-    Goal(GoalHandle),
-    Review(Box<Review>),
-}
-
-/// Every open gate of the project's runs, goals and loops, longest wait first, and why any could not be
-/// read.
-pub(crate) fn inbox(root: &Root) -> Result<(Vec<Waiting>, Vec<Error>)> {
-    let (mut open, mut problems) = workflow::inbox(&Runs::open(root)?)?;
-    let (goals, unread) = Goals::open(root)?.all()?;
-    open.extend(goals.iter().flat_map(|(_, goal)| goal.waiting()));
-    let (reviews, damaged) = review::all(root);
-    open.extend(reviews.iter().map(Review::waiting));
-    problems.extend(damaged);
-    open.sort_by_key(|waiting| waiting.gate.opened_at);
-    problems.extend(unread);
-    Ok((open, problems))
-}
-
-/// How many gates are open. Journals that cannot be read have none.
-pub(crate) fn open_gates(root: &Root) -> usize {
-    let (runs, _) = Runs::open(root)
-        .and_then(|runs| runs.unended())
-        .unwrap_or_default();
-    let (goals, _) = Goals::open(root)
-        .and_then(|goals| goals.unended())
-        .unwrap_or_default();
-    let of_runs = runs
-        .iter()
-        .filter(|(_, run)| run.open_question().is_some())
-        .count();
-    let of_goals: usize = goals.iter().map(|(_, goal)| goal.waiting().len()).sum();
-    of_runs + of_goals + review::all(root).0.len()
-}
-
-/// What an agent should know of the open goals and gates, a line for each.
+/// What an agent should know of the open goals, a line for each.
 pub(crate) fn news(root: &Root) -> Vec<String> {
     let (goals, _) = Goals::open(root)
-        .and_then(|goals| goals.all())
+        .and_then(|goals| goals.unended())
         .unwrap_or_default();
     let open = goals
         .iter()
@@ -65,57 +32,16 @@ pub(crate) fn news(root: &Root) -> Vec<String> {
             title(&goal.charter.objective)
         )
     };
-    let waiting = Some(open_gates(root)).filter(|gates| *gates > 0);
-    let waiting = waiting.map(|gates| {
-        format!(
-            "Waiting for a person, in `loopgen inbox`: {}. You cannot decide a gate.",
-            count(gates, "gate")
-        )
-    });
-    open.take(3).map(line).chain(waiting).collect()
-}
-
-/// The asker and the id of the gate that `name` means. A goal's gate is `goal/todo`, or the todo
-/// alone.
-pub(crate) fn find_gate(root: &Root, name: &str) -> Result<(Asker, String)> {
-    if review::is_gate_id(name)
-        && let Some(review) = review::all(root)
-            .0
-            .into_iter()
-            .find(|review| review.id() == name)
-    {
-        return Ok((Asker::Review(Box::new(review)), name.to_owned()));
-    }
-    let goals = Goals::open(root)?;
-    if let Some((goal, _)) = name.split_once('/') {
-        return Ok((Asker::Goal(goals.find(goal)?), name.to_owned()));
-    }
-    let of_goal = |(handle, goal): (GoalHandle, Goal)| {
-        Some((
-            Asker::Goal(handle),
-            goal.open_gates().find(|(todo, _)| todo.id() == name)?.1.id,
-        ))
-    };
-    let mut found: Vec<_> = goals.all()?.0.into_iter().filter_map(of_goal).collect();
-    match workflow::find_gate(&Runs::open(root)?, name) {
-        Ok((handle, id)) => found.push((Asker::Run(handle), id)),
-        Err(error) if found.is_empty() => return Err(error),
-        Err(_) => {}
-    }
-    if found.len() == 1 {
-        return Ok(found.remove(0));
-    }
-    Err(workflow::ambiguous_gate(
-        name,
-        found.iter().map(|(_, id)| id),
-    ))
+    open.take(3).map(line).collect()
 }
 
 /// The gate `id`, which must still be open, with its evidence.
 pub(crate) fn waiting(handle: &GoalHandle, id: &str) -> Result<Waiting> {
-    let goal = handle.load()?;
-    let (todo, gate) = goal.open_gate(id)?;
-    Ok(goal.present(todo, gate))
+    let mut goal = handle.load()?;
+    let mut needs = handle.needs(&mut goal, clock::now()?).into_iter();
+    needs
+        .find(|waiting| waiting.gate.id == id)
+        .ok_or_else(|| goal.not_open(id))
 }
 
 pub(crate) fn decide(
@@ -125,6 +51,13 @@ pub(crate) fn decide(
     message: Option<&str>,
 ) -> Result<Decision> {
     let by = handle.store.actor();
+    let mut goal = handle.load()?;
+    let now = clock::now()?;
+    handle.count_runs(&mut goal, now);
+    if let Some(waiting) = goal.quota_gate(now).filter(|it| it.gate.id == id) {
+        let decision = waiting.gate.decide(choice, message, &by)?;
+        return refill::carry_out(handle, &goal, &decision).map(|()| decision);
+    }
     let mut locked = handle.lock_unless_closed()?;
     let (todo, gate) = locked.state.open_gate(id)?;
     let todo = todo.id().to_owned();
@@ -136,13 +69,18 @@ pub(crate) fn decide(
     Ok(decision)
 }
 
-impl Goal {
-    pub(crate) fn waiting(&self) -> Vec<Waiting> {
-        self.open_gates()
-            .map(|(todo, gate)| self.present(todo, gate))
+impl GoalHandle {
+    /// The goal's own open gates. What its runs have spent is counted into `goal` first.
+    pub(crate) fn needs(&self, goal: &mut Goal, now: Timestamp) -> Vec<Waiting> {
+        self.count_runs(goal, now);
+        goal.open_gates()
+            .map(|(todo, gate)| goal.present(todo, gate))
+            .chain(goal.quota_gate(now))
             .collect()
     }
+}
 
+impl Goal {
     pub(super) fn open_gates(&self) -> impl Iterator<Item = (&Todo, Gate)> {
         self.todos()
             .filter(|_| self.mode != GoalMode::Closed)
@@ -200,12 +138,14 @@ impl Goal {
     fn open_gate(&self, id: &str) -> Result<(&Todo, Gate)> {
         self.open_gates()
             .find(|(_, gate)| gate.id == id)
-            .ok_or_else(|| {
-                self.decisions
-                    .iter()
-                    .find(|decision| decision.gate == id)
-                    .map_or_else(|| workflow::unknown_gate(id), Decision::already_made)
-            })
+            .ok_or_else(|| self.not_open(id))
+    }
+
+    fn not_open(&self, id: &str) -> Error {
+        self.decisions
+            .iter()
+            .find(|decision| decision.gate == id)
+            .map_or_else(|| gate::unknown(id), Decision::already_made)
     }
 
     /// A gate's evidence is what was noted and shown for the todos that it comes after.
@@ -248,11 +188,8 @@ impl Goal {
             }
         }
         Waiting {
-            gate,
-            asker: format!("goal {}", self.id),
-            subject: title(&self.charter.objective),
-            stale: false,
             evidence,
+            ..self.asking(Concern::Question, gate)
         }
     }
 }

@@ -28,6 +28,16 @@ pub(crate) struct GoalDraft {
 }
 
 impl GoalDraft {
+    /// Adds a todo that is only a text.
+    pub(crate) fn add(&mut self, text: &str) -> Result<()> {
+        self.todos.push(spec::Todo {
+            id: format!("t{}", self.todos.len() + 1),
+            text: checked("the todo", text)?,
+            ..spec::Todo::default()
+        });
+        Ok(())
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let missing =
@@ -88,7 +98,8 @@ pub(crate) fn start(
     }: GoalDraft,
 ) -> Result<(GoalHandle, bool)> {
     gate::require_person("start a goal")?;
-    charter.objective = checked("the objective", &charter.objective)?;
+    charter.objective =
+        checked("the objective", &charter.objective).map_err(|error| error.at("objective"))?;
     for (what, items) in [
         ("a part of the scope", &mut charter.scope),
         ("a criterion", &mut charter.acceptance),
@@ -138,9 +149,9 @@ pub(crate) fn start(
                  --id",
             ));
         } else if id.is_some() {
-            return Err(
-                Error::new(format!("there is already a goal `{name}`")).help("choose another --id")
-            );
+            return Err(Error::new(format!("there is already a goal `{name}`"))
+                .help("choose another id")
+                .at("id"));
         }
         number += 1;
     }
@@ -148,7 +159,7 @@ pub(crate) fn start(
 
 /// Adds `todo`, with an id of its own if it has none. Returns the id, and whether anything changed.
 pub(crate) fn add(handle: &GoalHandle, mut todo: spec::Todo) -> Result<(String, bool)> {
-    todo.text = checked("the todo", &todo.text)?;
+    todo.text = checked("the todo", &todo.text).map_err(|error| error.at("text"))?;
     let mut locked = handle.lock_unless_closed()?;
     let goal = &locked.state;
     if todo.id.is_empty() {
@@ -163,7 +174,7 @@ pub(crate) fn add(handle: &GoalHandle, mut todo: spec::Todo) -> Result<(String, 
         .map(|other| (other.id(), &other.spec))
         .collect();
     todo.check(&others)
-        .map_err(|flaw| Error::new(flaw.message).help(flaw.help))?;
+        .map_err(|flaw| Error::new(flaw.message).help(flaw.help).at(flaw.key))?;
     let id = todo.id.clone();
     match goal.todos.get(&id).map(Box::as_ref) {
         // Otherwise what waits for an approval could be freed by finishing a todo of the same name.
@@ -197,15 +208,21 @@ pub(crate) fn drop_todo(handle: &GoalHandle, id: &str, reason: Option<&str>) -> 
     gate::require_person("drop a todo")?;
     let reason = optional("the reason", reason)?;
     let by = handle.store.actor();
+    // What a todo's run has spent must not go with it.
+    handle.charge_runs()?;
     let mut locked = handle.lock_unless_closed()?;
     let todo = locked.state.todo(id)?;
+    let has_ended = |run: &str| {
+        let run = handle.store.run(run).and_then(|run| run.load().ok());
+        run.is_some_and(|run| run.ending().is_some())
+    };
     if let Some(run) = todo.claim().and_then(|claim| claim.run.as_ref())
         && !handle.is_run_elsewhere(run)
+        && !has_ended(run)
     {
         return Err(
             Error::new(format!("`{id}` is held by run {run}")).help(format!(
-                "end that with `loopgen workflow cancel {run}`; `loopgen goal run` then asks \
-                 whether to drop it"
+                "end that first, with `loopgen workflow cancel {run}`"
             )),
         );
     }
@@ -248,6 +265,23 @@ pub(crate) fn set_mode(
         by,
         reason,
         quota,
+    })
+}
+
+/// Sets the limits in `changes`, and leaves the goal open or paused as it is.
+pub(crate) fn set_quota(handle: &GoalHandle, changes: Quota) -> Result<()> {
+    gate::require_person("change a goal's quota")?;
+    let by = handle.store.actor();
+    let mut locked = handle.lock_unless_closed()?;
+    let quota = locked.state.quota.changed_by(changes)?;
+    if quota == locked.state.quota {
+        return Ok(());
+    }
+    locked.append(GoalEvent::Switched {
+        mode: locked.state.mode,
+        by,
+        reason: locked.state.reason.clone(),
+        quota: Some(quota),
     })
 }
 

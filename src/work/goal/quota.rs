@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use loopgen_ir::Limits;
+use loopgen_ir::goal::MAX_TOKENS;
 use serde::{Deserialize, Serialize};
 
 use crate::base::clock;
@@ -12,6 +13,7 @@ use crate::base::clock::span;
 use crate::base::error::{Error, Result};
 use crate::base::spend::{Spend, dollars};
 use crate::base::text::count;
+use crate::work::budget::Limit;
 
 const LONGEST_PERIOD: Duration = Duration::from_hours(366 * 24);
 
@@ -93,7 +95,8 @@ impl Quota {
         };
         if quota.per_seconds.is_some() && quota.is_unlimited() {
             return Err(Error::new("the quota has a period but no limit")
-                .help("also give --turns, --tokens or --usd"));
+                .help("also give a limit on turns, tokens or dollars")
+                .at("per"));
         }
         Ok(quota)
     }
@@ -113,6 +116,22 @@ impl Quota {
 
     pub(super) fn is_spent_by(&self, used: &Spend) -> bool {
         used.reached(&self.limits()).next().is_some()
+    }
+
+    /// This quota with the same allowance again, for each limit that `used` has reached.
+    pub(super) fn renewed(mut self, used: &Spend) -> Self {
+        for limit in used.reached(&self.limits()) {
+            match limit {
+                Limit::Turns => self.turns = self.turns.map(|it| it.saturating_add(used.turns)),
+                Limit::Tokens => {
+                    let sum = self.tokens.map(|it| it.saturating_add(used.tokens));
+                    self.tokens = sum.map(|sum| sum.min(MAX_TOKENS));
+                }
+                Limit::Usd => self.usd = self.usd.map(|usd| usd + used.known_usd),
+                Limit::Minutes => {}
+            }
+        }
+        self
     }
 
     /// When enough charges will have lapsed for one more turn, if they ever do.

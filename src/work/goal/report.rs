@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::event::{Charter, GoalMode};
-use super::outlook::Outlook;
+use super::outlook::{Outlook, Signal};
 use super::place::Place;
 use super::proof::Proof;
 use super::quota::{self, Quota};
@@ -21,7 +21,7 @@ use crate::base::spend::Spend;
 use crate::evidence::gate::Waiting;
 use crate::evidence::ledger::{Entry, Ledger};
 use crate::evidence::trees::Trees;
-use crate::work::workflow;
+use crate::work::workflow::{self, RunStatus};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,6 +31,7 @@ pub(crate) struct GoalReport {
     pub(crate) charter: Charter,
     pub(crate) status: GoalMode,
     pub(crate) should_run: Outlook,
+    pub(crate) standing: Standing,
     pub(crate) quota: Quota,
     /// What counts against the quota now.
     pub(crate) used: Spend,
@@ -39,7 +40,7 @@ pub(crate) struct GoalReport {
     pub(crate) todos: Vec<TodoReport>,
     /// Findings, decisions and hand-offs, oldest first.
     pub(crate) notes: Vec<Note>,
-    /// The goal's open gates, and those of its runs.
+    /// The goal's open gates, and those of its runs. A closed goal has none.
     pub(crate) gates: Vec<Waiting>,
     pub(crate) started_by: String,
     pub(crate) started_at: Timestamp,
@@ -60,7 +61,11 @@ pub(crate) struct TodoReport {
     pub(crate) holder: Option<String>,
     /// `None` while a run holds it, which it does for as long as it takes.
     pub(crate) lease_until: Option<Timestamp>,
+    /// Whose lease ran out, if nobody has claimed it since.
+    pub(crate) lapsed_holder: Option<String>,
     pub(crate) run: Option<String>,
+    /// Known in the report of a whole goal, if the run is on this machine.
+    pub(crate) run_status: Option<RunStatus>,
     pub(crate) evidence: Option<Completion>,
     /// Where the work was when it was last handed off, or finished.
     pub(crate) place: Option<Box<Place>>,
@@ -76,10 +81,24 @@ pub(crate) enum TodoStatus {
     Claimed,
     /// For a person.
     Waiting,
+    /// Its run has halted, or was interrupted.
+    Halted,
+    /// Its goal was closed first.
+    Unfinished,
     Done,
     Approved,
     Rejected,
     Dropped,
+}
+
+/// A goal in a word, for a person. An agent is only told whether to go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Standing {
+    /// No todo is left, but a gate was rejected.
+    Rejected,
+    #[serde(untagged)]
+    Signal(Signal),
 }
 
 /// A report with what it takes git and the ledger to know.
@@ -98,18 +117,40 @@ pub(crate) struct Review {
 impl GoalReport {
     pub(crate) fn of(handle: &GoalHandle, mut goal: Goal) -> Result<Self> {
         let now = clock::now()?;
-        handle.count_runs(&mut goal, now);
-        let runs = goal.runs().filter_map(|(_, id)| handle.store.run(id));
-        let mut gates = goal.waiting();
-        gates.extend(runs.filter_map(|run| workflow::waiting(&run, &run.load().ok()?)));
+        let mut gates = handle.needs(&mut goal, now);
+        let mut todos: Vec<TodoReport> = goal
+            .todos()
+            .map(|todo| TodoReport::of(&goal, todo, now))
+            .collect();
+        for todo in &mut todos {
+            let held_by = todo.run.as_ref().and_then(|id| handle.store.run(id));
+            let Some((held_by, (run, status))) =
+                held_by.and_then(|it| Some((it.clone(), it.look().ok()?)))
+            else {
+                continue;
+            };
+            todo.run_status = Some(status);
+            if goal.mode == GoalMode::Closed {
+                continue;
+            }
+            if matches!(status, RunStatus::Halted | RunStatus::Interrupted) {
+                todo.status = TodoStatus::Halted;
+            }
+            let gate = workflow::waiting(&held_by, &run);
+            gates.extend(gate.or_else(|| workflow::halted(&held_by, &run)));
+        }
+        let should_run = handle.outlook(&goal, None, now);
+        let standing = match should_run.state {
+            Signal::Finished if goal.rejected().next().is_some() => Standing::Rejected,
+            Signal::Go if !gates.is_empty() => Standing::Signal(Signal::Waiting),
+            signal => Standing::Signal(signal),
+        };
         Ok(Self {
-            should_run: handle.outlook(&goal, None, now),
+            should_run,
+            standing,
             used: goal.used(now),
             spend: quota::total(&goal.charges),
-            todos: goal
-                .todos()
-                .map(|todo| TodoReport::of(&goal, todo, now))
-                .collect(),
+            todos,
             gates,
             id: goal.id,
             charter: goal.charter,
@@ -204,6 +245,7 @@ impl TodoReport {
             Stage::Approved => TodoStatus::Approved,
             Stage::Rejected => TodoStatus::Rejected,
             Stage::Dropped => TodoStatus::Dropped,
+            _ if goal.mode == GoalMode::Closed => TodoStatus::Unfinished,
             Stage::Stuck(_) => TodoStatus::Waiting,
             _ if holder.is_some() => TodoStatus::Claimed,
             _ if !blockers.is_empty() => TodoStatus::Blocked,
@@ -223,6 +265,9 @@ impl TodoReport {
             lease_until: holder
                 .filter(|claim| claim.run.is_none())
                 .map(|claim| claim.until),
+            lapsed_holder: (todo.claim().filter(|_| holder.is_none()))
+                .map(|claim| claim.agent.clone()),
+            run_status: None,
             run: holder.and_then(|claim| claim.run.clone()),
             evidence: todo.completion().cloned(),
             place: todo.place.clone(),
@@ -242,6 +287,15 @@ impl TodoReport {
 impl fmt::Display for TodoStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rejected => f.pad("rejected"),
+            Self::Signal(signal) => signal.fmt(f),
+        }
     }
 }
 

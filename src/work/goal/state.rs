@@ -16,7 +16,8 @@ use super::tab::Tab;
 use crate::base::error::{Error, Result};
 use crate::base::journal::Hash;
 use crate::base::spend::Spend;
-use crate::evidence::gate::Decision;
+use crate::base::text::title;
+use crate::evidence::gate::{Concern, Decision, Gate, Waiting};
 use crate::work::store::near_match;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -226,6 +227,18 @@ impl Goal {
         let is_free =
             matches!(todo.stage, Stage::Open | Stage::Claimed(_)) && todo.holder(now).is_none();
         is_free && !todo.spec.gate && self.blockers(todo).is_empty()
+    }
+
+    /// One of its gates, with no evidence yet.
+    pub(super) fn asking(&self, kind: Concern, gate: Gate) -> Waiting {
+        let asker = format!("goal {}", self.id);
+        Waiting::new(kind, gate, asker, title(&self.charter.objective))
+    }
+
+    /// The gates that a person has said no to.
+    pub(super) fn rejected(&self) -> impl Iterator<Item = &Todo> {
+        self.todos()
+            .filter(|todo| matches!(todo.stage, Stage::Rejected))
     }
 
     pub(super) fn used(&self, now: Timestamp) -> Spend {

@@ -3,7 +3,7 @@
 use super::event::{RunEvent, RunRecord, WhyAsked};
 use super::rules;
 use super::state::{Question, Run, StepOutput};
-use super::store::{LockedRun, RunHandle, Runs};
+use super::store::{LockedRun, RunHandle};
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::base::git::{self, Git};
@@ -18,43 +18,23 @@ pub(crate) struct DocumentEdit {
     pub(crate) replaces: usize,
 }
 
-/// The run and the id of the gate that `name` means: a gate's id, or the run or the step that one
-/// open gate is in.
-pub(crate) fn find_gate(runs: &Runs, name: &str) -> Result<(RunHandle, String)> {
-    if let Some((run, number)) = name.split_once('.') {
-        let handle = runs.find(run)?;
-        let id = format!("{}.{number}", handle.id);
-        return Ok((handle, id));
+impl DocumentEdit {
+    /// This edit on top of the versions that came after its own, and whether they changed any of the
+    /// same lines. Those are kept both ways, between marks.
+    pub(crate) fn merged(&self, run: &Run) -> Result<(Self, bool)> {
+        let latest = run.document()?;
+        let mut versions = run.versions(&latest.step);
+        let start = versions.find(|output| output.version == self.replaces);
+        let [start, ours, theirs] = [&start.unwrap_or(latest).text, &self.text, &latest.text]
+            .map(|text| format!("{}\n", text.replace("\r\n", "\n").trim_end()));
+        let mut merge = similar::TextMerge::from_lines(&start, &ours, &theirs);
+        merge.labels("before", "yours", &format!("version {}", latest.version));
+        let edit = Self {
+            text: merge.to_string().trim_end().to_owned(),
+            replaces: latest.version,
+        };
+        Ok((edit, merge.is_conflicted()))
     }
-    let (all, _) = runs.all()?;
-    let is_meant = |run: &Run, question: &Question| {
-        question.step == name || (name.len() >= 4 && run.id().starts_with(name))
-    };
-    let open = all.iter().filter_map(|(handle, run)| {
-        Some((handle, run.open_question().filter(|q| is_meant(run, q))?))
-    });
-    match open.collect::<Vec<_>>().as_slice() {
-        [(handle, question)] => Ok(((*handle).clone(), question.gate.id.clone())),
-        [] => Err(unknown_gate(name)),
-        several => Err(ambiguous_gate(
-            name,
-            several.iter().map(|(_, question)| &question.gate.id),
-        )),
-    }
-}
-
-pub(crate) fn unknown_gate(name: &str) -> Error {
-    Error::new(format!("no gate `{}` is waiting", name.escape_debug()))
-        .help("`loopgen inbox` shows what is")
-}
-
-pub(crate) fn ambiguous_gate<'a>(name: &str, ids: impl Iterator<Item = &'a String>) -> Error {
-    let ids: Vec<&str> = ids.map(String::as_str).collect();
-    Error::new(format!(
-        "`{name}` could be any of the gates {}",
-        ids.join(", ")
-    ))
-    .help("give its id")
 }
 
 /// Records a decision, and with it an edit. It does not drive the run on.
@@ -155,7 +135,9 @@ fn edited(
             "`{}` is now at version {}, and this edit is of version {replaces}",
             document.step, document.version
         );
-        return Err(Error::new(message).help("edit it again"));
+        return Err(
+            Error::new(message).help("bring your text into line with that, and save it again")
+        );
     }
     if text.trim().is_empty() {
         return Err(

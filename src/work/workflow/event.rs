@@ -115,6 +115,11 @@ pub(crate) enum RunEvent {
         tree: String,
         spend: Spend,
     },
+    /// The branch is about to be pushed or, if `done`, has been.
+    Pushing {
+        remote: String,
+        done: bool,
+    },
     Shipped {
         shipment: Shipment,
         tree: String,
@@ -131,6 +136,10 @@ pub(crate) enum RunEvent {
         halt: Halt,
         spend: Spend,
         conversation: Option<Conversation>,
+    },
+    /// A person knows that the work has broken off, and leaves it at that for now.
+    Dismissed {
+        by: String,
     },
     Asked {
         gate: Gate,

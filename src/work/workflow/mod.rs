@@ -9,6 +9,7 @@
 //! after a crash.
 
 mod attempts;
+mod changes;
 mod check;
 mod clean;
 mod comments;
@@ -18,6 +19,7 @@ pub(crate) mod driven;
 pub(crate) mod event;
 mod gist;
 mod github;
+mod halt;
 mod ignored;
 mod leftovers;
 mod message;
@@ -45,14 +47,16 @@ mod turn;
 mod working_copy;
 mod workspace;
 
+pub(crate) use changes::{changes, comment_in, comment_on, is_comment_on};
 pub(crate) use clean::{Cleaned, clean, orphans};
-pub(crate) use decide::{DocumentEdit, ambiguous_gate, decide, edit, find_gate, unknown_gate};
+pub(crate) use decide::{DocumentEdit, decide, edit};
+pub(crate) use halt::{RESUME, decide_halt, halted, is_halt_gate};
 pub(crate) use message::HAND_BACK;
 pub(crate) use progress::RunProgress;
 pub(crate) use record::commit_ledger;
 pub(crate) use reopen::{Reopening, reopen};
-pub(crate) use report::{RunReport, RunStatus, inbox, waiting};
-pub(crate) use rules::worker;
+pub(crate) use report::{RunReport, RunStatus, waiting};
+pub(crate) use rules::{checks_of, worker};
 pub(crate) use runner::{detach, drive};
 pub(crate) use start::{StartRequest, start, start_at};
 pub(crate) use steer::{pause, release, say};

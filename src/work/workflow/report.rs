@@ -9,16 +9,16 @@ use serde::Serialize;
 
 use super::event::{Delay, Halt, HaltCause, RunOutcome, Shipment, WhyAsked};
 use super::state::{Message, Question, Rounds, Run, StepOutput};
-use super::store::{RunHandle, Runs};
+use super::store::RunHandle;
 use super::workspace::Workspace;
 use super::{attempts, rules};
 use crate::base::clock;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::git::Git;
 use crate::base::process::Cancellation;
 use crate::base::spend::Spend;
 use crate::base::text::title;
-use crate::evidence::gate::{Evidence, EvidenceKind, Gate, Waiting};
+use crate::evidence::gate::{Concern, Evidence, EvidenceKind, Gate, Waiting};
 use crate::evidence::ledger::Weakening;
 use crate::evidence::review;
 use crate::evidence::trees::Trees;
@@ -75,6 +75,8 @@ pub(crate) struct RunReport {
     pub(crate) results: Vec<Bound<StepOutput>>,
     pub(crate) decisions: Vec<Bound<Question>>,
     pub(crate) pull_request: Option<Shipment>,
+    /// What the pull-request step had published when it broke off.
+    pub(crate) pushed: Option<String>,
     pub(crate) ledger_entry: Option<String>,
     pub(crate) warnings: Vec<String>,
     pub(crate) started_by: String,
@@ -223,6 +225,9 @@ impl RunReport {
             results: results.collect(),
             decisions: decisions.collect(),
             pull_request: run.shipment.clone(),
+            pushed: run
+                .unfinished_push()
+                .filter(|_| status != RunStatus::Running),
             ledger_entry: run.ledger_entry.clone(),
             warnings: setup.warnings.clone(),
             started_by: setup.by.clone(),
@@ -247,27 +252,26 @@ fn present_tree(handle: &RunHandle, run: &Run, cancellation: &Cancellation) -> O
     }
 }
 
-/// Every open gate of the project's runs, longest wait first, and why any run could not be read.
-pub(crate) fn inbox(runs: &Runs) -> Result<(Vec<Waiting>, Vec<Error>)> {
-    let (all, problems) = runs.all()?;
-    let mut open: Vec<Waiting> = all
-        .iter()
-        .filter_map(|(handle, run)| waiting(handle, run))
-        .collect();
-    open.sort_by_key(|waiting| waiting.gate.opened_at);
-    Ok((open, problems))
-}
-
 /// The run's open gate, with what it is about, the latest checks and the diff.
 pub(crate) fn waiting(handle: &RunHandle, run: &Run) -> Option<Waiting> {
-    let gate = run.open_question()?.gate.clone();
+    let Question { gate, why, .. } = run.open_question()?;
     let tree = present_tree(handle, run, &Cancellation::BY_SIGNAL).unwrap_or_default();
+    let kind = match why {
+        WhyAsked::Findings => Concern::Findings,
+        WhyAsked::HandBack => Concern::HandBack,
+        _ => Concern::Question,
+    };
+    let asker = run.setup.workflow.name.clone();
+    let mut waiting = Waiting::new(kind, gate.clone(), asker, title(&run.setup.task));
+    waiting.stale = gate.tree.as_ref() != Some(&tree);
+    if let Some(why) = run.why_not_to_ship(&tree) {
+        let mut names = gate.choices.iter().map(|choice| &choice.name);
+        waiting.suggested = names.find(|name| !run.ships(name)).cloned();
+        waiting.caution = Some(format!("This work is not verified: {why}."));
+    }
     let card = |evidence| Waiting {
-        stale: gate.tree.as_ref() != Some(&tree),
-        gate,
-        asker: run.setup.workflow.name.clone(),
-        subject: title(&run.setup.task),
         evidence,
+        ..waiting
     };
     if !run.ranking().is_empty() {
         return Some(card(attempts::evidence(handle, run.ranking())));
@@ -289,6 +293,7 @@ pub(crate) fn waiting(handle: &RunHandle, run: &Run) -> Option<Waiting> {
         editable: run
             .editable()
             .is_some_and(|document| document.step == output.step),
+        markdown: run.agent(&output.step).is_some(),
     };
     let findings = run.under_review().into_iter().flat_map(review::evidence);
     let mut evidence: Vec<Evidence> = findings.chain(outputs.into_iter().map(describe)).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use loopgen_ir::workflow::{Access, Action, Agent, Checks, Target, Workflow};
 use loopgen_ir::{Check, Loop};
 
@@ -46,6 +47,14 @@ pub(super) fn commands_of(run: &Run, checks: &Checks) -> Result<Vec<Check>, Stri
         Some(given) => Ok(given.spec.checks.clone()),
         None => checks.look_up(&run.setup.rules),
     }
+}
+
+/// The commands of all the run's check steps, each once.
+pub(crate) fn checks_of(run: &Run) -> Vec<String> {
+    let steps = run.setup.workflow.checks();
+    let checks = steps.flat_map(|(_, checks)| commands_of(run, checks).unwrap_or_default());
+    let commands: IndexSet<String> = checks.map(|check| check.command).collect();
+    commands.into_iter().collect()
 }
 
 /// Fails unless every step that `run` can still reach is one that its policy allows.

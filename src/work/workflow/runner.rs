@@ -15,8 +15,8 @@ use super::state::{NextMove, Recorder, Run, StepTask};
 use super::store::{POLL, RunHandle};
 use super::workspace::{StepContext, Workspace};
 use super::{
-    attempts, check, commit, leftovers, notify, ports, prepare, pull_request, record, rules,
-    team_report, trespass, turn,
+    attempts, changes, check, commit, leftovers, notify, ports, prepare, pull_request, record,
+    rules, team_report, trespass, turn,
 };
 use crate::base::error::{Error, Result};
 use crate::base::process::{Cancellation, Detached, SignalGuard};
@@ -31,6 +31,9 @@ const HANDOVER: Duration = Duration::from_secs(3);
 
 /// How often a runner that waits for an engine looks at the clock and the journal.
 const NAP: Duration = Duration::from_millis(200);
+
+/// Among the run's files. Only a runner that is killed leaves it behind.
+pub(super) const AT_WORK: &str = "at-work";
 
 /// Works on a run until it ends, waits for a person or halts. Leaves it alone if another process is
 /// doing that.
@@ -94,8 +97,7 @@ pub(super) fn drive_held(handle: &RunHandle, watch: RunWatcher<'_>) -> Result<Ru
         cancellation: handle.cancellation(&run),
         watch,
     };
-    // Only a runner that is killed leaves this behind.
-    let sign = handle.path("at-work");
+    let sign = handle.path(AT_WORK);
     if sign.exists() || run.under_way().is_some() {
         runner.recover(&run)?;
     }
@@ -305,6 +307,10 @@ impl Runner<'_> {
         self.cancellation.end_processes();
         if let Some(branch) = &run.setup.branch {
             ports::release(&branch.worktree);
+        }
+        // The copy is only for reading later, so a run ends without it too.
+        if !run.attempts.is_empty() && run.setup.part.is_none() {
+            let _ = changes::keep(self.handle, run);
         }
         // With no step begun there is nothing to keep, and there may be no worktree.
         if run.attempts.is_empty() || run.settings.recorder == Recorder::Caller {

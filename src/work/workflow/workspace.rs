@@ -25,6 +25,10 @@ pub(super) const PATIENCE: Duration = Duration::from_mins(5);
 /// Among the run's files, marks that its worktree was checked out in full.
 pub(super) const CHECKED_OUT: &str = "checked-out";
 
+/// How a run's work is shown. A submodule that has moved is part of it.
+pub(super) const DIFF_OPTIONS: [&str; 3] =
+    ["--stat=100", "--find-renames", "--ignore-submodules=none"];
+
 pub(super) struct Workspace<'a> {
     pub(super) setup: &'a RunSetup,
     pub(super) trees: Trees,
@@ -241,9 +245,8 @@ impl<'a> Workspace<'a> {
         let mut now = self.trees.working()?;
         let included = self.included();
         now.retain(|path| !included.contains(path));
-        // A submodule that has moved is part of the work.
-        let options = ["--stat=100", "--find-renames", "--ignore-submodules=none"];
-        Ok(String::from_utf8_lossy(&self.trees.patch(&base, &now, rules, &options)?).into_owned())
+        let patch = self.trees.patch(&base, &now, rules, &DIFF_OPTIONS)?;
+        Ok(String::from_utf8_lossy(&patch).into_owned())
     }
 
     /// Removes the lock that git leaves if it is killed. The caller has made sure that no git of

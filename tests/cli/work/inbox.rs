@@ -52,10 +52,15 @@ fn evidence_is_shown_as_stale_once_the_tree_moves_from_any_worktree() {
 
     The files have changed since this gate opened.
 
+    This work is not verified: it has changed since the checks ran.
+
     What next?
       loopgen decide [RUN].2 open-pr         go to `ship`
       loopgen decide [RUN].2 one-more-round  go to `fix`
       loopgen decide [RUN].2 take-over       end the run, and leave the work on its branch
+
+    Decided lately
+      [RUN].1 (Set the price): Test chose `lock`; the run waits for you at `decide`
     ");
     assert_eq!(
         shop.run(&["inbox", "--json"]).json()["gates"][0]["stale"],

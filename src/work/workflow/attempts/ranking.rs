@@ -135,11 +135,10 @@ pub(in crate::work::workflow) fn evidence(
     for entrant in ranking {
         let name = entrant.name();
         let title = format!("{name}, by {}", entrant.summary);
-        all.push(Evidence::new(
-            EvidenceKind::Text,
-            title,
-            entrant.text.clone(),
-        ));
+        all.push(Evidence {
+            markdown: true,
+            ..Evidence::new(EvidenceKind::Text, title, entrant.text.clone())
+        });
         let checks = entrant.report.clone();
         all.extend(
             checks

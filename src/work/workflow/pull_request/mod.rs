@@ -15,6 +15,7 @@ use super::progress::{RunProgress, RunWatcher};
 use super::remote::Remote;
 use super::rules;
 use super::state::Run;
+use super::store::RunHandle;
 use super::workspace::StepContext;
 use crate::base::error::{Error, Result};
 use crate::base::git::Git;
@@ -69,6 +70,7 @@ pub(super) fn open(
             || branch.name.clone(),
             |owner| format!("{owner}:{}", branch.name),
         ),
+        handle,
         run,
         branch,
         git,
@@ -146,6 +148,7 @@ fn refuse_forbidden_history(
 }
 
 struct Submission<'a> {
+    handle: &'a RunHandle,
     run: &'a Run,
     branch: &'a RunBranch,
     /// The branch as `gh` is to name it: with its owner, if it is in a fork.
@@ -160,7 +163,15 @@ impl Submission<'_> {
     /// Pushes, and returns the pull request's address.
     fn send(&self, remote: &Remote, upstream: Option<&Remote>) -> Result<String> {
         self.require_submodules_pushed()?;
+        let note = |done| {
+            let remote = remote.name.clone();
+            self.handle
+                .lock()?
+                .append(RunEvent::Pushing { remote, done })
+        };
+        note(false)?;
         remote.push(&self.branch.name)?;
+        note(true)?;
 
         if let Some(url) = self.existing()? {
             // `gh pr edit` asks for a field that GitHub has dropped, in every version before 2.82.

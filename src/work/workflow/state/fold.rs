@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use loopgen_ir::workflow::outcome;
 
 use super::{
-    Enquiry, Leg, Phase, Question, Rounds, Run, RunPosition, RunSettings, StepAttempt, StepOutput,
-    StepVisit,
+    Enquiry, Leg, Phase, Push, Question, Rounds, Run, RunPosition, RunSettings, StepAttempt,
+    StepOutput, StepVisit,
 };
 use crate::agents::engine::Conversation;
 use crate::base::spend::Spend;
@@ -61,6 +61,9 @@ impl Run {
             comments: Vec::new(),
             contest: None,
             broke_a_rule: false,
+            moves: 0,
+            is_dismissed: false,
+            push: None,
             first_step: setup.workflow.start().to_owned(),
             outages: Vec::new(),
             allowed: setup.workflow.budget,
@@ -79,8 +82,24 @@ impl Run {
     #[expect(clippy::too_many_lines, reason = "one arm for each event")]
     pub(crate) fn apply(&mut self, RunRecord { at, event }: RunRecord) {
         self.updated_at = at;
+        if matches!(
+            event,
+            RunEvent::Prepared { .. }
+                | RunEvent::Began { .. }
+                | RunEvent::Halted { .. }
+                | RunEvent::Decided { .. }
+                | RunEvent::Reopened { .. }
+        ) {
+            self.moves += 1;
+            self.is_dismissed = false;
+        }
         match event {
             RunEvent::Started { .. } => {}
+            RunEvent::Dismissed { .. } => self.is_dismissed = true,
+            RunEvent::Pushing { remote, done } => {
+                let is_done = done || self.push.as_ref().is_some_and(|push| push.is_done);
+                self.push = Some(Push { remote, is_done });
+            }
             RunEvent::Prepared { spend } => {
                 self.charge(spend, None);
                 self.halt = None;
@@ -175,6 +194,7 @@ impl Run {
                     tree,
                 );
                 self.shipment = Some(shipment);
+                self.push = None;
                 self.leave(outcome::DONE, None);
             }
             RunEvent::CutShort {
@@ -201,6 +221,9 @@ impl Run {
                     // An engine that fails may not have taken the message in.
                     visit.has_heard &= halt.cause == HaltCause::Interruption;
                 });
+                // A push that git reported as failed has published nothing.
+                self.push
+                    .take_if(|push| !push.is_done && halt.cause == HaltCause::Error);
                 self.take_halt(halt);
             }
             RunEvent::Asked { gate, why } => {

@@ -14,6 +14,7 @@ mod next;
 mod question;
 mod reopening;
 mod settings;
+mod shipping;
 mod stall;
 #[cfg(test)]
 mod tests;
@@ -80,6 +81,11 @@ pub(crate) struct Run {
     pub(crate) contest: Option<Contest>,
     /// Whether it ended because a step broke a rule.
     pub(crate) broke_a_rule: bool,
+    /// How often work has begun or broken off, which tells one halt from the next.
+    pub(crate) moves: usize,
+    /// Whether a person has taken its present halt out of the inbox.
+    pub(crate) is_dismissed: bool,
+    push: Option<Push>,
     /// The step that follows the preparation of the worktree.
     first_step: String,
     /// The engines and models that could not work when they were last asked.
@@ -216,6 +222,13 @@ struct Outage {
     model: Option<String>,
     delay: Delay,
     tries: u32,
+}
+
+/// The push of a pull-request step that has not finished.
+#[derive(Clone, Debug)]
+struct Push {
+    remote: String,
+    is_done: bool,
 }
 
 /// The part of a run since it was last started or reopened.

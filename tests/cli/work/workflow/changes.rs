@@ -1,0 +1,66 @@
+//! `loopgen workflow diff` and `comment`.
+
+use serde_json::json;
+
+use crate::support::shop::Shop;
+
+const FLOW: &str = "\
+steps:
+  build: { agent: auto, prompt: '@build' }
+  look: { gate: 'Good?', next: { good: done, again: build } }
+";
+
+#[test]
+fn a_diff_outlives_its_worktree_and_its_branch() {
+    let shop = Shop::new(FLOW);
+    shop.step("build", "echo 42 > price.txt; echo a > 'naïve file.txt'");
+    shop.start(&[]).exits(3);
+    let diff = || shop.run(&["workflow", "diff", "--json"]).exits(0).json();
+    let at_the_gate = diff();
+    assert_eq!(
+        at_the_gate["files"],
+        json!([
+            { "path": "naïve file.txt", "added": 1, "removed": 0 },
+            { "path": "price.txt", "added": 1, "removed": 1 },
+        ])
+    );
+    shop.run(&["inbox"]).on_stdout("naïve file.txt | 1 +");
+    let one = shop.run(&["workflow", "diff", "--file", "price.txt"]);
+    assert!(!one.on_stdout("+42").stdout.contains("naïve"));
+
+    shop.decide("look", "good").exits(0);
+    shop.run(&["workflow", "clean"]).on_stdout("branch kept");
+    assert_eq!(diff(), at_the_gate);
+    shop.git(&["branch", "-D", &shop.branch()]);
+    assert_eq!(diff(), at_the_gate);
+}
+
+#[test]
+fn a_comment_reaches_the_agent_with_its_line() {
+    let shop = Shop::new(FLOW);
+    shop.start(&[]).exits(3);
+    let comment = |place: &str, flags: &[&str]| {
+        shop.run(&[&["workflow", "comment", "--on", place, "-m", "Why?"], flags].concat())
+    };
+    comment("price.txt", &[]).exits(2).on_stderr("price.js:12");
+    comment("price.txt:9", &[])
+        .exits(2)
+        .on_stderr("no such line");
+    comment("test.sh:1", &[])
+        .exits(2)
+        .on_stderr("has not changed");
+    comment("price.txt:1", &[]).exits(0);
+    shop.decide("look", "again").exits(3);
+    assert!(
+        shop.sent("build-2")
+            .contains("In price.txt, on line 1:\n```\n42\n```\nWhy?")
+    );
+
+    shop.decide("look", "good").exits(0);
+    comment("price.txt:1", &[]).exits(2).on_stderr("--reopen");
+    comment("price.txt:1", &["--removed", "--reopen"]).exits(3);
+    assert!(
+        shop.sent("build-3")
+            .contains("on the removed line 1:\n```\n0\n```\nWhy?")
+    );
+}

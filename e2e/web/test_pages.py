@@ -46,7 +46,7 @@ def test_the_wizard_imports_and_asks_about_a_difference(app: App, world: World) 
     expect(page.locator("#apply")).to_be_enabled()
     app.inspect("setup-import")
     page.locator("#apply").click()
-    expect(page.get_by_text("is set up")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Wrote \d+ files"))).to_be_visible()
     assert "four spaces" in world.read("AGENTS.md") and "two spaces" not in world.read("AGENTS.md")
     assert "footprint: minimal" in world.read(LOOP_FILE) and not world.exists(".cursorrules")
 
@@ -319,6 +319,7 @@ def test_a_draft_opens_in_the_builder_unsaved(app: App, world: World, model: Mod
     page.get_by_label("What should it do?").fill("Tidy things up")
     assert app.asks_before_leaving()
     app.button("Draft it").click()
+    app.follow("Open in the builder")
     expect(page.locator("#station-edit-sweep")).to_be_visible()
     assert not world.exists(path)
 

@@ -10,8 +10,8 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Extension, Router, middleware};
 
 use super::pages::{
-    builder, changes, conversations, entries, evidence, folders, gates, goal_forms, goals, inbox,
-    runs, tasks, wizard, workflows,
+    builder, changes, conversations, drafts, entries, evidence, folders, gates, goal_forms, goals,
+    inbox, runs, tasks, wizard, workflow_file, workflows,
 };
 use super::site::{App, Site};
 use super::visit::{Reply, Visit};
@@ -37,6 +37,7 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route("/setup/apply", change(wizard::apply))
         .route("/setup/done", read(wizard::done))
         .route("/task", read(tasks::compose))
+        .route("/task/outset", read(tasks::outset))
         .route("/task/suggest", work_out(tasks::suggest))
         .route(
             "/task/start",
@@ -64,9 +65,21 @@ pub(super) fn router(app: Arc<App>) -> Router {
         .route("/gates/{gate}/merge", work_out(gates::merge))
         .route("/workflows", read(workflows::list))
         .route("/workflows/{workflow}", read(builder::open))
+        .route("/workflows/{workflow}/file", read(workflow_file::show))
+        .route(
+            "/workflows/{workflow}/rename",
+            change(workflow_file::rename),
+        )
+        .route(
+            "/workflows/{workflow}/remove",
+            change(workflow_file::remove),
+        )
         .route("/builder/edit", work_out(builder::edit))
         .route("/builder/save", change(builder::save))
-        .route("/builder/draft", change(workflows::draft))
+        .route("/builder/draft", change(drafts::order))
+        .route("/drafts/{draft}", read(drafts::show))
+        .route("/drafts/{draft}/cancel", change(drafts::cancel))
+        .route("/drafts/{draft}/discard", change(drafts::discard))
         .route("/goals", read(goals::list))
         .route("/new-goal", read(goal_forms::compose))
         .route("/start-goal", change(goal_forms::start))

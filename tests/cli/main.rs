@@ -107,6 +107,9 @@ mod support {
 
 mod web {
     pub(crate) mod app;
+    pub(crate) mod evidence;
+    pub(crate) mod setup;
+    pub(crate) mod workflows;
 }
 
 mod work {
@@ -144,6 +147,7 @@ mod work {
         pub(crate) mod file;
         pub(crate) mod kills;
         pub(crate) mod limits;
+        pub(crate) mod outset;
         pub(crate) mod pull_request;
         pub(crate) mod recovery;
         pub(crate) mod remarks;

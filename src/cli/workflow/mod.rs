@@ -3,6 +3,8 @@
 mod ask;
 mod catalog;
 mod changes;
+mod draft;
+mod files;
 mod follow;
 mod log;
 mod status;
@@ -29,7 +31,9 @@ use crate::cli::team;
 use crate::evidence::verify::rules::RulesOrigin;
 use crate::work::budget::{self, Limit};
 use crate::work::workflow::state::Run;
-use crate::work::workflow::{self, Cleaned, RunHandle, RunReport, Runs, StartRequest, task};
+use crate::work::workflow::{
+    self, Cleaned, RunHandle, RunReport, Runs, StartRequest, Whence, task,
+};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -43,6 +47,10 @@ pub(super) struct Args {
 enum Command {
     #[command(flatten)]
     Catalog(catalog::Command),
+    #[command(flatten)]
+    Draft(draft::Command),
+    #[command(flatten)]
+    Files(files::Command),
     /// Start a run, on a new branch in a worktree of its own
     Run(RunArgs),
     /// List the runs, or show one
@@ -87,6 +95,9 @@ struct RunArgs {
     name: String,
     #[command(flatten)]
     task: TaskArgs,
+    /// Start the branch at REF, such as origin/main [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    from: Option<String>,
     /// Start from your uncommitted work too, which counts as part of the run's
     #[arg(long)]
     from_working_copy: bool,
@@ -155,6 +166,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let runs = || Runs::open(&root);
     match &args.command {
         Command::Catalog(command) => catalog::run(command, &root, console),
+        Command::Draft(command) => draft::run(command, &root, console),
+        Command::Files(command) => files::run(command, &root, console),
         Command::Run(args) => start(args, &root, console),
         Command::Status { run: Some(run) } => status::show(&runs()?.find(run)?, console),
         Command::Status { run: None } => status::list(&runs()?, console),
@@ -175,7 +188,6 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
     let request = StartRequest {
         task: &args.task.text(root)?,
-        from_working_copy: args.from_working_copy,
         attachments: &args.attach,
         engine: args.engine,
         model: args.model.as_deref(),
@@ -185,7 +197,11 @@ fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
             turns: args.turns,
             tokens: args.tokens,
         },
-        base: args.base.as_deref(),
+        whence: Whence {
+            from: args.from.as_deref(),
+            base: args.base.as_deref(),
+            with_working_copy: args.from_working_copy,
+        },
         unattended: args.unattended,
     };
     let mut announced = None;

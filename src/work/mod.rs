@@ -7,6 +7,7 @@ pub(crate) mod drafter;
 pub(crate) mod drafts;
 pub(crate) mod goal;
 pub(crate) mod history;
+pub(crate) mod inbox;
 pub(crate) mod index;
 pub(crate) mod store;
 pub(crate) mod workflow;

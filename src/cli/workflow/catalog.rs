@@ -9,7 +9,7 @@ use crate::cli::answer::Answer;
 use crate::cli::console::{Console, table};
 use crate::cli::paint::style;
 use crate::project::catalog::{self, Item, Origin, WORKFLOWS};
-use crate::work::workflow::Prospect;
+use crate::work::workflow::Forecast;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -87,16 +87,16 @@ fn list(console: &Console, root: &Root) -> Result<Answer> {
 fn show(console: &Console, root: &Root, args: &ShowArgs) -> Result<Answer> {
     let item = WORKFLOWS.find(root, &args.name)?;
     let workflow = catalog::workflow(&item)?;
-    let prospect = Prospect::of(root);
+    let forecast = Forecast::of(root);
     let mut value = to_json(&item, &workflow);
-    value["readback"]["budget"] = prospect.budget(&workflow).into();
-    let obstacles = prospect.obstacles(&workflow);
+    value["readback"]["budget"] = forecast.budget(&workflow).into();
+    let obstacles = forecast.obstacles(&workflow);
     value["obstacles"] = obstacles.iter().map(Error::cause).collect();
     match args {
         ShowArgs { mermaid: true, .. } => console.report(&value, || workflow.mermaid()),
         ShowArgs { yaml: true, .. } => console.report_file(&value, &item.source()),
         _ => {
-            console.report(&value, || readback(&workflow, &prospect));
+            console.report(&value, || readback(&workflow, &forecast));
             // A built-in is read before anything is set up, and nothing in it is the reader's mistake.
             for obstacle in obstacles.iter().filter(|_| item.origin != Origin::BuiltIn) {
                 console.warn(format!("a run would not get far: {}", obstacle.cause()));
@@ -116,7 +116,7 @@ fn to_json(item: &Item, workflow: &Workflow) -> Value {
     })
 }
 
-pub(super) fn readback(workflow: &Workflow, prospect: &Prospect) -> String {
+pub(super) fn readback(workflow: &Workflow, forecast: &Forecast) -> String {
     let readback = workflow.readback();
     let rows = readback.steps.into_iter().flat_map(|step| {
         let names = [format!("  {}", style(step.name).bold())]
@@ -133,7 +133,7 @@ pub(super) fn readback(workflow: &Workflow, prospect: &Prospect) -> String {
         "{}{about}\n\n{}\n{}",
         style(&workflow.name).bold(),
         table::<2>(rows),
-        prospect.budget(workflow)
+        forecast.budget(workflow)
     )
 }
 

@@ -20,7 +20,7 @@ use crate::project::catalog::Origin;
 use crate::work::builder;
 use crate::work::drafter::{Commission, Order, Progress};
 use crate::work::drafts::{DraftHandle, DraftReport, Drafts, Outcome};
-use crate::work::workflow::Prospect;
+use crate::work::workflow::Forecast;
 
 const DESCRIPTION_CHARS: usize = 50;
 
@@ -193,7 +193,7 @@ impl Offer<'_> {
         let change = builder::saving(root, name, self.yaml)?;
         if !console.is_json() {
             changes::print_diff(console, &change);
-            let readback = readback(self.workflow, &Prospect::of(root));
+            let readback = readback(self.workflow, &Forecast::of(root));
             console.print(format!("\n{readback}\n"));
         }
         let hidden = builder::named(root, name)?.filter(|item| item.origin != Origin::Project);

@@ -21,7 +21,7 @@ use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
 use crate::work::builder::{self, Edit};
 use crate::work::drafts::DraftReport;
-use crate::work::workflow::Prospect;
+use crate::work::workflow::Forecast;
 
 /// What a new workflow starts as.
 const BLANK: &str = "version: 1\nsteps:\n  work:\n    agent: auto\n  test:\n    check: all\n    \
@@ -231,11 +231,11 @@ fn render(
     let sketch = workflow::sketch(name, &document);
     let loaded = workflow::load(name, &document);
     let project = project::load_if_any(visit.root()).ok().flatten();
-    let prospect = match visit.field("edit") {
-        "review" | "name" => Prospect::thorough(visit.root()),
-        _ => Prospect::of(visit.root()),
+    let forecast = match visit.field("edit") {
+        "review" | "name" => Forecast::thorough(visit.root()),
+        _ => Forecast::of(visit.root()),
     };
-    let obstacles = loaded.iter().flat_map(|flow| prospect.obstacles(flow));
+    let obstacles = loaded.iter().flat_map(|flow| forecast.obstacles(flow));
 
     // A built-in has no file yet, and what matters is how the copy differs from it.
     let shelf = WORKFLOWS.list(visit.root())?;
@@ -255,13 +255,13 @@ fn render(
             .and_then(|(sketch, file)| inspect(sketch, file, selected)),
         file,
         readback: loaded.as_ref().ok().map(|flow| Readback {
-            budget: prospect.budget(flow),
+            budget: forecast.budget(flow),
             ..flow.readback()
         }),
         obstacles: obstacles.map(|error| Problem::of(&error)).collect(),
         mistakes: loaded.err().map(Diagnostics::into_vec).unwrap_or_default(),
-        usual: prospect.policy().cap(Budget::default()),
-        ceiling: prospect.policy().budget_ceiling,
+        usual: forecast.policy().cap(Budget::default()),
+        ceiling: forecast.policy().budget_ceiling,
         commands: project.as_ref().map(|it| it.project.command_names()),
         options: StepOptions {
             engines: workflows::engines(visit),

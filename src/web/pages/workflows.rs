@@ -14,7 +14,7 @@ use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
 use crate::work::drafter;
 use crate::work::drafts::{DraftReport, Drafts};
-use crate::work::workflow::Prospect;
+use crate::work::workflow::Forecast;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,13 +53,13 @@ pub(super) struct EngineOption {
 }
 
 pub(in crate::web) fn list(visit: &Visit) -> Result<Reply> {
-    let prospect = Prospect::of(visit.root());
+    let forecast = Forecast::of(visit.root());
     let (drafts, problems) = Drafts::open(visit.root())?.reports()?;
     let page = WorkflowsPage {
-        workflows: cards_in(visit, &prospect)?,
+        workflows: cards_in(visit, &forecast)?,
         engines: engines(visit),
         drafts,
-        draft_limit: dollars(drafter::limit(prospect.policy())).replace(".00", ""),
+        draft_limit: dollars(drafter::limit(forecast.policy())).replace(".00", ""),
         problems: problems.iter().map(Problem::of).collect(),
         renamed: visit.given("renamed"),
         removed: visit.given("removed"),
@@ -69,10 +69,10 @@ pub(in crate::web) fn list(visit: &Visit) -> Result<Reply> {
 
 /// Every workflow, the project's own first. A broken one is listed with its mistake.
 pub(super) fn cards(visit: &Visit) -> Result<Vec<WorkflowCard>> {
-    cards_in(visit, &Prospect::of(visit.root()))
+    cards_in(visit, &Forecast::of(visit.root()))
 }
 
-fn cards_in(visit: &Visit, prospect: &Prospect) -> Result<Vec<WorkflowCard>> {
+fn cards_in(visit: &Visit, forecast: &Forecast) -> Result<Vec<WorkflowCard>> {
     let card = |item: &Item| {
         let loaded = catalog::workflow(item);
         let workflow = loaded.as_ref().ok();
@@ -82,11 +82,11 @@ fn cards_in(visit: &Visit, prospect: &Prospect) -> Result<Vec<WorkflowCard>> {
             origin: item.origin.mark(),
             replaces: item.hidden.as_ref().map(|hidden| hidden.origin),
             description: workflow.and_then(|workflow| workflow.description.clone()),
-            budget: workflow.map(|workflow| prospect.budget(workflow)),
+            budget: workflow.map(|workflow| forecast.budget(workflow)),
             track: workflow.map(Track::of),
             mistake: loaded.as_ref().err().map(Error::cause),
             opens: item.document().is_ok(),
-            obstacle: own.and_then(|own| prospect.obstacles(own).first().map(Error::cause)),
+            obstacle: own.and_then(|own| forecast.obstacles(own).first().map(Error::cause)),
         }
     };
     let mut items = WORKFLOWS.list(visit.root())?;

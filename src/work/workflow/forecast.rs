@@ -18,7 +18,7 @@ const CLAUDE_MODELS: [&str; 5] = ["claude", "opus", "sonnet", "haiku", "fable"];
 /// What else Claude Code takes: a choice that it makes itself, or a name on Bedrock.
 const CLAUDE_CHOICES: [&str; 3] = ["default", "best", "arn:"];
 
-pub(crate) struct Prospect {
+pub(crate) struct Forecast {
     root: Root,
     /// Unless they cannot be had, or only by a scan that was not asked for.
     rules: Option<(Project, RulesOrigin)>,
@@ -26,7 +26,7 @@ pub(crate) struct Prospect {
     is_thorough: bool,
 }
 
-impl Prospect {
+impl Forecast {
     /// From the project's files alone.
     pub(crate) fn of(root: &Root) -> Self {
         Self::new(root, false)

@@ -53,7 +53,7 @@ def test_comments_go_to_a_waiting_run_and_reopen_an_ended_one(app: App, world: W
     expect(page.get_by_role("heading", name="naïve file.txt")).to_be_visible()
 
     world.loopgen("decide", run, "again").exits(3)
-    assert r"In price.txt, on line 2:\n```\nforty\n```\nToo *much*." in crew.heard()
+    assert r"In price.txt, on line 2:\n> forty\n\nToo *much*." in crew.heard()
     world.loopgen("decide", run, "good").exits(0)
     world.loopgen("workflow", "clean").exits(0).on_stdout("worktree removed")
     app.follow("Back to the run")
@@ -66,4 +66,4 @@ def test_comments_go_to_a_waiting_run_and_reopen_an_ended_one(app: App, world: W
     app.button("Reopen the run with it").click()
     expect(page.locator(".subtitle .status")).to_have_text("needs you")
     expect(page.locator(".lines .removed + .comment")).to_contain_text("delivered to build")
-    assert r"on the removed line 2:\n```\ntwenty\n```\nKeep this." in crew.heard()
+    assert r"on the removed line 2:\n> twenty\n\nKeep this." in crew.heard()

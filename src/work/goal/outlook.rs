@@ -118,11 +118,13 @@ impl GoalHandle {
                 }
                 Some((_, RunStatus::Running | RunStatus::Paused)) => {}
                 None if self.is_run_elsewhere(id) => {}
-                _ => {
-                    return Outlook::go(
-                        todo,
-                        format!("run {id} of `{}` is left for `loopgen goal run`", todo.id()),
-                    );
+                other => {
+                    let how = other.map(|(_, status)| format!("{status}, and "));
+                    let how = how.unwrap_or_default();
+                    let name = todo.id();
+                    let message =
+                        format!("run {id} of `{name}` is {how}left for `loopgen goal run`");
+                    return Outlook::go(todo, message);
                 }
             }
         }

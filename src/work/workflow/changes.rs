@@ -9,14 +9,14 @@ use crate::base::error::{Error, Result};
 use crate::base::fs;
 use crate::base::patch::{DiffLine, FileDiff, LineKind};
 use crate::base::process::Cancellation;
-use crate::base::text::{excerpt, fenced};
+use crate::base::text::{excerpt, short_line};
 use crate::evidence::trees::Trees;
 
 /// Among the run's files, its changes as they were when it ended.
 const KEPT: &str = "changes.patch";
 const MAX_KEPT_BYTES: usize = 8 << 20;
 /// Of the line that a comment quotes.
-const MAX_QUOTED_BYTES: usize = 500;
+const MAX_QUOTED_CHARS: usize = 500;
 
 /// The run's work as a summary and a patch, which is empty if there is none.
 ///
@@ -89,8 +89,8 @@ fn quotation(file: &FileDiff, line: &DiffLine) -> String {
         LineKind::Removed => format!("the removed line {number}"),
         _ => format!("line {number}"),
     };
-    let code = fenced("", &excerpt(&line.text, MAX_QUOTED_BYTES));
-    format!("{}{place}:\n{code}\n", opening(file))
+    let code = short_line(&line.text, MAX_QUOTED_CHARS);
+    format!("{}{place}:\n> {code}\n\n", opening(file))
 }
 
 fn opening(file: &FileDiff) -> String {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::decide::actor;
-use super::event::RunEvent;
+use super::event::{Halt, RunEvent};
 use super::report::RunStatus;
 use super::state::Run;
 use super::store::{POLL, RunHandle};
@@ -40,21 +40,23 @@ pub(crate) fn halted(handle: &RunHandle, run: &Run) -> Option<Waiting> {
     }
     let at = run.current_step().map(|step| format!(" at `{step}`"));
     let at = at.unwrap_or_default();
-    let (question, mut why) = match run.halt.as_ref().filter(|_| status == RunStatus::Halted) {
-        Some(halt) => {
-            let lines = [Some(&halt.message), halt.help.as_ref()];
-            let lines: Vec<&str> = lines.into_iter().flatten().map(String::as_str).collect();
-            (format!("The run halted{at}."), lines.join("\nhelp: "))
+    let (question, cause) = match run.halt.as_ref().filter(|_| status == RunStatus::Halted) {
+        Some(Halt { message, help, .. }) => {
+            let help = help.as_ref().map(|help| format!("\nhelp: {help}"));
+            let cause = format!("{message}{}", help.unwrap_or_default());
+            (format!("The run halted{at}."), cause)
         }
-        None => (
-            format!("The run was interrupted{at}."),
-            "Nothing is working on it. What its finished steps did is kept.".to_owned(),
-        ),
+        None => {
+            let pushed = run
+                .unfinished_push()
+                .map(|pushed| format!(", and {pushed}"));
+            let cause = format!(
+                "Its runner was stopped or killed. What its finished steps did is kept{}.",
+                pushed.unwrap_or_default()
+            );
+            (format!("The run was interrupted{at}."), cause)
+        }
     };
-    why.extend(
-        run.unfinished_push()
-            .map(|pushed| format!("\nnote: {pushed}")),
-    );
     let resume = Choice::new(RESUME, "go on from its last finished step");
     let ways_out = [
         Choice::new(CANCEL, "end the run, and keep its work"),
@@ -70,7 +72,7 @@ pub(crate) fn halted(handle: &RunHandle, run: &Run) -> Option<Waiting> {
         tree: None,
     };
     Some(Waiting {
-        evidence: vec![Evidence::note("why".to_owned(), why)],
+        evidence: vec![Evidence::note("the cause".to_owned(), cause)],
         ..Waiting::new(
             Concern::Halt,
             gate,

@@ -267,7 +267,7 @@ pub(crate) fn waiting(handle: &RunHandle, run: &Run) -> Option<Waiting> {
     if let Some(why) = run.why_not_to_ship(&tree) {
         let mut names = gate.choices.iter().map(|choice| &choice.name);
         waiting.suggested = names.find(|name| !run.ships(name)).cloned();
-        waiting.caution = Some(format!("This work is not verified: {why}."));
+        waiting.caution = Some(why);
     }
     let card = |evidence| Waiting {
         evidence,

@@ -3,6 +3,7 @@
 use loopgen_ir::workflow::{Action, End, Target};
 
 use super::{Push, Run};
+use crate::base::text::count;
 use crate::work::workflow::event::WhyAsked;
 
 impl Run {
@@ -20,13 +21,18 @@ impl Run {
         })
     }
 
-    /// Why `tree` is not fit to be finished or published, if the open gate offers that and a check
-    /// has run.
+    /// What speaks against finishing or publishing `tree`, in sentences, if the open gate offers that.
     pub(crate) fn why_not_to_ship(&self, tree: &str) -> Option<String> {
         let choices = &self.open_question()?.gate.choices;
-        let is_offered = choices.iter().any(|choice| self.ships(&choice.name));
-        self.why_unverified(tree)
-            .filter(|_| is_offered && !self.checks().is_empty())
+        choices.iter().find(|choice| self.ships(&choice.name))?;
+        let unverified = (self.why_unverified(tree))
+            .filter(|_| !self.checks().is_empty())
+            .map(|why| format!("This work is not verified: {why}."));
+        let unheard = Some(self.undelivered().count())
+            .filter(|messages| *messages > 0)
+            .map(|messages| format!("{} would reach no agent.", count(messages, "message")));
+        let sentences: Vec<String> = unverified.into_iter().chain(unheard).collect();
+        Some(sentences.join(" ")).filter(|text| !text.is_empty())
     }
 
     /// Whether this choice at the open gate leads straight to a pull request, or to the run's

@@ -50,10 +50,12 @@ fn a_comment_reaches_the_agent_with_its_line() {
         .exits(2)
         .on_stderr("has not changed");
     comment("price.txt:1", &[]).exits(0);
+    shop.run(&["inbox"])
+        .on_stdout("1 message would reach no agent.");
     shop.decide("look", "again").exits(3);
     assert!(
         shop.sent("build-2")
-            .contains("In price.txt, on line 1:\n```\n42\n```\nWhy?")
+            .contains("In price.txt, on line 1:\n> 42\n\nWhy?")
     );
 
     shop.decide("look", "good").exits(0);
@@ -61,6 +63,6 @@ fn a_comment_reaches_the_agent_with_its_line() {
     comment("price.txt:1", &["--removed", "--reopen"]).exits(3);
     assert!(
         shop.sent("build-3")
-            .contains("on the removed line 1:\n```\n0\n```\nWhy?")
+            .contains("on the removed line 1:\n> 0\n\nWhy?")
     );
 }

@@ -13,7 +13,6 @@ from web.app import App
 pytestmark = pytest.mark.usefixtures("width")
 
 LOOP_FILE = ".loopgen/loopgen.loop.yaml"
-CLAUDE_RULES = ".claude/rules/loopgen.md"
 PACKAGE = json.dumps({"name": "shop", "scripts": {"test": "node --test", "lint": "eslint ."}})
 OWN = """# Ours. Ask Ann before you change it.
 version: 1
@@ -325,13 +324,13 @@ def test_someone_who_comes_back_changes_only_the_lines_that_they_mean_to(app: Ap
     assert world.read(LOOP_FILE) == OWN
     apply(app)
     assert world.read(LOOP_FILE) == CHANGED
-    assert not world.exists(".cursor") and "Dates are in UTC." in world.read(CLAUDE_RULES)
+    assert not world.exists(".cursor") and "Dates are in UTC." in world.read(".claude/rules/loopgen.md")
 
     app.follow("in this app")
     step(app, "Rules")
     page.get_by_label("Import what they have").check()
     app.follow("See the diff")
     apply(app)
-    assert "four spaces" in world.read(CLAUDE_RULES) and not world.exists(".cursorrules")
+    assert "four spaces" in world.read(LOOP_FILE) and not world.exists(".cursorrules")
     assert all(comment in world.read(LOOP_FILE) for comment in re.findall("# .*", OWN))
     world.loopgen("check").exits(0)

@@ -130,7 +130,9 @@ impl Writer {
         if self.data.get(key).is_none() && !self.editor.is_flow(&Path::root()) {
             let later = SECTIONS.into_iter().skip_while(|other| other != key);
             let later: Vec<_> = later.collect();
-            self.editor.insert_section(&format!("{key}:\n"), &later);
+            let first = Path::root().key(self.data.as_object()?.keys().next()?);
+            let indent = Document::new("", self.text()).key_position(&first)?.column - 1;
+            self.editor.insert_section(&format!("{:indent$}{key}:\n", ""), &later);
             self.data = self.editor.data()?;
         }
         Some(())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loopgen_ir::workflow::{Target, Workflow, outcome};
+use loopgen_ir::workflow::{Access, Target, Workflow, outcome};
 
 use super::rules;
 use super::state::{Run, StepOutput};
@@ -59,10 +59,9 @@ fn verdicts(run: &Run) -> impl Iterator<Item = (&StepOutput, &Entry)> {
 }
 
 fn brief(run: &Run, output: &StepOutput, entry: &Entry) -> Brief {
-    // Attempts and outputs are both in order, and a step's last attempt by then made its output.
     let earlier = run.attempts.iter().filter(|it| it.began_at <= output.at);
     let mut takers = earlier.filter_map(|attempt| Some((attempt, run.taker(attempt)?)));
-    let author = takers.next_back();
+    let author = takers.rfind(|(_, agent)| agent.access != Access::Read);
     let mut brief = Brief::of(entry);
     brief.id.clone_from(&entry.entry_id);
     brief.agent = (author.as_ref())

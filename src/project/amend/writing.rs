@@ -132,7 +132,8 @@ impl Writer {
             let later: Vec<_> = later.collect();
             let first = Path::root().key(self.data.as_object()?.keys().next()?);
             let indent = Document::new("", self.text()).key_position(&first)?.column - 1;
-            self.editor.insert_section(&format!("{:indent$}{key}:\n", ""), &later);
+            self.editor
+                .insert_section(&format!("{:indent$}{key}:\n", ""), &later);
             self.data = self.editor.data()?;
         }
         Some(())

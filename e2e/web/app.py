@@ -3,7 +3,8 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from harness import World
 from playwright.sync_api import Locator, Page, expect
 
 WIDE, NARROW = 1360, 390
+# How many milliseconds anything is waited for.
+PATIENCE = int(os.environ.get("LOOPGEN_E2E_PATIENCE", "90")) * 1000
 
 
 class Delay:
@@ -31,12 +34,16 @@ class App:
         self.world, self.page = world, page
         self.complaints: list[str] = []
         self.base = ""
-        page.set_default_timeout(90_000)
-        page.set_viewport_size({"width": WIDE, "height": 900})
+        page.set_default_timeout(PATIENCE)
+        self.resize(WIDE)
         page.on("console", lambda line: self.complaints.append(line.text) if line.type == "error" else None)
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("request", lambda request: self._watch(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
+
+    def resize(self, width: int) -> None:
+        self.width = width
+        self.page.set_viewport_size({"width": width, "height": 900})
 
     def start(self, command: str = "ui") -> subprocess.Popen[str]:
         """Starts the server, and opens the address that it prints."""
@@ -66,6 +73,20 @@ class App:
         delay.wait()
         self.page.evaluate("delay.end()")
 
+    def click_twice(self, button: Locator, between: Callable[[], None]) -> None:
+        """Clicks twice on the spot where `button` is at first, 0.7 s apart however slow the machine is."""
+        button.scroll_into_view_if_needed()
+        box = button.bounding_box()
+        assert box
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        now = time.time()
+        self.page.clock.set_fixed_time(now)
+        self.page.mouse.click(x, y)
+        between()
+        self.page.clock.set_fixed_time(now + 0.7)
+        self.page.mouse.click(x, y)
+        self.page.clock.set_system_time(now + 60)
+
     def asks_before_leaving(self) -> bool:
         return not self.page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
 
@@ -75,9 +96,15 @@ class App:
         self.complaints.clear()
 
     def inspect(self, name: str) -> None:
-        """Checks the page as it stands in light, dark and narrow. $LOOPGEN_SCREENSHOTS names a folder for pictures."""
+        """Checks the page as it stands in light, dark and narrow. $LOOPGEN_SCREENSHOTS names a folder for pictures.
+
+        At phone width it only checks that the page fits, since the same test at desktop width tries all three looks.
+        """
         page = self.page
         page.wait_for_load_state()
+        if self.width == NARROW:
+            assert page.evaluate("document.documentElement.scrollWidth") <= NARROW, f"{name} is too wide"
+            return
         if not page.evaluate("'axe' in window"):
             page.evaluate((Path(os.environ["LOOPGEN_E2E_TOOLS"]) / "web/node_modules/axe-core/axe.min.js").read_text())
         for look, width in [("dark", WIDE), ("narrow", NARROW), ("light", WIDE)]:

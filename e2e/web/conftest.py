@@ -7,9 +7,10 @@ import pytest
 from harness import World
 from playwright.sync_api import Browser, expect, sync_playwright
 
-from web.app import App
+from web.app import NARROW, PATIENCE, WIDE, App
+from web.crew import Crew
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,13 @@ def app(world: World, browser: Browser) -> Iterator[App]:
         assert not app.complaints
 
 
+@pytest.fixture(params=[WIDE, NARROW], ids=["desktop", "phone"])
+def width(request: pytest.FixtureRequest, app: App) -> int:
+    """Runs a test twice: in a desktop's window, and in a phone's."""
+    app.resize(request.param)
+    return app.width
+
+
 @pytest.fixture
 def shop(world: World) -> None:
     """A project whose test passes once there is a shipping rule."""
@@ -39,3 +47,8 @@ def shop(world: World) -> None:
         }
     )
     world.commit("Add a check")
+
+
+@pytest.fixture
+def crew(world: World, shop: None) -> Crew:
+    return Crew(world)

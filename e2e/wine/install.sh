@@ -51,8 +51,9 @@ git_program() {
     make --silent -j2 git.exe uname_S=MINGW uname_R=10 MSYSTEM=MINGW64 CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar \
         RC='x86_64-w64-mingw32-windres -O coff' CFLAGS=-O0 LDFLAGS=-static prefix=/git \
         NO_CURL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_ICONV=1 NO_OPENSSL=1 USE_LIBPCRE= USE_GETTEXT_SCHEME= USE_NED_ALLOCATOR= HAVE_LIBCHARSET_H=
-    cp git.exe "$here/git/bin"
-    mkdir -p "$here/git/share/git-core/templates/"{hooks,info}
+    for name in git git-receive-pack git-upload-pack; do cp git.exe "$here/git/bin/$name.exe"; done
+    mkdir -p "$here/git/share/git-core/templates/hooks"
+    install -D templates/info--exclude "$here/git/share/git-core/templates/info/exclude"
 }
 
 shell() {

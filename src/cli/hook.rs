@@ -12,7 +12,7 @@ use crate::base::process::{self, Job};
 use crate::base::shell;
 use crate::evidence::gate::in_workflow;
 use crate::project::{self, release};
-use crate::work::goal;
+use crate::work::inbox;
 
 /// Set when this loopgen is not the one that its name would start.
 const OFF_PATH: &str = "LOOPGEN_OFF_PATH";
@@ -76,7 +76,7 @@ pub(super) fn run(args: &Args) -> Answer {
         (agent, _) => agent,
     };
     let name = format!("{:?}", args.agent).to_lowercase();
-    let decision = with_full_path(hook::decide(call, event, &name, goal::news));
+    let decision = with_full_path(hook::decide(call, event, &name, inbox::news));
     let answer = match (protocol, decision, event) {
         (Agent::Cursor, decision, _) => Some(cursor(decision, event)),
         (Agent::Copilot, decision, _) => copilot(decision, event),

@@ -8,6 +8,7 @@ use std::path::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse};
 use include_dir::{Dir, include_dir};
+use loopgen_ir::paths;
 use minijinja::Value;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -15,14 +16,19 @@ use serde::Serialize;
 use super::markdown;
 use super::visit::{Reply, Visit};
 use crate::base::error::{Error, Result};
+use crate::base::fs::Stamp;
 use crate::base::{hash, page};
 use crate::evidence::audit;
-use crate::project::team;
-use crate::work::goal::{self, Goals};
+use crate::project::{self, team};
+use crate::work::drafts::Drafts;
+use crate::work::goal::Goals;
+use crate::work::inbox;
 use crate::work::workflow::Runs;
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/templates");
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/assets");
+/// What else open pages show of the local files: review gates, and the latest decisions.
+const LOCAL_FILES: [&str; 2] = ["reviews.jsonl", "decided.jsonl"];
 
 /// What a template sees: `site`, beside the fields of its own page.
 #[derive(Serialize)]
@@ -47,6 +53,7 @@ pub(super) struct Problem {
     message: String,
     help: Option<String>,
     detail: Option<String>,
+    field: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +89,11 @@ fn render(name: &str, context: &Value) -> Result<Reply> {
         environment.add_filter("query", |text: &str| {
             form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()
         });
+        // Only in a query does a plus stand for a space.
+        environment.add_filter("segment", |text: &str| {
+            let encoded: String = form_urlencoded::byte_serialize(text.as_bytes()).collect();
+            encoded.replace('+', "%20")
+        });
         environment.get_template(name)?.render(context.clone())
     };
     let html = render().map_err(|error| Error::new(format!("cannot render {name}: {error}")))?;
@@ -111,6 +123,7 @@ impl Problem {
                 message: message.clone(),
                 help: help.clone(),
                 detail: None,
+                field: error.field().map(str::to_owned),
             };
         }
         let detail = error
@@ -121,6 +134,7 @@ impl Problem {
             message: error.cause(),
             help: None,
             detail,
+            field: None,
         }
     }
 }
@@ -161,7 +175,17 @@ pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
     let goals = Goals::open(visit.root())
         .and_then(|goals| goals.pulse())
         .unwrap_or_default();
-    Ok(hash::sha256(runs + &goals).into_response())
+    let drafts = Drafts::open(visit.root())
+        .and_then(|drafts| drafts.pulse())
+        .unwrap_or_default();
+    let ledger = audit::pulse(visit.root()).unwrap_or_default();
+    let local = LOCAL_FILES.map(|name| {
+        let home = project::main_checkout(visit.root()).ok();
+        let places = [visit.root()].into_iter().chain(&home);
+        let stamps = places.map(|root| Stamp::of(&root.path().join(paths::LOCAL).join(name)));
+        stamps.collect::<Vec<_>>()
+    });
+    Ok(hash::sha256(format!("{runs} {goals} {drafts} {ledger} {local:?}")).into_response())
 }
 
 fn frame(visit: &Visit) -> Frame {
@@ -170,7 +194,7 @@ fn frame(visit: &Visit) -> Frame {
         name: visit.root().name(),
         demo: visit.site.is_demo(),
         home: visit.app.find(|_| true).map(|site| site.base.clone()),
-        waiting: goal::open_gates(visit.root()),
+        waiting: inbox::size(visit.root()),
     }
 }
 

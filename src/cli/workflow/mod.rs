@@ -2,6 +2,9 @@
 
 mod ask;
 mod catalog;
+mod changes;
+mod draft;
+mod files;
 mod follow;
 mod log;
 mod status;
@@ -28,7 +31,9 @@ use crate::cli::team;
 use crate::evidence::verify::rules::RulesOrigin;
 use crate::work::budget::{self, Limit};
 use crate::work::workflow::state::Run;
-use crate::work::workflow::{self, Cleaned, RunHandle, RunReport, Runs, StartRequest, task};
+use crate::work::workflow::{
+    self, Cleaned, RunHandle, RunReport, Runs, StartRequest, Whence, task,
+};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,6 +47,10 @@ pub(super) struct Args {
 enum Command {
     #[command(flatten)]
     Catalog(catalog::Command),
+    #[command(flatten)]
+    Draft(draft::Command),
+    #[command(flatten)]
+    Files(files::Command),
     /// Start a run, on a new branch in a worktree of its own
     Run(RunArgs),
     /// List the runs, or show one
@@ -53,6 +62,10 @@ enum Command {
     Log(log::LogArgs),
     /// List, print or compare the versions of a run's plan
     Versions(log::VersionsArgs),
+    /// Show what a run has changed, also once it has ended
+    Diff(changes::DiffArgs),
+    /// Send a comment on a line of a run's diff to its agent
+    Comment(changes::CommentArgs),
     /// Send a message to the agent that is at work, or else to the next one
     Say(steer::SayArgs),
     /// Hold a run after its current step
@@ -82,6 +95,9 @@ struct RunArgs {
     name: String,
     #[command(flatten)]
     task: TaskArgs,
+    /// Start the branch at REF, such as origin/main [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    from: Option<String>,
     /// Start from your uncommitted work too, which counts as part of the run's
     #[arg(long)]
     from_working_copy: bool,
@@ -150,11 +166,15 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let runs = || Runs::open(&root);
     match &args.command {
         Command::Catalog(command) => catalog::run(command, &root, console),
+        Command::Draft(command) => draft::run(command, &root, console),
+        Command::Files(command) => files::run(command, &root, console),
         Command::Run(args) => start(args, &root, console),
         Command::Status { run: Some(run) } => status::show(&runs()?.find(run)?, console),
         Command::Status { run: None } => status::list(&runs()?, console),
         Command::Log(args) => log::log(args, &runs()?, console),
         Command::Versions(args) => log::versions(args, &runs()?, console),
+        Command::Diff(args) => changes::diff(args, &runs()?, console),
+        Command::Comment(args) => changes::comment(args, &runs()?, console),
         Command::Say(args) => steer::say(args, &runs()?, console),
         Command::Pause(which) => steer::pause(&which.find(&runs()?)?, console),
         Command::Resume(args) => steer::resume(args, &runs()?, console),
@@ -168,7 +188,6 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
 fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
     let request = StartRequest {
         task: &args.task.text(root)?,
-        from_working_copy: args.from_working_copy,
         attachments: &args.attach,
         engine: args.engine,
         model: args.model.as_deref(),
@@ -178,7 +197,11 @@ fn start(args: &RunArgs, root: &Root, console: &Console) -> Result<Answer> {
             turns: args.turns,
             tokens: args.tokens,
         },
-        base: args.base.as_deref(),
+        whence: Whence {
+            from: args.from.as_deref(),
+            base: args.base.as_deref(),
+            with_working_copy: args.from_working_copy,
+        },
         unattended: args.unattended,
     };
     let mut announced = None;

@@ -1,6 +1,7 @@
 // Asking the server for a page, and showing what comes back.
 
 import { all, edited, morph, one } from "./dom.js";
+import { fieldOf, reveal, say, sayAgain, unsayAll } from "./fields.js";
 
 /** `/TOKEN/PROJECT`. */
 export const base = document.documentElement.dataset.base ?? "";
@@ -18,7 +19,12 @@ export class Refusal extends Error {
 
   /** @param {HTMLFormElement | null} form */
   showIn(form) {
-    problemsOf(form).replaceChildren(this.notice);
+    const field = fieldOf(this.notice, form);
+    unsayAll(form);
+    problemsOf(form).replaceChildren(...(field ? [] : [this.notice]));
+    if (!field) return;
+    say(field, this.notice);
+    reveal(field);
   }
 }
 
@@ -54,8 +60,8 @@ export function show(page) {
   const [active, typed] = [document.activeElement, edited(document)];
   document.title = page.title;
   for (const part of ["main", "#waiting"]) morph(one(part, HTMLElement), one(part, HTMLElement, page));
-  // What was being written at a gate outlives the gate.
-  const orphans = typed.filter((box) => !box.isConnected && box.closest("[data-draft], .decision"));
+  // What was being written outlives the gate, the run or the goal that it was for.
+  const orphans = typed.filter((box) => !box.isConnected && box.closest("[data-draft], .decision, [data-rescued]"));
   for (const box of orphans) {
     box.ariaLabel ??= "Your message";
     box.removeAttribute("id");
@@ -64,6 +70,7 @@ export function show(page) {
   orphans[0]?.scrollIntoView({ block: "nearest" });
   orphans.find((box) => box === active)?.focus();
   if (active?.id && document.activeElement === document.body) document.getElementById(active.id)?.focus();
+  sayAgain();
   showTimes();
 }
 
@@ -85,6 +92,7 @@ export async function attempt(form, work) {
   try {
     await work();
     for (const notice of earlier) notice.remove();
+    unsayAll(form);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     error.showIn(form);
@@ -127,9 +135,16 @@ export function guardLeaving(hasWork) {
  */
 export function leave(url) {
   isLeaving = true;
+  dispatchEvent(new Event("sent"));
   addEventListener("pageshow", (event) => event.persisted && location.reload());
   location.assign(url);
   return new Promise(() => {});
+}
+
+/** Loads this page afresh, without asking. */
+export function reload() {
+  isLeaving = true;
+  location.reload();
 }
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });

@@ -118,11 +118,13 @@ impl GoalHandle {
                 }
                 Some((_, RunStatus::Running | RunStatus::Paused)) => {}
                 None if self.is_run_elsewhere(id) => {}
-                _ => {
-                    return Outlook::go(
-                        todo,
-                        format!("run {id} of `{}` is left for `loopgen goal run`", todo.id()),
-                    );
+                other => {
+                    let how = other.map(|(_, status)| format!("{status}, and "));
+                    let how = how.unwrap_or_default();
+                    let name = todo.id();
+                    let message =
+                        format!("run {id} of `{name}` is {how}left for `loopgen goal run`");
+                    return Outlook::go(todo, message);
                 }
             }
         }
@@ -255,10 +257,16 @@ impl Goal {
                 "goal {} has no todos; `loopgen todo add` makes one",
                 self.id
             )),
-            0 => Outlook::new(
-                Signal::Finished,
-                format!("no todo of goal {} is left", self.id),
-            ),
+            0 => {
+                let name = |gate: &Todo| format!("`{}`", gate.id());
+                let rejected: Vec<String> = self.rejected().map(name).collect();
+                let but = match listing(&rejected).as_str() {
+                    "" => String::new(),
+                    gates => format!(", but a person rejected {gates}"),
+                };
+                let message = format!("no todo of goal {} is left{but}", self.id);
+                Outlook::new(Signal::Finished, message)
+            }
             _ => nothing("the todos that are left wait for each other".to_owned()),
         }
     }

@@ -24,6 +24,7 @@ pub(super) type LockedGoal = Locked<Goal>;
 
 impl Journaled for Goal {
     type Record = GoalRecord;
+    type Gist = ();
     const FOLDER: &str = ".loopgen/local/goals";
     const SUFFIX: &str = ".jsonl";
 
@@ -47,6 +48,12 @@ impl Journaled for Goal {
     fn started_at(&self) -> Timestamp {
         self.started_at
     }
+
+    fn has_ended(&self) -> bool {
+        self.mode == GoalMode::Closed
+    }
+
+    fn gist(&self) {}
 
     fn never_started(_id: &str) -> Error {
         no_goal()
@@ -154,6 +161,17 @@ impl Goals {
         open.pop()
             .or_else(|| Some(closed.into_iter().max_by_key(|(at, _)| *at)?.1))
             .ok_or_else(no_goal)
+    }
+
+    /// By goal, the todos that are still to be done with the workflow `name`.
+    pub(crate) fn todos_with_workflow(&self, name: &str) -> Result<Vec<(String, Vec<String>)>> {
+        let users = |(handle, goal): (GoalHandle, Goal)| {
+            let open = goal.todos().filter(|todo| !todo.is_settled());
+            let theirs = open.filter(|todo| todo.spec.workflow.as_deref() == Some(name));
+            let ids: Vec<String> = theirs.map(|todo| todo.id().to_owned()).collect();
+            (!ids.is_empty()).then_some((handle.id, ids))
+        };
+        Ok(self.unended()?.0.into_iter().filter_map(users).collect())
     }
 
     /// The place for the goal `id`, which need not exist.

@@ -1,9 +1,5 @@
-//! Finding runs, a run's other files, and the runner's lock.
-//!
-//! That lock is held for as long as a process works on the run. The system drops it when that
-//! process dies, so it tells a live run from a killed one without a pid, a heartbeat or a daemon.
+//! Finding runs, and starting one.
 
-use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,14 +7,16 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::event::{RunEvent, RunRecord, RunSetup};
+use super::gist::Gist;
 use super::state::Run;
 use crate::base::error::{Error, Result};
 use crate::base::process::{Cancellation, FileLock};
 use crate::base::{clock, fs, hash};
 use crate::project;
-use crate::work::store::{self, Journaled, Loaded, Slot, Store};
+use crate::work::store::{self, HasRunner, Journaled, Loaded, Slot, Store};
 
 pub(super) const POLL: Duration = Duration::from_millis(20);
+const ID_CHARS: usize = 6;
 
 pub(crate) type Runs = Store<Run>;
 pub(crate) type RunHandle = Slot<Run>;
@@ -27,6 +25,7 @@ pub(super) type LockedRun = store::Locked<Run>;
 
 impl Journaled for Run {
     type Record = RunRecord;
+    type Gist = Gist;
     const FOLDER: &str = ".loopgen/local/runs";
     const SUFFIX: &str = "/journal.jsonl";
 
@@ -51,15 +50,32 @@ impl Journaled for Run {
         self.started_at
     }
 
+    fn has_ended(&self) -> bool {
+        self.ending().is_some()
+    }
+
+    fn gist(&self) -> Gist {
+        Gist::of(self)
+    }
+
     fn never_started(id: &str) -> Error {
         Error::new(format!("run {id} never started"))
             .help("start it again with `loopgen workflow run`")
     }
 }
 
+impl HasRunner for Run {}
+
 impl Runs {
     /// The run whose id is, or starts with, `name`.
     pub(crate) fn find(&self, name: &str) -> Result<RunHandle> {
+        if let Some(exact) = Run::id_in(name).and_then(|id| self.slot(id).ok())
+            && name.len() == ID_CHARS
+            && name == name.to_lowercase()
+            && exact.journal_path.exists()
+        {
+            return Ok(exact);
+        }
         let handles = self.slots()?;
         let mut found = handles
             .iter()
@@ -115,8 +131,8 @@ impl Runs {
         }
     }
 
-    /// Text that changes whenever any run does. It reads no journal, so it can be asked for every
-    /// second.
+    /// Text that changes whenever any run does. It reads only journals that have changed, so it can be
+    /// asked for every second.
     pub(crate) fn pulse(&self) -> Result<String> {
         let beat = |handle: &RunHandle| {
             let transcripts = handle.is_running().then(|| {
@@ -129,13 +145,11 @@ impl Runs {
                     .map(|file| file.path().metadata().map_or(0, |metadata| metadata.len()))
                     .sum::<u64>()
             });
-            format!(
-                "{} {} {transcripts:?}\n",
-                handle.id,
-                handle.journal_length()
-            )
+            format!(" {transcripts:?}")
         };
-        Ok(self.slots()?.iter().map(beat).collect())
+        let index = self.swept()?;
+        let beats = index.unended.iter().map(|known| beat(&known.slot));
+        Ok(index.version.to_string() + &beats.collect::<String>())
     }
 
     /// Takes an id that no other run has. It names no run until [`RunHandle::start`].
@@ -146,7 +160,7 @@ impl Runs {
                 .simple()
                 .to_string()
                 .chars()
-                .take(6)
+                .take(ID_CHARS)
                 .collect();
             match std::fs::create_dir(runs.join(&id)) {
                 Ok(()) => return self.slot(&id),
@@ -198,29 +212,8 @@ impl RunHandle {
         self.journal().read()?.events()
     }
 
-    /// Whether a process is working on the run at this moment.
-    pub(crate) fn is_running(&self) -> bool {
-        let lock = File::open(self.path("runner.lock"));
-        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
-    }
-
-    /// One of the run's files.
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.journal_path.with_file_name(name)
-    }
-
-    /// Becomes the run's one runner, unless another still is after `patience`.
-    pub(super) fn hold(&self, patience: Duration) -> Result<Option<FileLock>> {
-        FileLock::take(&self.path("runner.lock"), patience)
-    }
-
     pub(super) fn cancellation(&self, run: &Run) -> Cancellation {
         Cancellation::by_signal_or_file(&run.setup.key, self.stop_file())
-    }
-
-    /// Creating it interrupts the runner.
-    pub(super) fn stop_file(&self) -> PathBuf {
-        self.path("stop")
     }
 }
 

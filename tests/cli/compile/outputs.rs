@@ -66,6 +66,7 @@ fn a_windsurf_rule_stays_within_the_limit() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_runbooks_curl_example_sends_the_goal_when_pasted() {
     let sandbox = awkward_project();

@@ -182,6 +182,7 @@ fn a_stop_that_fails_names_the_tests_and_the_way_out() {
         .on_stdout("loopgen hand-back");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_stop_that_lacks_a_program_says_so_once() {
     let sandbox = till("", "3");

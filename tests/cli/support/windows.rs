@@ -38,7 +38,9 @@ pub(crate) fn variables(outside: &Path) -> Vec<(&'static str, OsString)> {
     let own = folders.map(|(name, to)| (name, outside.join(to).into()));
     let kept =
         ["ComSpec", "PATHEXT", "SystemRoot"].map(|name| (name, std::env::var_os(name).unwrap()));
-    own.into_iter().chain(kept).collect()
+    // By this, Wine knows how to spell the names of files.
+    let language = ("LANG", "C.UTF-8".into());
+    own.into_iter().chain(kept).chain([language]).collect()
 }
 
 /// Also with `/` in the paths below it, as on Unix.

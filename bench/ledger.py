@@ -5,6 +5,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from measure import LOOPGEN, Command, medians, report, report_growth
@@ -26,12 +27,14 @@ def shell(project: Path, script: str) -> None:
     Command(["sh", "-ec", script], project)()
 
 
-def branches(entry: dict[str, object], count: int) -> Iterator[str]:
+def branches(entry: dict[str, object], count: int, days: int) -> Iterator[str]:
     """For `git fast-import`: each adds a file of entries like a real run's, and is merged."""
     who = "committer Benchmark <benchmark@example.com> 1767225600 +0000\ndata 4\nWork\n"
     yield "reset refs/heads/main\nfrom refs/heads/main^0\n"
     for number in range(count):
         lines = []
+        if days:
+            entry["timestamp"] = f"{datetime.now(UTC) - timedelta(days * (1 - number / count)):%Y-%m-%dT%H:%M:%SZ}"
         for run in range(ENTRIES_EACH):
             entry["entryId"] = f"{number:08x}-{run}"
             body = json.dumps(entry, sort_keys=True, separators=(",", ":"))
@@ -44,8 +47,8 @@ def branches(entry: dict[str, object], count: int) -> Iterator[str]:
         yield f"commit refs/heads/main\nmark :3\n{who}merge :2\n{add}\n"
 
 
-def make_project(project: Path, count: int) -> Path:
-    """On a branch that has one change, and has committed its pass."""
+def make_project(project: Path, count: int, days: int = 0) -> Path:
+    """On a branch that has one change, and has committed its pass. The other entries are from the last `days`."""
     (project / ".loopgen/workflows").mkdir(parents=True)
     (project / ".loopgen/loopgen.loop.yaml").write_text(LOOPS)
     (project / ".loopgen/workflows/check.yaml").write_text(WORKFLOW)
@@ -53,7 +56,7 @@ def make_project(project: Path, count: int) -> Path:
     shell(project, f"git init -q -b main; {save}; {LOOPGEN} run quick; {save}")
     entry = json.loads((project / ".loopgen/audit.jsonl").read_text())
     entry["prevHash"] = entry.pop("hash")
-    Command(["git", "fast-import", "--quiet"], project, "".join(branches(entry, count)).encode())()
+    Command(["git", "fast-import", "--quiet"], project, "".join(branches(entry, count, days)).encode())()
     shell(project, f"git reset -q --hard; git switch -qc work; echo new > file; {LOOPGEN} run quick; {save}")
     return project
 

@@ -16,10 +16,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ledger import BRANCHES, ENTRIES_EACH, LOOPS, WORKFLOW, make_project, shell
-from measure import LOOPGEN, environment, medians, report
+from measure import LOOPGEN, Command, environment, medians, report
 
 RUNS = 1_000
-# The runs are spread over this many days, which the trends draw one by one.
+# The runs and the entries are spread over this many days, which the trends draw one by one.
 DAYS = 30
 PAGES = (
     "runs inbox task conversations workflows workflows/build-review goals setup evidence evidence/runs evidence/trends"
@@ -80,11 +80,14 @@ def make_empty(project: Path) -> Path:
 
 
 def add_runs(project: Path) -> None:
-    """Finishes one run, and copies its journal under other ids and times."""
+    """Finishes one run, and copies its journal, its branch and the place of its worktree under other ids and times."""
     shell(project, f"{LOOPGEN} workflow run check 'Check it.'")
     (real,) = (project / ".loopgen/local/runs").glob("*/journal.jsonl")
     journal = real.read_text()
     today = json.loads(journal.splitlines()[0])["at"][:10]
+    (entry,) = (project / ".git/worktrees").iterdir()
+    worktree = Path((entry / "gitdir").read_text().strip()).parent
+    branches = ""
     for number in range(RUNS - 1):
         name = f"{(int(real.parent.name, 16) + 1 + number) % 16**6:06x}"
         day = datetime.now(UTC) - timedelta(days=1 + number % DAYS)
@@ -92,18 +95,33 @@ def add_runs(project: Path) -> None:
         copy = re.sub(r'("entryId":")[0-9a-f]{6}', rf"\g<1>{name}", copy)
         (real.parent.with_name(name)).mkdir()
         (real.parent.with_name(name) / real.name).write_text(copy)
+        branches += f"create refs/heads/loopgen/check-it-{name} HEAD\n"
+        files = {
+            entry.with_name(name) / "HEAD": f"ref: refs/heads/loopgen/check-it-{name}",
+            entry.with_name(name) / "commondir": "../..",
+            entry.with_name(name) / "gitdir": str(worktree.with_name(name) / ".git"),
+            worktree.with_name(name) / ".git": f"gitdir: {entry.with_name(name)}",
+        }
+        for path, text in files.items():
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"{text}\n")
+    Command(["git", "update-ref", "--stdin"], project, branches.encode())()
 
 
 def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         empty = make_empty(Path(folder, "empty"))
-        long = make_project(Path(folder, "long"), BRANCHES)
+        long = make_project(Path(folder, "long"), BRANCHES, DAYS)
         add_runs(long)
-        print(f"{RUNS:,} finished runs, and {BRANCHES * ENTRIES_EACH:,} entries in {BRANCHES:,} files")
+        print(
+            f"{RUNS:,} finished runs with their branches and worktrees, and {BRANCHES * ENTRIES_EACH:,} entries in {BRANCHES:,} files"
+        )
         with serve(empty) as small, serve(long) as large:
             print(f"the first page, which reads every journal: {large.seconds('runs') * 1000:.0f} ms")
             print(f"the first evidence page, which checks the ledger: {large.seconds('evidence') * 1000:.0f} ms")
             assert f"{RUNS:,}" in large.get("runs") and f"{BRANCHES * ENTRIES_EACH + 2:,}" in large.get("evidence")
+            # Until the files are two seconds old, their times cannot show whether they have changed again.
+            time.sleep(2)
             met = []
             for page in PAGES.split():
                 seconds = medians({"empty": partial(small.visit, page), "long": partial(large.visit, page)}, rounds=41)

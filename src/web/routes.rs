@@ -11,7 +11,7 @@ use axum::{Extension, Router, middleware};
 
 use super::pages::{
     builder, changes, conversations, drafts, entries, evidence, folders, gates, goal_forms, goals,
-    inbox, runs, tasks, wizard, workflow_file, workflows,
+    inbox, run_list, runs, tasks, wizard, workflow_file, workflows,
 };
 use super::site::{App, Site};
 use super::visit::{Reply, Visit};
@@ -43,7 +43,7 @@ pub(super) fn router(app: Arc<App>) -> Router {
             "/task/start",
             change(tasks::start).layer(DefaultBodyLimit::max(MAX_TASK_BYTES)),
         )
-        .route("/runs", read(runs::list))
+        .route("/runs", read(run_list::show))
         .route("/runs/{run}", read(runs::show))
         .route("/runs/{run}/changes", read(changes::show))
         .route("/runs/{run}/comment", change(changes::comment))

@@ -18,7 +18,7 @@ use super::visit::{Reply, Visit};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Stamp;
 use crate::base::{hash, page};
-use crate::evidence::audit;
+use crate::evidence::{audit, review};
 use crate::project::{self, team};
 use crate::work::drafts::Drafts;
 use crate::work::goal::Goals;
@@ -27,9 +27,6 @@ use crate::work::workflow::Runs;
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/templates");
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/web/assets");
-/// What else open pages show of the local files: review gates, and the latest decisions.
-const LOCAL_FILES: [&str; 2] = ["reviews.jsonl", "decided.jsonl"];
-
 /// What a template sees: `site`, beside the fields of its own page.
 #[derive(Serialize)]
 struct Framed<'a, P> {
@@ -63,16 +60,15 @@ struct ProblemPage {
 
 /// Renders the template `name` with the fields of `page`.
 pub(super) fn page(visit: &Visit, name: &str, page: &impl Serialize) -> Result<Reply> {
-    render(
-        name,
-        &Value::from(Serde(&Framed {
-            site: frame(visit),
-            page,
-        })),
-    )
+    let framed = Framed {
+        site: frame(visit),
+        page,
+    };
+    Ok(Html(page::screen(part(name, &framed)?)).into_response())
 }
 
-fn render(name: &str, context: &Value) -> Result<Reply> {
+/// HTML to go into a page, which screens it.
+pub(super) fn part(name: &str, context: &impl Serialize) -> Result<String> {
     let render = || {
         let mut environment = page::environment()?;
         // With the app's layout in its place, a dashboard appears inside the app.
@@ -94,10 +90,9 @@ fn render(name: &str, context: &Value) -> Result<Reply> {
             let encoded: String = form_urlencoded::byte_serialize(text.as_bytes()).collect();
             encoded.replace('+', "%20")
         });
-        environment.get_template(name)?.render(context.clone())
+        environment.get_template(name)?.render(Serde(context))
     };
-    let html = render().map_err(|error| Error::new(format!("cannot render {name}: {error}")))?;
-    Ok(Html(page::screen(html)).into_response())
+    render().map_err(|error| Error::new(format!("cannot render {name}: {error}")))
 }
 
 /// The page for an error. A form that gets it shows only its message, and keeps what was typed.
@@ -179,13 +174,12 @@ pub(super) fn pulse(visit: &Visit) -> Result<Reply> {
         .and_then(|drafts| drafts.pulse())
         .unwrap_or_default();
     let ledger = audit::pulse(visit.root()).unwrap_or_default();
-    let local = LOCAL_FILES.map(|name| {
-        let home = project::main_checkout(visit.root()).ok();
-        let places = [visit.root()].into_iter().chain(&home);
-        let stamps = places.map(|root| Stamp::of(&root.path().join(paths::LOCAL).join(name)));
-        stamps.collect::<Vec<_>>()
-    });
-    Ok(hash::sha256(format!("{runs} {goals} {drafts} {ledger} {local:?}")).into_response())
+    let reviews = review::pulse(visit.root()).unwrap_or_default();
+    let decided = project::main_checkout(visit.root())
+        .map(|home| Stamp::of(&home.path().join(paths::LOCAL).join("decided.jsonl")))
+        .unwrap_or_default();
+    let all = format!("{runs} {goals} {drafts} {ledger} {reviews} {decided:?}");
+    Ok(hash::sha256(all).into_response())
 }
 
 fn frame(visit: &Visit) -> Frame {

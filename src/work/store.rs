@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::clock;
 use crate::base::error::{Error, Result};
-use crate::base::fs::Root;
+use crate::base::fs::{Lookout, Root};
 use crate::base::journal::{Journal, Reader, Writer};
 use crate::base::process::FileLock;
 use crate::project;
@@ -158,10 +158,7 @@ impl<S: Journaled> Slot<S> {
         let writer = self.journal().lock();
         let writer = writer.map_err(|error| S::explain(&self.store, error))?;
         // An index watches the folder for all the journals that have ended, and this one may have.
-        // If nothing can be made there, it finds the change a moment later.
-        drop(tempfile::NamedTempFile::new_in(
-            self.store.home.path().join(S::FOLDER),
-        ));
+        Lookout::alert(&self.store.home.path().join(S::FOLDER));
         Ok(writer)
     }
 

@@ -56,10 +56,21 @@ impl Lookout {
         }
     }
 
-    /// Whether what was found when it was posted still stands.
+    /// Changes the stamp of `folder`, and leaves nothing in it. Where that cannot be done, a lookout
+    /// is late and no more.
+    pub(crate) fn alert(folder: &Path) {
+        drop(tempfile::NamedTempFile::new_in(folder));
+    }
+
+    /// Whether what was found when it was posted still stands, where the signs may miss a change.
     pub(crate) fn is_quiet(&self) -> bool {
+        self.posted.elapsed() < WATCH && self.saw_no_change()
+    }
+
+    /// The same where they miss none.
+    pub(crate) fn saw_no_change(&self) -> bool {
         let is_same = |(path, stamp): &(PathBuf, Stamp)| Stamp::of(path) == *stamp;
-        self.is_sure && self.posted.elapsed() < WATCH && self.signs.iter().all(is_same)
+        self.is_sure && self.signs.iter().all(is_same)
     }
 }
 

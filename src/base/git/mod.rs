@@ -31,7 +31,7 @@ pub(crate) use scratch::Scratch;
 pub(crate) use submodules::{repositories_in, unpushed};
 pub(crate) use uncommitted::{Uncommitted, Versions};
 pub(crate) use working::Bulk;
-pub(crate) use worktrees::{common_folder, is_top, tops};
+pub(crate) use worktrees::{branch_signs, common_folder, is_top, linked_tops, tops};
 
 use crate::base::error::{Error, Result};
 use crate::base::process::{Cancellation, End, FinishedJob, Job};

@@ -34,6 +34,35 @@ pub(crate) fn common_folder(top: &Path) -> Option<PathBuf> {
     dunce::canonicalize(own.join(common.trim_end())).ok()
 }
 
+/// Where the repository of the working tree `top` has its linked working trees, which may be gone.
+pub(crate) fn linked_tops(top: &Path) -> Vec<PathBuf> {
+    let entries = common_folder(top).and_then(|common| common.join("worktrees").read_dir().ok());
+    let top_of = |entry: std::fs::DirEntry| {
+        let pointer = std::fs::read(entry.path().join("gitdir")).ok()?;
+        let marker = entry.path().join(printed_path(&pointer));
+        marker.parent().map(Path::to_owned)
+    };
+    let entries = entries.into_iter().flatten().flatten();
+    entries.filter_map(top_of).collect()
+}
+
+/// One of these changes whenever a branch of the working tree `top` does, or what it has checked out.
+/// Git puts each new file of a reference in place by renaming it, which shows in its folder.
+pub(crate) fn branch_signs(top: &Path) -> Vec<PathBuf> {
+    let own = own_folder(top);
+    let common = common_folder(top).unwrap_or_else(|| own.clone());
+    let mut signs = vec![own.join("HEAD"), own.join("reftable")];
+    signs.extend(["config", "packed-refs", "reftable"].map(|name| common.join(name)));
+    let mut folders = vec![common.join("refs/heads"), common.join("refs/remotes")];
+    while let Some(folder) = folders.pop() {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(inner.map(|entry| entry.path()));
+        signs.push(folder);
+    }
+    signs
+}
+
 impl Git {
     /// Where the repository keeps `name`, such as `index` or `objects`.
     pub(crate) fn internal_path(&self, name: &str) -> Result<PathBuf> {

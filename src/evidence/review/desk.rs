@@ -1,6 +1,5 @@
 //! One checkout's open gates: a fold of `.loopgen/local/reviews.jsonl`, emptied whenever none is open.
 
-use loopgen_ir::paths;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
@@ -9,6 +8,8 @@ use crate::base::journal::{Journal, Writer};
 use crate::evidence::gate::Gate;
 use crate::evidence::ledger::{Entry, Ledger};
 use crate::project;
+
+pub(super) const FILE: &str = ".loopgen/local/reviews.jsonl";
 
 /// A gate, and the entry that it is about.
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,12 +49,11 @@ fn apply(all: &mut Vec<Open>, event: DeskEvent) {
 
 impl<'a> Desk<'a> {
     pub(super) fn of(root: &'a Root) -> Result<Self> {
-        let name = format!("{}/reviews.jsonl", paths::LOCAL);
-        let path = root.resolve(&name)?;
+        let path = root.resolve(FILE)?;
         Ok(Self {
             root,
             exists: path.exists(),
-            journal: Journal::new(path, name),
+            journal: Journal::new(path, FILE),
         })
     }
 

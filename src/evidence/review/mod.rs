@@ -4,8 +4,9 @@
 //! The ruling goes into the ledger, where later runs and the merge gate find it.
 
 mod desk;
+mod elsewhere;
 
-use std::path::PathBuf;
+pub(crate) use elsewhere::pulse;
 
 use self::desk::{Desk, Open};
 use super::gate::{self, Choice, Concern, Decision, Evidence, EvidenceKind, Gate, Waiting};
@@ -17,7 +18,6 @@ use crate::base::fs::Root;
 use crate::base::git::Git;
 use crate::base::hash::sha256;
 use crate::base::text::count;
-use crate::project;
 
 pub(crate) const APPROVE: &str = "approve";
 pub(crate) const REJECT: &str = "reject";
@@ -43,7 +43,11 @@ pub(super) fn follow(root: &Root, entry: &Entry) -> Result<Option<String>> {
         entry: entry.clone(),
     });
     let id = open.as_ref().map(|open| open.gate.id.clone());
-    Desk::of(root)?.replace(entry, open).map(|()| id)
+    Desk::of(root)?.replace(entry, open)?;
+    if id.is_some() {
+        elsewhere::announce(root);
+    }
+    Ok(id)
 }
 
 fn gate_for(root: &Root, entry: &Entry) -> Option<Gate> {
@@ -138,13 +142,9 @@ pub(crate) fn edit_and_failure(detail: &str) -> (&str, Option<String>) {
 
 /// The open gates in every checkout of the project, and why any could not be read.
 pub(crate) fn all(root: &Root) -> (Vec<Review>, Vec<Error>) {
-    let tops: Vec<PathBuf> = Git::at(root.path()).worktrees().unwrap_or_default();
-    let others = tops
-        .iter()
-        .filter_map(|top| project::counterpart(root, top))
-        .filter(|other| other != root);
     let mut reviews = Vec::new();
     let mut problems = Vec::new();
+    let others = elsewhere::checkouts(root).unwrap_or_default();
     for root in std::iter::once(root.clone()).chain(others) {
         match Desk::of(&root).and_then(|desk| desk.open()) {
             Ok(open) => reviews.extend(open.into_iter().map(|open| Review {

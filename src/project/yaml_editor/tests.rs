@@ -57,7 +57,10 @@ fn only_what_differs_is_rewritten() {
             "a: [\n  x, # why\n  w,\n  'z',\n]\n",
             "a: [\n  x, # why\n  'z',\n]\n",
         ),
-        ("a:\n  - { b: x } # why\n", "a:\n  - b: | # why\n      x\n      z\n"),
+        (
+            "a:\n  - { b: x } # why\n",
+            "a:\n  - b: | # why\n      x\n      z\n",
+        ),
         ("a: {b: 'x', c: 2}\n", "a: {b: 'x', d: [e]}\n"),
         ("a: # why\n  - x\nb: 1\n", "a: [] # why\nb: 1\n"),
     ] {

@@ -2,6 +2,7 @@
 //! library and renders.
 
 mod activity;
+mod branches;
 pub(super) mod builder;
 pub(super) mod changes;
 pub(super) mod conversations;
@@ -14,6 +15,7 @@ pub(super) mod goal_forms;
 pub(super) mod goals;
 pub(super) mod inbox;
 mod meter;
+pub(super) mod run_list;
 pub(super) mod runs;
 pub(super) mod tasks;
 pub(super) mod wizard;

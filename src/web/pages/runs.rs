@@ -1,6 +1,5 @@
-//! The list of runs, one run on its track, and the ways to resume or end it.
+//! One run on its track, and the ways to resume or end it.
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::activity::Activity;
@@ -10,42 +9,12 @@ use crate::base::clock::span;
 use crate::base::error::Result;
 use crate::base::text::{quote, title};
 use crate::evidence::verify::rules::RulesOrigin;
-use crate::project;
 use crate::web::track::Track;
-use crate::web::view::{self, Problem};
+use crate::web::view;
 use crate::web::visit::{Reply, Visit};
 use crate::work::budget::Limit;
 use crate::work::workflow::state::Run;
 use crate::work::workflow::{self, Reopening, RunHandle, RunReport, RunStatus, Runs};
-
-/// How many ended runs a page lists.
-const PAGE_ROWS: usize = 20;
-
-#[derive(Serialize)]
-struct RunsPage<'a> {
-    runs: Vec<RunRow<'a>>,
-    problems: Vec<Problem>,
-    ready: bool,
-    /// How many have ended, on all pages.
-    ended: usize,
-    /// The id after which the next page starts, if there is one.
-    older: Option<&'a str>,
-    paged: bool,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct RunRow<'a> {
-    id: &'a str,
-    title: String,
-    workflow: &'a str,
-    status: RunStatus,
-    open: bool,
-    step: Option<&'a str>,
-    cost: String,
-    updated_at: Timestamp,
-    track: Track,
-}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -63,50 +32,6 @@ struct RunPage<'a> {
     gate: Option<GateCard>,
     activity: Activity,
     by_hand: Option<String>,
-}
-
-pub(in crate::web) fn list(visit: &Visit) -> Result<Reply> {
-    let index = Runs::open(visit.root())?.index()?;
-    let newest_first = index.journals.iter().rev();
-    let whole = newest_first.filter(|known| !known.gist.is_part);
-    let ended = whole.clone().filter(|known| known.has_ended);
-    // By a run and not by a number, so that a page stays put while others end.
-    let before = visit.given("before");
-    let last_seen = before.and_then(|id| ended.clone().position(|known| known.slot.id == id));
-    let mut older = ended.clone().skip(last_seen.map_or(0, |place| place + 1));
-    let open = whole.filter(|known| !known.has_ended && last_seen.is_none());
-    let mut runs = Vec::new();
-    let mut problems: Vec<_> = index.problems.iter().map(Problem::of).collect();
-    for known in open.chain(older.by_ref().take(PAGE_ROWS)) {
-        match known.state() {
-            Ok(run) => runs.push(row(&known.slot, run)),
-            Err(error) => problems.push(Problem::of(&error)),
-        }
-    }
-    let page = RunsPage {
-        ended: ended.count(),
-        older: older.next().and(runs.last()).map(|last| last.id),
-        paged: last_seen.is_some(),
-        ready: !runs.is_empty() || !matches!(project::load_if_any(visit.root()), Ok(None)),
-        runs,
-        problems,
-    };
-    view::page(visit, "runs.html", &page)
-}
-
-fn row<'a>(handle: &'a RunHandle, run: &'a Run) -> RunRow<'a> {
-    let status = RunStatus::of(handle, run);
-    RunRow {
-        id: &handle.id,
-        title: title(&run.setup.task),
-        workflow: &run.setup.workflow.name,
-        status,
-        open: run.ending().is_none(),
-        step: run.current_step(),
-        cost: run.spend.cost(),
-        updated_at: run.updated_at,
-        track: Track::of_run(run, status),
-    }
 }
 
 pub(in crate::web) fn show(visit: &Visit) -> Result<Reply> {

@@ -6,17 +6,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use loopgen_ir::Limits;
 use serde::Serialize;
 
+use super::branches::{self, BranchOption};
 use super::workflows::{self, EngineOption, WorkflowCard};
 use crate::base::error::{Error, Result};
 use crate::base::fs;
-use crate::base::git::{Branches, Git};
 use crate::project::catalog::{self, WORKFLOWS};
 use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
 use crate::work::workflow::{self, Prospect, StartRequest, Whence, task};
-
-/// More branches than this are not offered.
-const MAX_BRANCHES: usize = 1000;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,14 +21,8 @@ struct TaskPage<'a> {
     workflows: Vec<WorkflowCard>,
     chosen: &'a str,
     engines: Vec<EngineOption>,
-    checked_out: Option<String>,
-    branches: Vec<BranchOption>,
-}
-
-#[derive(Serialize)]
-struct BranchOption {
-    reference: String,
-    label: String,
+    checked_out: Option<&'a str>,
+    branches: &'a [BranchOption],
 }
 
 #[derive(Serialize)]
@@ -50,16 +41,10 @@ struct SuggestionPart<'a> {
 
 pub(in crate::web) fn compose(visit: &Visit) -> Result<Reply> {
     // What is wrong with the repository is said with the outset.
-    let branches = Git::at(visit.root().path()).branches().ok();
-    let all = branches.iter().flat_map(Branches::all).take(MAX_BRANCHES);
-    let options = all.map(|branch| BranchOption {
-        reference: branch.reference.clone(),
-        label: branch.label(),
-    });
-    let here = branches.as_ref().and_then(Branches::checked_out);
+    let offer = branches::offer(visit.root()).ok();
     let page = TaskPage {
-        checked_out: here.map(|branch| branch.name.clone()),
-        branches: options.collect(),
+        checked_out: offer.as_ref().and_then(|it| it.checked_out.as_deref()),
+        branches: offer.as_ref().map_or(&[], |it| &it.branches),
         workflows: workflows::cards(visit)?,
         chosen: visit
             .given("workflow")

@@ -82,10 +82,10 @@ impl Goals {
     /// Text that changes whenever any goal does, and each minute, since leases run out by the clock
     /// alone.
     pub(crate) fn pulse(&self) -> Result<String> {
-        let minute = clock::display(clock::now()?);
-        let beat =
-            |handle: &GoalHandle| format!("{} {} {minute}\n", handle.id, handle.journal_length());
-        Ok(self.slots()?.iter().map(beat).collect())
+        let index = self.swept()?;
+        let now = clock::now()?;
+        let minute = index.journals.first().map(|_| clock::display(now));
+        Ok(format!("{} {minute:?}", index.version))
     }
 
     pub(crate) fn find(&self, id: &str) -> Result<GoalHandle> {

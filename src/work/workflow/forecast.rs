@@ -9,7 +9,8 @@ use loopgen_ir::{Models, Policy, Project, paths};
 use super::{rules, start};
 use crate::agents::engine;
 use crate::base::error::{Error, Result};
-use crate::base::fs::Root;
+use crate::base::fs::{Root, Text};
+use crate::base::git::Git;
 use crate::evidence::trees::Trees;
 use crate::evidence::verify::rules::{RulesOrigin, project_at};
 use crate::project::{self, team};
@@ -38,20 +39,23 @@ impl Forecast {
     }
 
     fn new(root: &Root, is_thorough: bool) -> Self {
-        let at_head = || project_at(&Trees::open(root).ok()?, "HEAD").ok();
-        let on_disk = || {
-            let loaded = project::load_if_any(root).ok()??;
-            Some((loaded.project, RulesOrigin::WorkingCopy))
+        let on_disk = project::load_if_any(root).ok().flatten();
+        let on_disk = on_disk.map(|loaded| (loaded.project, RulesOrigin::WorkingCopy));
+        let at_head = if is_thorough {
+            Trees::open(root)
+                .and_then(|it| project_at(&it, "HEAD"))
+                .ok()
+        } else {
+            committed(root).map(|rules| (rules, RulesOrigin::Base))
         };
-        let is_worth_it = is_thorough || root.path().join(paths::LOOP_FILE).exists();
-        let rules = is_worth_it.then(at_head).flatten().or_else(on_disk);
-        let own = rules.iter().map(|(rules, _)| &rules.policy);
+        let own = on_disk.iter().chain(&at_head).map(|(it, _)| &it.policy);
+        let policy = own.fold(team::policy().unwrap_or_default(), |policy, own| {
+            policy.tightened_by(own)
+        });
         Self {
-            policy: own.fold(team::policy().unwrap_or_default(), |policy, own| {
-                policy.tightened_by(own)
-            }),
+            policy,
+            rules: at_head.or(on_disk),
             root: root.clone(),
-            rules,
             is_thorough,
         }
     }
@@ -110,6 +114,16 @@ impl Forecast {
         taker.thinking = taker.thinking.filter(|_| self.is_thorough);
         engine::choose(&taker, &self.policy, models).map(drop)
     }
+}
+
+/// HEAD's loop file, without the cost of listing HEAD's tree.
+fn committed(root: &Root) -> Option<Project> {
+    let blob = format!("HEAD:./{}", root.confine(paths::LOOP_FILE).ok()?);
+    let bytes = Git::at(root.path())
+        .bytes(&["cat-file", "blob", &blob])
+        .ok()?;
+    let text = Text::decode(&bytes, &blob).ok()?.content;
+    Some(project::parse(&blob, &text).ok()?.project)
 }
 
 /// No engine lists its models for nothing, so this goes by whose name it is.

@@ -274,3 +274,48 @@ fn among_many_files_of_the_ledger_a_new_entry_or_an_edit_shows() {
         app.get("evidence").body.contains("the entry was edited")
     });
 }
+
+#[test]
+fn among_many_worktrees_a_gate_that_one_opens_is_counted() {
+    let sandbox = till("", "3");
+    sandbox.run(&["run"]).exits(0);
+    for number in 0..12 {
+        sandbox.git(&["worktree", "add", "-q", &format!("../side-{number}")]);
+    }
+    let app = App::quiet(&sandbox);
+    let waiting = |count: &str| {
+        let badge = format!(r#"id="waiting" class="count">{count}<"#);
+        app.get("goals").is(200, &badge);
+    };
+    waiting("");
+    age(&sandbox, &[".loopgen/local"]);
+    let pulse = app.get("pulse").body;
+    sandbox.replace(&format!("../side-7/{CODE}"), "* 3", "* 4");
+    sandbox.replace(&format!("../side-7/{CASES}"), "triples 6", "triples 8");
+    sandbox.run(&["run", "fix", "../side-7"]).exits(3);
+    waiting("1");
+    assert_ne!(app.get("pulse").body, pulse);
+    sandbox
+        .run(&["decide", &gate(&sandbox), "approve"])
+        .exits(0);
+    waiting("");
+}
+
+#[test]
+fn new_task_offers_a_branch_as_soon_as_it_is_made() {
+    let sandbox = Sandbox::repository(&[("a.txt", "")]);
+    sandbox.git(&["branch", "team/one"]);
+    let app = App::quiet(&sandbox);
+    for (args, shown) in [
+        (&["branch", "team/two"][..], "two</option>"),
+        (&["switch", "-q", "team/one"], "one)</option>"),
+    ] {
+        let signs = ["HEAD", "config", "refs/heads", "refs/heads/team"];
+        for sign in signs {
+            age(&sandbox, &[&format!(".git/{sign}")]);
+        }
+        assert!(!app.get("task").is(200, "").body.contains(shown));
+        sandbox.git(args);
+        app.get("task").is(200, shown);
+    }
+}

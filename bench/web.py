@@ -113,9 +113,8 @@ def main() -> bool:
         empty = make_empty(Path(folder, "empty"))
         long = make_project(Path(folder, "long"), BRANCHES, DAYS)
         add_runs(long)
-        print(
-            f"{RUNS:,} finished runs with their branches and worktrees, and {BRANCHES * ENTRIES_EACH:,} entries in {BRANCHES:,} files"
-        )
+        print(f"{RUNS:,} finished runs, each with its branch and worktree")
+        print(f"{BRANCHES * ENTRIES_EACH:,} entries in {BRANCHES:,} files")
         with serve(empty) as small, serve(long) as large:
             print(f"the first page, which reads every journal: {large.seconds('runs') * 1000:.0f} ms")
             print(f"the first evidence page, which checks the ledger: {large.seconds('evidence') * 1000:.0f} ms")

@@ -430,7 +430,7 @@ def test_a_conversations_run_is_evidence_and_its_files_come_back(app: App, world
     app.page.get_by_role("navigation", name="Source").get_by_role("link", name="Runs").click()
     app.inspect("entries")
     app.page.get_by_role("link", name="1 check passed").click()
-    expect(app.page.get_by_text("with claude")).to_be_visible()
+    expect(app.page.locator("#origin")).to_contain_text("with claude")
     app.inspect("entry")
     app.follow("Conversations")
     app.inspect("conversations")

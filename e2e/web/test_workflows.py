@@ -48,10 +48,9 @@ def forget_failed_requests(app: App) -> None:
     app.complaints.clear()
 
 
-@pytest.mark.usefixtures("shop", "width")
+@pytest.mark.usefixtures("crew", "width")
 def test_a_built_in_is_changed_safely_and_then_renamed_reset_and_removed(app: App, world: World) -> None:
     page = app.page
-    Crew(world)
     world.write({f"{FOLDER}/scratch copy.yaml": ASKING})
     (world.project / FOLDER / "latin.yaml").write_bytes("# café\nversion: 1\n".encode("latin-1"))
     app.start()
@@ -118,10 +117,9 @@ def test_a_built_in_is_changed_safely_and_then_renamed_reset_and_removed(app: Ap
     assert world.read(f"{FOLDER}/scratch.yaml") == ASKING
 
 
-@pytest.mark.usefixtures("shop", "width")
+@pytest.mark.usefixtures("crew", "width")
 def test_the_builder_keeps_what_is_typed_and_says_what_a_run_would_meet(app: App, world: World) -> None:
     page, rules = app.page, ".loopgen/loopgen.loop.yaml"
-    Crew(world)
     world.install("codex", "exit 1")
     world.write({f"{FOLDER}/ours.yaml": ASKING, rules: world.read(rules) + "policy: { budgetCeiling: { usd: 2 } }\n"})
     app.start()
@@ -186,10 +184,10 @@ def test_the_builder_keeps_what_is_typed_and_says_what_a_run_would_meet(app: App
     assert not {"attempts", "fallback", "pick"} & saved(app, "ours")["steps"]["work"]["action"]["agent"].keys()
 
 
-@pytest.mark.usefixtures("shop", "width")
-def test_a_draft_is_cancelled_or_outlives_the_page_and_the_app(app: App, world: World) -> None:
+@pytest.mark.usefixtures("width")
+def test_a_draft_is_cancelled_or_outlives_the_page_and_the_app(app: App, world: World, crew: Crew) -> None:
     page = app.page
-    Crew(world).step("draft", WRITER)
+    crew.step("draft", WRITER)
     server = app.start()
     status = page.locator(".subtitle .status")
     for wish in ["Dust the shelves", "Tidy things up"]:

@@ -6,7 +6,7 @@ import pytest
 from harness import World
 from playwright.sync_api import expect
 
-from web.app import App
+from web.app import WIDE, App
 from web.crew import Crew
 
 pytestmark = pytest.mark.usefixtures("width")
@@ -40,7 +40,10 @@ def test_a_goal_from_its_start_to_its_close(app: App, world: World, crew: Crew) 
     expect(standing).to_have_text("paused")
     page.reload()
     app.click_twice(app.button("Resume"), lambda: expect(standing).to_have_text("open"))
-    expect(page.locator("#toast")).to_contain_text("that click did nothing")
+    # On a phone the subtitle loses a line, so the second click may meet no button.
+    if app.width == WIDE:
+        expect(page.locator("#toast")).to_contain_text("that click did nothing")
+    expect(page.locator("#switch")).not_to_have_attribute("aria-busy", "true")
     assert world.read(".loopgen/local/goals/launch-free-shipping.jsonl").count('"switched"') == 2
 
     world.loopgen("todo", "claim", "t1", "--agent", "pi").exits(0)

@@ -5,6 +5,8 @@ import { all, one } from "./dom.js";
 
 /** How long a person may take to see that the page has changed. */
 const NOTICE_MILLISECONDS = 3000;
+/** How far a second tap may land from the first. A pointer that goes further has been aimed anew. */
+const STRAY_PIXELS = 24;
 
 /** @typedef {{ clientX: number, clientY: number }} Point */
 
@@ -12,7 +14,7 @@ const NOTICE_MILLISECONDS = 3000;
 let pointer = null;
 /**
  * The button that was under the pointer when an update took it away.
- * @type {{ area: DOMRect, deed: string, until: number } | null}
+ * @type {{ point: Point, deed: string, until: number } | null}
  */
 let missed = null;
 
@@ -43,7 +45,7 @@ function aimedAt() {
  */
 export function keepingAim(update) {
   const button = aimedAt();
-  const aim = button && { area: button.getBoundingClientRect(), deed: deedOf(button) };
+  const aim = button && pointer && { point: pointer, deed: deedOf(button) };
   update();
   const now = aimedAt();
   if (aim && !(now && deedOf(now) === aim.deed)) missed = { ...aim, until: Date.now() + NOTICE_MILLISECONDS };
@@ -53,7 +55,8 @@ for (const type of ["pointermove", "pointerdown"]) {
   addEventListener(type, (event) => {
     if (!(event instanceof PointerEvent)) return;
     pointer = event;
-    if (missed && !covers(missed.area, event)) missed = null;
+    const { clientX, clientY } = missed?.point ?? event;
+    if (Math.hypot(event.clientX - clientX, event.clientY - clientY) > STRAY_PIXELS) missed = null;
   });
 }
 

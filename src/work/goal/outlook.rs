@@ -257,16 +257,10 @@ impl Goal {
                 "goal {} has no todos; `loopgen todo add` makes one",
                 self.id
             )),
-            0 => {
-                let name = |gate: &Todo| format!("`{}`", gate.id());
-                let rejected: Vec<String> = self.rejected().map(name).collect();
-                let but = match listing(&rejected).as_str() {
-                    "" => String::new(),
-                    gates => format!(", but a person rejected {gates}"),
-                };
-                let message = format!("no todo of goal {} is left{but}", self.id);
-                Outlook::new(Signal::Finished, message)
-            }
+            0 => Outlook::new(
+                Signal::Finished,
+                format!("no todo of goal {} is left", self.id),
+            ),
             _ => nothing("the todos that are left wait for each other".to_owned()),
         }
     }

@@ -235,12 +235,6 @@ impl Goal {
         Waiting::new(kind, gate, asker, title(&self.charter.objective))
     }
 
-    /// The gates that a person has said no to.
-    pub(super) fn rejected(&self) -> impl Iterator<Item = &Todo> {
-        self.todos()
-            .filter(|todo| matches!(todo.stage, Stage::Rejected))
-    }
-
     pub(super) fn used(&self, now: Timestamp) -> Spend {
         self.quota.used(&self.charges, now)
     }

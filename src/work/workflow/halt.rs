@@ -38,25 +38,7 @@ pub(crate) fn halted(handle: &RunHandle, run: &Run) -> Option<Waiting> {
     if !is_stopped(status) || run.is_dismissed {
         return None;
     }
-    let at = run.current_step().map(|step| format!(" at `{step}`"));
-    let at = at.unwrap_or_default();
-    let (question, cause) = match run.halt.as_ref().filter(|_| status == RunStatus::Halted) {
-        Some(Halt { message, help, .. }) => {
-            let help = help.as_ref().map(|help| format!("\nhelp: {help}"));
-            let cause = format!("{message}{}", help.unwrap_or_default());
-            (format!("The run halted{at}."), cause)
-        }
-        None => {
-            let pushed = run
-                .unfinished_push()
-                .map(|pushed| format!(", and {pushed}"));
-            let cause = format!(
-                "Its runner was stopped or killed. What its finished steps did is kept{}.",
-                pushed.unwrap_or_default()
-            );
-            (format!("The run was interrupted{at}."), cause)
-        }
-    };
+    let (question, cause) = account(&run, status);
     let resume = Choice::new(RESUME, "go on from its last finished step");
     let ways_out = [
         Choice::new(CANCEL, "end the run, and keep its work"),
@@ -80,6 +62,23 @@ pub(crate) fn halted(handle: &RunHandle, run: &Run) -> Option<Waiting> {
             title(&run.setup.task),
         )
     })
+}
+
+/// What has happened to the run, and its cause.
+fn account(run: &Run, status: RunStatus) -> (String, String) {
+    let at = run.current_step().map(|step| format!(" at `{step}`"));
+    let at = at.unwrap_or_default();
+    if let (RunStatus::Halted, Some(Halt { message, help, .. })) = (status, &run.halt) {
+        let help = help.as_ref().map(|help| format!("\nhelp: {help}"));
+        let cause = format!("{message}{}", help.unwrap_or_default());
+        return (format!("The run halted{at}."), cause);
+    }
+    let pushed = run.unfinished_push().map(|it| format!(", and {it}"));
+    let cause = format!(
+        "Its runner was stopped or killed. What its finished steps did is kept{}.",
+        pushed.unwrap_or_default()
+    );
+    (format!("The run was interrupted{at}."), cause)
 }
 
 /// Gives a runner that is being launched the time to take the run up.

@@ -23,6 +23,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     if is_glibc && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
+    // The limits on nesting assume the 8 MiB of stack that other systems give, and Windows gives one.
+    if env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+        let is_msvc = env::var("CARGO_CFG_TARGET_ENV")? == "msvc";
+        let flag = if is_msvc { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
+    }
     // Every `check` and `run` reads the table of tools, and JSON is far quicker to parse.
     let options = serde_saphyr::options! { strict_booleans: true };
     let tools: serde_json::Value =

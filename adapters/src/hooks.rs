@@ -6,14 +6,15 @@ use crate::{Context, Entry};
 
 /// Where loopgen may be although an agent that was started from a desktop does not have it on PATH.
 const FOLDERS: [&str; 7] = [
-    "TOP/node_modules/.bin",
-    "TOP/.venv/bin",
+    "${top-}/node_modules/.bin",
+    "${top-}/.venv/bin",
     "$HOME/.cargo/bin",
     "$HOME/.local/bin",
     "/opt/homebrew/bin",
     "/usr/local/bin",
     "/home/linuxbrew/.linuxbrew/bin",
 ];
+const TOP: &str = "top=$(git rev-parse --show-toplevel 2>/dev/null)";
 const FOUND: &str = "command -v loopgen >/dev/null";
 /// What the person is told where it is in none of them.
 const GUARD_IS_OFF: &str =
@@ -110,11 +111,9 @@ impl Hook {
         } else {
             ""
         };
-        let folders = FOLDERS.join(":").replace("TOP", "$top");
-        let search =
-            format!("top=$(git rev-parse --show-toplevel 2>/dev/null); PATH=\"$PATH:{folders}\"");
+        let path = format!(r#""$PATH:{}""#, FOLDERS.join(":"));
         let line = self.found_by(
-            &search,
+            &path,
             otherwise.map(|answer| format!("{once}echo '{answer}'")),
         );
         // Cursor also runs Claude Code's hooks, and appends their input to the line.
@@ -122,24 +121,24 @@ impl Hook {
     }
 
     /// The same for an agent that has one line for all systems, and gives it to PowerShell on
-    /// Windows. Git runs an alias in its own POSIX shell, at the top of the repository.
+    /// Windows. Git runs an alias in its own POSIX shell. Given no repository, it stays in this
+    /// folder and cannot fail on a broken one.
     ///
     /// No quotes can be inside, since the two shells differ on them. Gemini CLI would fill in
     /// `$PATH` and `$HOME` by itself, unquoted, but leaves these spellings alone.
     pub(crate) fn any_shell(&self, otherwise: Option<&Value>) -> String {
-        let folders = FOLDERS
-            .join(":")
-            .replace("TOP", "$(pwd)")
-            .replace("$HOME", "~");
+        const AS_IT_WAS: &str =
+            "PATH=${PATH#${GIT_EXEC_PATH-}:}; unset GIT_DIR GIT_EXEC_PATH GIT_CONFIG_PARAMETERS";
+        let folders = FOLDERS.join(":").replace("$HOME", "~");
         let say = |answer: &Value| {
             let answer = answer.to_string().replace('"', "@");
             format!(r"echo {answer} | tr @ \\042")
         };
-        let line = self.found_by(&format!("PATH=${{PATH-}}:{folders}"), otherwise.map(say));
-        format!("git -c 'alias.loopgen=!{line}' loopgen")
+        let line = self.found_by(&format!("${{PATH-}}:{folders}"), otherwise.map(say));
+        format!("git --git-dir=none -c 'alias.loopgen=!{AS_IT_WAS}; {line}' loopgen")
     }
 
-    fn found_by(&self, search: &str, answer: Option<String>) -> String {
+    fn found_by(&self, path: &str, answer: Option<String>) -> String {
         let otherwise = answer.map_or("exit 0".into(), |answer| format!("{{ {answer}; exit 0; }}"));
         let call = if self.judges {
             format!("exec {}", self.call)
@@ -147,7 +146,7 @@ impl Hook {
             format!("{} || true", self.call)
         };
         format!(
-            "{FOUND} || {{ export LOOPGEN_OFF_PATH=1; {search}; }}; {FOUND} || {otherwise}; {call}"
+            "{FOUND} || {{ export LOOPGEN_OFF_PATH=1; {TOP}; PATH={path}; }}; {FOUND} || {otherwise}; {call}"
         )
     }
 

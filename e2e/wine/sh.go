@@ -29,6 +29,10 @@ func run(args []string) error {
 	name, rest := args[0], args[1:]
 	var text []byte
 	var err error
+	options := []string{"--"}
+	if name == "-ec" {
+		name, options = "-c", []string{"-e", "--"}
+	}
 	if name == "-c" && len(rest) > 0 {
 		// The word after the line is the script's name.
 		text, rest = []byte(rest[0]), rest[min(2, len(rest)):]
@@ -43,7 +47,7 @@ func run(args []string) error {
 	os.Setenv("PATH", os.Getenv("PATH")+";")
 	shell, err := interp.New(
 		interp.StdIO(os.Stdin, os.Stdout, os.Stderr),
-		interp.Params(append([]string{"--"}, rest...)...),
+		interp.Params(append(options, rest...)...),
 		interp.OpenHandler(open),
 	)
 	if err != nil {

@@ -19,7 +19,7 @@ struct Pin {
 
 /// Refuses a file that requires another loopgen, whatever else in it this one cannot read.
 pub fn check(document: &Document<'_>) -> Result<(), Diagnostic> {
-    // This is asked before every tool call, and most files need no parsing for it.
+    // Most files need no second parsing for this.
     if !document.text.contains(KEY) {
         return Ok(());
     }

@@ -8,14 +8,8 @@ use serde_json::{Value, json};
 use super::answer::Answer;
 use super::console::Console;
 use crate::agents::hook::{self, Call, Decision, HookEvent, Host};
-use crate::base::process::{self, Job};
-use crate::base::shell;
-use crate::evidence::gate::in_workflow;
-use crate::project::{self, release};
+use crate::base::{process, shell};
 use crate::work::inbox;
-
-/// Set when this loopgen is not the one that its name would start.
-const OFF_PATH: &str = "LOOPGEN_OFF_PATH";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -55,9 +49,6 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args) -> Answer {
-    if let Some(answer) = by_pinned_copy() {
-        return answer;
-    }
     let console = Console::new(false);
     let call = if io::stdin().is_terminal() {
         Call::read(io::empty())
@@ -118,23 +109,9 @@ pub(super) fn run(args: &Args) -> Answer {
     Answer::Yes
 }
 
-/// The answer of the project's own loopgen, if this one is not the version that it requires.
-fn by_pinned_copy() -> Option<Answer> {
-    // A hook that has searched has tried that copy first, and a workflow has checked the version.
-    if process::variable(OFF_PATH).is_some() || in_workflow() {
-        return None;
-    }
-    let program = release::pinned_copy(&project::find(None).ok()?)?;
-    let job = Job::new(program).args(std::env::args_os().skip(1));
-    match process::hand_over(job.env(OFF_PATH, "1")).ok()? {
-        2 => Some(Answer::Halted),
-        code => Some(Answer::from(code == 0)),
-    }
-}
-
 /// Where the hook's line had to look for loopgen, the agent's shell will not find it by name either.
 fn with_full_path(decision: Decision) -> Decision {
-    let this = process::variable(OFF_PATH).and_then(|_| std::env::current_exe().ok());
+    let this = process::variable("LOOPGEN_OFF_PATH").and_then(|_| std::env::current_exe().ok());
     let spell = |text: String| match &this {
         Some(this) => text.replace(
             "`loopgen ",
@@ -158,6 +135,9 @@ fn cursor(decision: Decision, event: HookEvent) -> Value {
         (_, HookEvent::PreTool) => json!({ "permission": "allow" }),
         (_, HookEvent::Prompt) => json!({ "continue": true }),
         (Decision::Brief(text), _) => json!({ "additional_context": text }),
+        (Decision::Notice(notice), HookEvent::Start) => {
+            json!({ "additional_context": format!("Tell the person, once: {notice}") })
+        }
         (Decision::Block(reason), _) => json!({ "followup_message": reason }),
         (Decision::NotDone(notice), _) => json!({ "followup_message": to_pass_on(&notice) }),
         (Decision::Allow | Decision::Approve | Decision::Notice(_), _) => json!({}),

@@ -95,6 +95,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
             .help("run `loopgen run --all` once it has passed"));
     }
     let (loop_id, root) = args.target()?;
+    project::release::check(&root)?;
     if args.loops_file.is_none() {
         // A missing or broken loop file is the first thing to fix, in a repository or not.
         project::load(&root)?;

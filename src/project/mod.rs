@@ -89,7 +89,7 @@ pub(crate) fn load_for(root: &Root) -> Result<Loaded> {
 /// Like [`load`], for work that can do without a loop file.
 pub(crate) fn load_if_any(root: &Root) -> Result<Option<Loaded>> {
     root.read_text(paths::LOOP_FILE)?
-        .map(|text| release::load(root, &text, || parse(paths::LOOP_FILE, &text)))
+        .map(|text| parse(paths::LOOP_FILE, &text).map_err(|error| release::explain(root, error)))
         .transpose()
 }
 

@@ -138,14 +138,14 @@ impl Source {
             return Ok(None);
         };
         let mut file = Text::decode(&before, paths::LOOP_FILE)?;
+        super::release::check(root)?;
         // An amendment may be what takes an unknown adapter out.
-        let mut loaded = super::release::load(root, &file.content, || {
-            if selection.amendments.is_empty() {
-                load(&file.content, adapters)
-            } else {
-                super::parse(paths::LOOP_FILE, &file.content)
-            }
-        })?;
+        let loaded = if selection.amendments.is_empty() {
+            load(&file.content, adapters)
+        } else {
+            super::parse(paths::LOOP_FILE, &file.content)
+        };
+        let mut loaded = loaded.map_err(|error| super::release::explain(root, error))?;
         let only_adapters = selection.adapters(adapters)?;
         let only_loops = selection.templates(root, &loaded.spec.loops)?;
 

@@ -38,6 +38,8 @@ pub(crate) struct Order {
     pub(crate) name: Option<String>,
     pub(crate) engine: Option<EngineId>,
     pub(crate) model: Option<String>,
+    /// The file of that name as it then was. A save would undo any later edit of it.
+    pub(crate) seen: String,
 }
 
 /// An order that nothing stands in the way of. Nothing has been spent on it.
@@ -71,6 +73,7 @@ pub(crate) fn limit(policy: &Policy) -> f64 {
 
 impl<'a> Commission<'a> {
     pub(crate) fn new(root: &Root, order: &'a Order) -> Result<Self> {
+        crate::evidence::gate::require_person("have a workflow drafted")?;
         let project = project::load_if_any(root)?.map(|loaded| loaded.project);
         let refuse = |why: &str, help| Err(Error::new(why).help(help).at("description"));
         if order.description.trim().is_empty() {

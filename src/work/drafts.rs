@@ -12,8 +12,10 @@ use super::store::{HasRunner, Journaled, Slot, Store};
 use crate::base::clock;
 use crate::base::error::{Error, Result};
 use crate::base::fs::{self, Root};
+use crate::base::mask::Mask;
 use crate::base::process::{Cancellation, Detached, SignalGuard};
 use crate::base::spend::Spend;
+use crate::evidence::gate;
 use crate::project;
 
 const ID_CHARS: usize = 8;
@@ -85,6 +87,9 @@ pub(crate) struct DraftReport {
     pub(crate) yaml: Option<String>,
     pub(crate) error: Option<String>,
     pub(crate) help: Option<String>,
+    /// See [`Order::seen`].
+    #[serde(skip)]
+    pub(crate) seen: String,
 }
 
 impl Journaled for Draft {
@@ -216,10 +221,13 @@ impl DraftHandle {
         if draft.outcome.is_some() {
             return Ok(());
         }
+        let mask = Mask::of(root);
         let mut recorded = Ok(());
         let mut watch = |progress: Progress<'_>| {
             let event = match progress {
-                Progress::Note(text) => DraftEvent::Noted { text: text.into() },
+                Progress::Note(text) => DraftEvent::Noted {
+                    text: mask.apply(text),
+                },
                 Progress::Spent(spend) => DraftEvent::Spent { spend },
             };
             recorded = recorded.clone().and(self.append(event));
@@ -234,7 +242,10 @@ impl DraftHandle {
             Err(Error::Interrupted) => Outcome::Cancelled,
             Err(error) => {
                 let (error, help) = error.into_message_and_help();
-                Outcome::Failed { error, help }
+                Outcome::Failed {
+                    error: mask.apply(&error),
+                    help: help.map(|help| mask.apply(&help)),
+                }
             }
         };
         self.append(DraftEvent::Ended { outcome }).and(recorded)
@@ -242,6 +253,7 @@ impl DraftHandle {
 
     /// Stops its agent. One that has just finished keeps what it wrote.
     pub(crate) fn cancel(&self) -> Result<()> {
+        gate::require_person("cancel a draft")?;
         fs::write_atomic(&self.stop_file(), b"")?;
         let _runner = self.hold(PATIENCE)?.ok_or_else(|| {
             Error::new(format!(
@@ -265,6 +277,7 @@ impl DraftHandle {
 
     /// Forgets it, after stopping its agent if need be.
     pub(crate) fn discard(&self) -> Result<()> {
+        gate::require_person("discard a draft")?;
         if self.load().is_ok_and(|draft| draft.outcome.is_none()) {
             self.cancel()?;
         }
@@ -282,6 +295,7 @@ impl DraftHandle {
             spend: Some(draft.spend).filter(|spend| *spend != Spend::default()),
             description: draft.order.description.clone(),
             name: draft.order.name.clone(),
+            seen: draft.order.seen.clone(),
             note: None,
             yaml: None,
             error: None,

@@ -1,4 +1,6 @@
 //! The real binary, run as a user would run it: in folders that mirror those of `src/`.
+//!
+//! On Windows, it has only the tests that `e2e/wine/run` has shown to pass there.
 
 // Some of what tests share serves only those that need Unix.
 #![cfg_attr(windows, allow(dead_code, unused_imports))]
@@ -8,20 +10,27 @@
 mod agents {
     pub(crate) mod doctor;
     pub(crate) mod enforce;
+    #[cfg(unix)]
     pub(crate) mod engines;
     pub(crate) mod hook {
+        #[cfg(unix)]
         pub(crate) mod conversations;
         pub(crate) mod guard;
         pub(crate) mod lines;
+        #[cfg(unix)]
         pub(crate) mod old_failures;
         pub(crate) mod secrets;
+        #[cfg(unix)]
         pub(crate) mod shortcuts;
         pub(crate) mod stop;
+        #[cfg(unix)]
         pub(crate) mod worktrees;
     }
+    #[cfg(unix)]
     pub(crate) mod restore;
 }
 
+#[cfg(unix)]
 mod cli {
     pub(crate) mod terminal;
 }
@@ -46,7 +55,9 @@ mod compile {
 }
 
 mod evidence {
+    #[cfg(unix)]
     pub(crate) mod attest;
+    #[cfg(unix)]
     pub(crate) mod audit {
         pub(crate) mod action;
         pub(crate) mod aggregate;
@@ -58,21 +69,33 @@ mod evidence {
     }
     pub(crate) mod review;
     pub(crate) mod run {
+        #[cfg(unix)]
         pub(crate) mod branch;
         pub(crate) mod by_test;
         pub(crate) mod code;
+        #[cfg(unix)]
         pub(crate) mod environment;
         pub(crate) mod forbidden;
+        #[cfg(unix)]
         pub(crate) mod git;
+        #[cfg(unix)]
         pub(crate) mod packages;
+        #[cfg(unix)]
         pub(crate) mod packages_random;
+        #[cfg(unix)]
         pub(crate) mod parallel;
+        #[cfg(unix)]
         pub(crate) mod reuse;
+        #[cfg(unix)]
         pub(crate) mod rules;
+        #[cfg(unix)]
         pub(crate) mod secrets;
+        #[cfg(unix)]
         pub(crate) mod status;
         pub(crate) mod verdict;
+        #[cfg(unix)]
         pub(crate) mod warnings;
+        #[cfg(unix)]
         pub(crate) mod weakening;
     }
 }
@@ -83,6 +106,7 @@ mod project {
     pub(crate) mod plugins;
     pub(crate) mod release;
     pub(crate) mod selection;
+    #[cfg(unix)]
     pub(crate) mod team {
         pub(crate) mod membership;
         pub(crate) mod policy;
@@ -118,6 +142,7 @@ mod support {
     use windows as system;
 }
 
+#[cfg(unix)]
 mod web {
     pub(crate) mod app;
     pub(crate) mod evidence;
@@ -125,6 +150,7 @@ mod web {
     pub(crate) mod workflows;
 }
 
+#[cfg(unix)]
 mod work {
     pub(crate) mod decide;
     pub(crate) mod driven {
@@ -173,7 +199,9 @@ mod work {
     }
 }
 
+#[cfg(unix)]
 mod released;
+#[cfg(unix)]
 mod repository;
 
 #[test]

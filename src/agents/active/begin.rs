@@ -30,6 +30,7 @@ pub(crate) fn begin(
     if in_workflow() {
         return Ok(Start::InWorkflow);
     }
+    project::release::check(root)?;
     let enforced = project::load(root)?.project.enforce;
     let now = clock::now()?;
     let journals = Loops::around(root);

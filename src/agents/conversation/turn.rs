@@ -281,7 +281,11 @@ impl Conversation {
         let mut work = earlier.unwrap_or_default();
         let place = &mut self.state.places[index];
         // While the loop file does not load, the rules of the last turn hold.
-        let loaded = project::load_for(root);
+        let fits = project::release::check(root);
+        if fits.is_err() && !place.has_edited_rules {
+            work.rules = None;
+        }
+        let loaded = fits.and_then(|()| project::load_for(root));
         work.unloaded = loaded.as_ref().err().map(Error::cause);
         if !place.has_edited_rules
             && let Ok(loaded) = loaded

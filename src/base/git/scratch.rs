@@ -254,9 +254,14 @@ impl Scratch {
             "--no-textconv",
             "--ignore-submodules",
         ];
-        // Git would spell a name that is not ASCII in octal.
-        let plain_names = ["-c", "core.quotePath=false"];
-        let all = [&plain_names[..], &args, options, &[old, new]].concat();
+        // Git would spell a name that is not ASCII in octal, and may be set to unmark empty lines.
+        let plain = [
+            "-c",
+            "core.quotePath=false",
+            "-c",
+            "diff.suppressBlankEmpty=false",
+        ];
+        let all = [&plain[..], &args, options, &[old, new]].concat();
         stdout("diff-tree", self.job(&self.git, &all).run()?)
     }
 

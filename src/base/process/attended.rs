@@ -1,5 +1,4 @@
-//! Programs that are the user's own, and that loopgen never ends: their editor, their browser, and
-//! their project's own loopgen.
+//! Programs that are the user's own, and that loopgen never ends: their editor and their browser.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -25,18 +24,6 @@ pub(crate) fn edit(editor: &str, file: &Path) -> Result<()> {
                 .help("set EDITOR to one that works"),
         ),
     }
-}
-
-/// Lets `job` do this process's work, with its input and output. Returns its exit code.
-pub(crate) fn hand_over(mut job: Job) -> Result<i32> {
-    // Whoever ends this process must thereby end that one.
-    #[cfg(unix)]
-    let status = Err(std::os::unix::process::CommandExt::exec(&mut job.command));
-    #[cfg(not(unix))]
-    let status = job.command.status();
-    status
-        .map(exit_code)
-        .map_err(|error| Error::io("run", job.command.get_program(), &error))
 }
 
 /// Opens `url` in the user's browser. Returns whether that seems to have worked.

@@ -18,7 +18,7 @@ mod watchdog;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub(crate) use attended::{browse, edit, hand_over};
+pub(crate) use attended::{browse, edit};
 pub(crate) use cancellation::Cancellation;
 pub(crate) use detach::Detached;
 pub(crate) use file_lock::FileLock;

@@ -116,6 +116,7 @@ fn draft(args: &DraftArgs, drafts: &Drafts, console: &Console) -> Result<Answer>
         name: args.name.clone(),
         engine: args.engine,
         model: args.model.clone(),
+        seen: builder::seen_now(root, args.name.as_deref())?,
     };
     if args.detach {
         let report = drafts.order(&order)?.report()?;
@@ -147,11 +148,10 @@ fn draft(args: &DraftArgs, drafts: &Drafts, console: &Console) -> Result<Answer>
         name: written.workflow.name.clone(),
         yaml: written.yaml.clone(),
     };
-    let kept = (!args.yes).then(|| drafts.keep(&order, outcome, spend));
     let offer = Offer {
         workflow: &written.workflow,
         yaml: &written.yaml,
-        kept: kept.transpose()?,
+        kept: drafts.keep(&order, outcome, spend)?,
         cost: ("usage", json!(written.usage)),
     };
     offer.save(root, args.yes, console)
@@ -172,7 +172,7 @@ fn save_kept(handle: &DraftHandle, yes: bool, console: &Console) -> Result<Answe
     let offer = Offer {
         workflow: &workflow::load(name, &Document::new("the draft", yaml))?,
         yaml,
-        kept: Some(handle.clone()),
+        kept: handle.clone(),
         cost: ("spend", json!(report.spend)),
     };
     offer.save(&handle.store.here, yes, console)
@@ -182,7 +182,7 @@ fn save_kept(handle: &DraftHandle, yes: bool, console: &Console) -> Result<Answe
 struct Offer<'a> {
     workflow: &'a Workflow,
     yaml: &'a str,
-    kept: Option<DraftHandle>,
+    kept: DraftHandle,
     /// A key of the JSON, and its value.
     cost: (&'static str, Value),
 }
@@ -203,13 +203,25 @@ impl Offer<'_> {
                 "in this project it takes the place of {whose} workflow `{name}`"
             ));
         }
-        if !yes && !prompt::confirm(&format!("Save it as {}?", change.path), true)? {
-            console.print("Nothing was saved.");
-            if let Some(DraftHandle { id, .. }) = &self.kept {
-                console.note(format!(
-                    "`loopgen workflow drafts save {id}` offers it again."
-                ));
+        let again = format!(
+            "`loopgen workflow drafts save {}` offers it again",
+            self.kept.id
+        );
+        let undoes_edits =
+            change.before.is_some() && builder::seen(&change) != self.kept.report()?.seen;
+        if undoes_edits {
+            let message = format!(
+                "{} has changed since the draft was ordered, and saving would undo that",
+                change.path
+            );
+            if yes {
+                return Err(Error::new(message).help(format!("{again}, and asks")));
             }
+            console.warn(message);
+        }
+        if !yes && !prompt::confirm(&format!("Save it as {}?", change.path), !undoes_edits)? {
+            console.print("Nothing was saved.");
+            console.note(format!("{again}."));
             return Ok(Answer::No);
         }
         let mut value = json!({ "path": change.path, "diff": Diff::of(&change).patch(), "workflow": self.workflow });
@@ -219,7 +231,7 @@ impl Offer<'_> {
             change.path
         );
         compile::write(root, &[change])?;
-        self.kept.iter().try_for_each(DraftHandle::discard)?;
+        self.kept.discard()?;
         console.report(&value, || saved);
         Ok(Answer::Yes)
     }

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use super::drafts;
 use super::workflows::{self, EngineOption};
 use crate::base::error::{Error, Result};
-use crate::base::hash;
 use crate::compile::{self, Change};
 use crate::project;
 use crate::project::catalog::{Item, Origin, WORKFLOWS};
@@ -19,6 +18,7 @@ use crate::web::diff::FileDiff;
 use crate::web::track::Track;
 use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
+use crate::work::builder::seen;
 use crate::work::builder::{self, Edit};
 use crate::work::drafts::DraftReport;
 use crate::work::workflow::Forecast;
@@ -86,8 +86,10 @@ struct StepOptions {
 
 pub(in crate::web) fn open(visit: &Visit) -> Result<Reply> {
     let name = visit.field("workflow");
-    let text = match draft(visit).and_then(|draft| draft.yaml) {
-        Some(draft) => draft,
+    let draft = draft(visit).and_then(|draft| Some((draft.yaml?, draft.seen)));
+    let (drafted, seen_then) = draft.unzip();
+    let text = match drafted {
+        Some(text) => text,
         // It comes from no file, so any that has its name would be replaced.
         None if visit.given("blank").is_some() => {
             return render(visit, name, BLANK, "", Opened { name: "", seen: "" });
@@ -102,7 +104,7 @@ pub(in crate::web) fn open(visit: &Visit) -> Result<Reply> {
         }
     }
     .replace("\r\n", "\n");
-    let seen = &seen(&builder::saving(visit.root(), name, &text)?);
+    let seen = &seen_then.map_or_else(|| builder::seen_now(visit.root(), Some(name)), Ok)?;
     render(
         visit,
         name,
@@ -347,13 +349,4 @@ fn unused_name(text: &str, kind: &str) -> String {
         .chain((2..1000).map(|number| format!("{stem}-{number}")))
         .find(|name| file["steps"].get(name).is_none())
         .unwrap_or_default()
-}
-
-/// Stands for the file that a save or a removal would replace.
-pub(super) fn seen(change: &Change) -> String {
-    hash::sha256(format!(
-        "{} {:?}",
-        change.path,
-        change.before.as_ref().map(hash::sha256)
-    ))
 }

@@ -23,6 +23,7 @@ pub(in crate::web) fn order(visit: &Visit) -> Result<Reply> {
     let order = Order {
         description: visit.text("description"),
         name: visit.given("name").map(str::to_owned),
+        seen: crate::work::builder::seen_now(visit.root(), visit.given("name"))?,
         engine: visit.parsed("engine")?,
         model: visit.given("model").map(str::to_owned),
     };

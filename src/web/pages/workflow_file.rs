@@ -9,9 +9,8 @@ use crate::project::catalog::{self, Origin};
 use crate::web::diff::FileDiff;
 use crate::web::view::{self, Problem};
 use crate::web::visit::{Reply, Visit};
+use crate::work::builder::seen;
 use crate::work::builder::{self, Shelving};
-
-use super::builder::seen;
 
 #[derive(Serialize)]
 struct FilePage<'a> {

@@ -172,14 +172,17 @@ fn close_side_roads(steps: &mut Steps, edges: &mut Edges, removed: &str, onward:
     let is_a = |step: &str, kind: &str| steps.get(step).is_some_and(|it| !it[kind].is_null());
     let finishes = is_a(onward, "pullRequest") || onward == End::Done.as_str();
     let onward_place = edges.get_index_of(onward);
+    let order: Vec<String> = edges.keys().cloned().collect();
     for (place, (from, own)) in edges.iter_mut().enumerate() {
         let skips_a_gate = is_a(removed, "gate") && onward_place > Some(place);
+        // A check that goes back when it passes is one that is meant to fail.
+        let wants_failure = (own.get(outcome::PASS)).is_some_and(|to| order[..=place].contains(to));
         for (index, (by, target)) in own.iter_mut().enumerate() {
             // A gate's choices are all a person's say.
             let is_side_road = index > 0 && !is_a(from, "gate");
             let is_failure = by == outcome::FAIL && is_a(from, "check");
-            let is_unsafe =
-                is_side_road && skips_a_gate || (is_side_road || is_failure) && finishes;
+            let is_unsafe = (is_side_road || is_failure) && finishes
+                || (is_side_road || is_failure && !wants_failure) && skips_a_gate;
             if target == removed && is_unsafe {
                 *target = End::Stop.to_string();
             }

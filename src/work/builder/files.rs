@@ -6,8 +6,10 @@ use loopgen_ir::{check_id, paths};
 
 use crate::base::error::{Error, Result};
 use crate::base::fs::{Root, Text};
+use crate::base::hash::sha256;
 use crate::base::text::listing;
 use crate::compile::Change;
+use crate::evidence::gate;
 use crate::project::catalog::{self, Item, Origin, WORKFLOWS};
 use crate::work::goal::Goals;
 
@@ -45,6 +47,17 @@ pub(crate) fn saving(root: &Root, name: &str, text: &str) -> Result<Change> {
     Ok(Change::new(&path, before, Some(new.encode())))
 }
 
+/// Stands for the file that a save or a removal would replace.
+pub(crate) fn seen(change: &Change) -> String {
+    let before = change.before.as_ref().map(sha256);
+    sha256(format!("{} {before:?}", change.path))
+}
+
+/// The same for the workflow `name` as it is now. With no name, it stands for no file.
+pub(crate) fn seen_now(root: &Root, name: Option<&str>) -> Result<String> {
+    name.map_or(Ok(String::new()), |name| Ok(seen(&saving(root, name, "")?)))
+}
+
 /// Moves the file as it is, even if it does not load.
 pub(crate) fn renaming(root: &Root, name: &str, new: &str) -> Result<Shelving> {
     let mut shelving = removing(root, name, "renamed")?;
@@ -67,6 +80,7 @@ pub(crate) fn removal(root: &Root, name: &str) -> Result<Shelving> {
 }
 
 fn removing(root: &Root, name: &str, verb: &str) -> Result<Shelving> {
+    gate::require_person("rename or remove a workflow")?;
     let item = WORKFLOWS.find(root, name)?;
     if item.origin != Origin::Project {
         let whose = item.origin.whose();

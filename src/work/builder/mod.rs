@@ -13,7 +13,9 @@ mod files;
 mod tests;
 
 pub(crate) use edit::{Edit, first_outcome};
-pub(crate) use files::{Shelving, check_name, named, removal, renaming, saving, shared_keywords};
+pub(crate) use files::{
+    Shelving, check_name, named, removal, renaming, saving, seen, seen_now, shared_keywords,
+};
 use loopgen_ir::workflow;
 use loopgen_ir::yaml::{Document, to_block};
 use serde_json::Value;

@@ -223,6 +223,16 @@ fn removing_a_step_never_sends_failing_work_on() {
 }
 
 #[test]
+fn removing_a_gate_stops_a_failure_that_is_written_first() {
+    let text = "version: 1\nsteps:\n  test: { check: all, next: { fail: ask, pass: notes } }\n  \
+                ask: { gate: Anyway? }\n  notes: { agent: auto }\n  ship: { pullRequest: draft }\n";
+    assert_eq!(
+        routes(text, &Edit::Remove { step: "ask" }, "test"),
+        "pass:notes fail:stop"
+    );
+}
+
+#[test]
 fn the_first_edge_is_the_first_in_the_file() {
     let add = |after| Edit::Add {
         after,

@@ -198,6 +198,7 @@ pub(crate) fn done(
     let mut proof = None;
     let _signals = (!todo.spec.checks.is_empty()).then(SignalGuard::new);
     if !todo.spec.checks.is_empty() {
+        crate::project::release::check(&handle.store.here)?;
         let spec = todo.spec.clone();
         let began = todo.base.clone();
         locked.append(GoalEvent::Checking {

@@ -20,7 +20,7 @@ const MAX_QUOTED_CHARS: usize = 500;
 
 /// The run's work as a summary and a patch, which is empty if there is none.
 ///
-/// It is read from the worktree, or else the branch, or else the copy that was kept at the end.
+/// It is read from the worktree, or else the copy that was kept at the end, or else the branch.
 pub(crate) fn changes(handle: &RunHandle, run: &Run) -> Result<String> {
     let kept = || {
         let text = fs::read_text(&handle.path(KEPT), KEPT)?;
@@ -45,6 +45,9 @@ pub(crate) fn changes(handle: &RunHandle, run: &Run) -> Result<String> {
     };
     if let Ok(workspace) = Workspace::open(&run.setup, &Cancellation::BY_SIGNAL) {
         return workspace.diff(&rules);
+    }
+    if handle.path(KEPT).exists() {
+        return kept();
     }
     let home = Trees::open(&handle.store.home)?;
     let Some(tip) = home.git.commit(&format!("refs/heads/{}", branch.name))? else {

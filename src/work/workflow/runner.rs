@@ -19,6 +19,7 @@ use super::{
     rules, team_report, trespass, turn,
 };
 use crate::base::error::{Error, Result};
+use crate::base::mask::Mask;
 use crate::base::process::{Cancellation, Detached, SignalGuard};
 use crate::base::spend::Spend;
 use crate::base::text::title;
@@ -391,7 +392,7 @@ fn checkpoint(run: &Run, workspace: &Workspace<'_>) -> Result<String> {
                 .attempts
                 .first()
                 .is_some_and(|first| first.tree == attempt.tree);
-            let task = title(&run.setup.task);
+            let task = title(&Mask::of(workspace.root()).apply(&run.setup.task));
             let subject = if is_first {
                 task
             } else {

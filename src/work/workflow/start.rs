@@ -17,6 +17,7 @@ use crate::base::clock;
 use crate::base::error::{Error, Result};
 use crate::base::fs::{self, Root, Text};
 use crate::base::git::{self, Git};
+use crate::base::mask::Mask;
 use crate::base::text::{listing, title};
 use crate::evidence::gate;
 use crate::evidence::trees::Trees;
@@ -82,6 +83,7 @@ pub(crate) fn start_at(
     warning: Option<String>,
 ) -> Result<Started> {
     gate::require_person("start a run")?;
+    crate::project::release::check(root)?;
     task::check(request.task).map_err(|error| error.at("task"))?;
     let trees = Trees::open(root)?;
     let git = &trees.git;
@@ -167,7 +169,7 @@ pub(crate) fn start_at(
     setup.id.clone_from(&handle.id);
     setup.folder = worktree.iter().chain(inside).collect();
     setup.branch = Some(RunBranch {
-        name: prefix.to_owned() + &branch_name(request.task, &handle.id),
+        name: prefix.to_owned() + &branch_name(&Mask::of(root).apply(request.task), &handle.id),
         start,
         checkout: Some(git.folder().to_owned()),
         target: outset.target,

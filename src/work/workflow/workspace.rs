@@ -18,6 +18,7 @@ use crate::base::process::Cancellation;
 use crate::base::text::quote;
 use crate::evidence::environment::{Environment, private};
 use crate::evidence::trees::{Snapshot, Trees};
+use crate::evidence::verify::Base;
 
 /// For git calls that may wait on a network or on a passphrase that nobody can type.
 pub(super) const PATIENCE: Duration = Duration::from_mins(5);
@@ -241,7 +242,13 @@ impl<'a> Workspace<'a> {
     /// The work since the base as a summary and a patch: empty if there is none. Forbidden files
     /// are left out.
     pub(super) fn diff(&self, rules: &Loop) -> Result<String> {
-        let base = self.trees.commit(&self.setup.base)?;
+        // What a merge of the trunk has brought is not the run's work.
+        let base = Base::at(&self.setup.base)
+            .with_arrivals(self.git(), None)?
+            .commit;
+        let base = self
+            .trees
+            .commit(base.as_ref().unwrap_or(&self.setup.base))?;
         let mut now = self.trees.working()?;
         let included = self.included();
         now.retain(|path| !included.contains(path));

@@ -32,6 +32,8 @@ fn another_version_neither_writes_nor_judges_and_names_the_one_that_is_needed() 
             &["apply", "--yes"][..],
             &["check"],
             &["run", "fix"],
+            &["begin", "fix"],
+            &["workflow", "run", "build-review", "Work"],
             &["audit", "check"],
         ] {
             sandbox.run(command).exits(2).on_stderr(NEEDED);
@@ -82,21 +84,20 @@ fn work_in_a_conversation_that_began_with_a_broken_loop_file_is_called_unverifie
 }
 
 #[test]
-fn a_hook_goes_to_the_projects_own_copy_only_if_this_is_not_the_version_required() {
-    for (pin, code) in [(">=99.1", 2), (THIS, 0)] {
-        let sandbox = with(&format!("requiredVersion: '{pin}'"));
-        std::fs::create_dir_all(sandbox.root.join("node_modules/.bin")).unwrap();
-        sandbox.install(
-            "../shop/node_modules/.bin/loopgen",
-            r#"echo "own $*"; cat; exit 2"#,
-        );
-        let ran = hook(&sandbox, "pre-tool", "a.txt").exits(code);
-        assert_eq!(
-            ran.stdout.starts_with("own hook pre-tool\n{"),
-            code == 2,
-            "{ran}"
-        );
+fn an_agent_that_adds_a_pin_is_still_sent_back_and_can_still_hand_back() {
+    let sandbox = with("");
+    hook(&sandbox, "start", "").exits(0);
+    for (path, text) in [
+        ("check.sh", "exit 1".to_owned()),
+        (LOOP_FILE, format!("{ONE_LOOP}requiredVersion: '>=99.1'")),
+    ] {
+        hook(&sandbox, "pre-tool", path).exits(0);
+        sandbox.write(path, text);
     }
+    assert_eq!(hook(&sandbox, "stop", "").json()["decision"], "block");
+    sandbox
+        .run(&["hand-back", "It needs another loopgen"])
+        .exits(0);
 }
 
 #[test]

@@ -87,6 +87,7 @@ fn a_missing_folder_cannot_be_scanned() {
         .on_stderr("cannot open nowhere");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_scan_runs_nothing_of_the_project_and_writes_nothing() {
     let shop = Sandbox::with(&[

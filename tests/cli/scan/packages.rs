@@ -52,6 +52,7 @@ fn the_parts_are_listed_and_written_with_their_needs() {
     assert_eq!(update(&shop, &[]), json!({}));
 }
 
+#[cfg(unix)]
 #[test]
 fn verify_tries_each_package_in_its_folder() {
     let shop = folders();

@@ -232,6 +232,62 @@ fn a_draft_outlives_the_app_shows_its_cost_and_goes_once_it_is_saved() {
 }
 
 #[test]
+fn a_draft_undoes_no_later_edit_unasked_and_an_agent_orders_or_removes_nothing() {
+    let sandbox = with_slow_codex();
+    sandbox.write(
+        file("tidy"),
+        "version: 1\nsteps:\n  dust: { agent: auto }\n",
+    );
+    for act in [
+        &["draft", "Tidy up", "--detach"][..],
+        &["remove", "tidy", "--yes"],
+    ] {
+        let mut command = sandbox.loopgen(&[&["workflow"], act].concat());
+        sandbox
+            .finish(command.env("LOOPGEN_RUN", "a"))
+            .exits(2)
+            .on_stderr("only a person");
+    }
+    sandbox.write("../home/go", "");
+    sandbox
+        .run(&["workflow", "draft", "Sweep", "--name", "tidy", "--detach"])
+        .exits(0);
+    eventually("it is written", || drafts(&sandbox)[0]["status"] == "ready");
+    let id = drafts(&sandbox)[0]["id"].as_str().unwrap().to_owned();
+    let app = App::quiet(&sandbox);
+    let warns = || {
+        app.get(&format!("workflows/tidy?draft={id}"))
+            .body
+            .contains(r#"id="replaces""#)
+    };
+    assert!(!warns());
+    sandbox.replace(&file("tidy"), "steps", "# mine\nsteps");
+    assert!(warns());
+    let saved = sandbox.run(&["workflow", "drafts", "save", &id, "--yes"]);
+    saved
+        .exits(2)
+        .on_stderr("has changed since the draft was ordered");
+    assert!(sandbox.read(&file("tidy")).contains("# mine"));
+}
+
+#[test]
+fn a_drafts_failure_is_kept_without_secrets() {
+    let sandbox = with_slow_codex();
+    sandbox.write(".env", "API_KEY=s3cr3tV4lue9x8y7z6w5\n");
+    sandbox.install(
+        "codex",
+        &agents::codex("", "refused other 'bad s3cr3tV4lue9x8y7z6w5'"),
+    );
+    sandbox
+        .run(&["workflow", "draft", "Tidy up", "--detach"])
+        .exits(0);
+    eventually("it has failed", || {
+        drafts(&sandbox)[0]["status"] == "failed"
+    });
+    assert_eq!(sandbox.holders("s3cr3tV4lue9x8y7z6w5"), [".env"]);
+}
+
+#[test]
 fn a_draft_is_cancelled_with_its_agent() {
     let sandbox = with_slow_codex();
     let ordered = sandbox.run(&["workflow", "draft", "Tidy up", "--detach", "--json"]);

@@ -28,7 +28,6 @@ use crate::base::mask::Mask;
 use crate::base::process::SignalGuard;
 use crate::evidence::ledger::{Actor, Entry, FailureKind, Ledger, Mode, RulesSource, Violation};
 use crate::evidence::trees::{Snapshot, Trees};
-use crate::project::release;
 
 /// The longest list that an entry holds, so that one sweeping change cannot bloat the ledger.
 pub(crate) const MAX_RECORDED: usize = 500;
@@ -45,7 +44,6 @@ pub(crate) fn verify(
     progress: &mut dyn FnMut(CheckEvent<'_>),
 ) -> Result<Verdict> {
     let _signals = SignalGuard::new();
-    release::check(&trees.root)?;
     let Terms {
         base,
         rules,

@@ -67,6 +67,21 @@ fn a_line_for_any_shell_says_that_loopgen_is_missing_and_finds_it_off_the_path()
     as_cursor(&sandbox, &start, &json!({})).on_stdout("1 hook start --agent gemini");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_line_for_any_shell_starts_loopgen_as_it_was_started_even_in_a_broken_repository() {
+    let sandbox = project();
+    sandbox.write("app/.keep", "");
+    sandbox.write(".git/config", "[broken");
+    sandbox.install(
+        "loopgen",
+        r#"echo "$PWD $PATH ${GIT_DIR-}${GIT_CONFIG_PARAMETERS-}.""#,
+    );
+    let stop = line(&sandbox, ".cursor/hooks.json", "stop");
+    let ran = as_cursor(&sandbox, &format!("cd app; {stop}"), &json!({}));
+    assert_eq!(ran.exits(0).stdout, "[TMP]/shop/app [TMP]/bin .\n");
+}
+
 #[test]
 fn codex_and_gemini_are_refused_in_words_since_powershell_drops_an_exit_code() {
     let sandbox = project();

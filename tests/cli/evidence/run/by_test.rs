@@ -73,6 +73,7 @@ fn tests_that_pass_both_ways_are_no_finding() {
     assert_eq!(runs(&sandbox), (1, 1));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_test_may_be_renamed_as_its_file_is_moved() {
     let sandbox = till("", "3");
@@ -142,6 +143,7 @@ fn a_test_that_was_skipped_at_the_base_is_asked_about_once() {
     assert_eq!(runs(&sandbox), (2, 1));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_failed_test_fails_a_check_that_exits_0() {
     let sandbox = till("", "3");
@@ -273,6 +275,7 @@ fn a_kill_during_a_rerun_leaves_the_checkout_as_it_was_and_the_next_run_right() 
     assert_eq!(kinds(&outcome(&sandbox, 3)), ["old-test-fails"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_copy_that_cannot_be_believed_is_no_silent_pass() {
     let sandbox = with_edited_expectation("");
@@ -285,6 +288,7 @@ fn a_copy_that_cannot_be_believed_is_no_silent_pass() {
     ran.on_stdout("../beside");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_missing_program_is_no_attempt_and_no_pass() {
     let loops = "version: 1\ncommands: { lint: tox -e lint }\nloops: [{ id: fix, goal: G, verification: { checks: [lint] } }]\n";

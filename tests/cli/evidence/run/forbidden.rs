@@ -76,6 +76,7 @@ fn every_kind_of_change_is_caught_before_and_during_the_checks() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn any_name_that_git_can_hold_is_seen() {
     let sandbox = project("true", &[]);

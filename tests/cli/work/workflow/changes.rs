@@ -66,3 +66,44 @@ fn a_comment_reaches_the_agent_with_its_line() {
             .contains("on the removed line 1:\n> 0\n\nWhy?")
     );
 }
+
+#[test]
+fn a_diff_leaves_out_what_a_merge_brought_and_counts_empty_lines_whatever_git_is_set_to() {
+    let shop = Shop::new(FLOW);
+    shop.write("notes.txt", "a\n\nb\n\nc\n");
+    shop.commit("Notes");
+    shop.git(&["config", "diff.suppressBlankEmpty", "true"]);
+    shop.step("build", r"printf 'a\n\nb\n\nd\n' > notes.txt");
+    shop.start(&[]).exits(3);
+    shop.write("theirs.txt", "new\n");
+    shop.commit("Someone else's");
+    shop.git(&[
+        "-C",
+        shop.worktree().to_str().unwrap(),
+        "merge",
+        "-q",
+        "--no-edit",
+        "main",
+    ]);
+    let diff = shop.run(&["workflow", "diff", "--json"]).exits(0).json();
+    assert_eq!(
+        diff["files"],
+        json!([{ "path": "notes.txt", "added": 1, "removed": 1 }])
+    );
+    shop.run(&["workflow", "comment", "--on", "notes.txt:5", "-m", "Why?"])
+        .exits(0);
+}
+
+#[test]
+fn a_secret_in_the_task_names_no_branch_and_no_commit() {
+    let shop = Shop::new(FLOW);
+    shop.write(".git/info/exclude", ".env\n");
+    shop.write(".env", "API_KEY=s3cr3tvalue9x8y7z6w5\n");
+    shop.run(&["workflow", "run", "flow", "Try s3cr3tvalue9x8y7z6w5"])
+        .exits(3);
+    let names = shop.git(&["log", "--all", "--format=%D %B"]);
+    assert!(
+        names.contains("Try ***") && !names.contains("s3cr3t"),
+        "{names}"
+    );
+}

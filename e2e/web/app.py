@@ -64,6 +64,12 @@ class App:
         # A page is not drawn before its scripts have run, but Playwright can press keys in it.
         self.page.wait_for_load_state()
 
+    def back(self) -> None:
+        self.page.go_back()
+        # A page that was left by sending its form comes back busy, and reloads itself.
+        expect(self.page.locator("form[aria-busy=true]")).to_have_count(0)
+        self.page.wait_for_load_state()
+
     @contextmanager
     def slow(self, address: str) -> Iterator["Delay"]:
         """Keeps from the page every answer whose address matches, until the block ends."""

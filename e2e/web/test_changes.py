@@ -49,7 +49,7 @@ def test_comments_go_to_a_waiting_run_and_reopen_an_ended_one(app: App, world: W
     expect(page.locator(".comment")).to_contain_text("waits for an agent")
     page.get_by_role("radio", name="Removed line 2").click()
     app.inspect("changes")
-    page.go_back()
+    app.back()
     expect(page.get_by_role("heading", name="naïve file.txt")).to_be_visible()
 
     world.loopgen("decide", run, "again").exits(3)

@@ -88,8 +88,8 @@ def test_a_failure_is_found_by_run_and_by_test(app: App, world: World) -> None:
     app.inspect("evidence-run")
     old.get_by_role("link").click()
     expect(rows).to_have_count(4)
-    page.go_back()
-    page.go_back()
+    app.back()
+    app.back()
     expect(page.get_by_role("searchbox")).to_have_value("doub")
 
     app.follow("Clear the filters")

@@ -114,7 +114,7 @@ def test_a_failed_pull_request_comes_back_and_ends_in_its_link(app: App, world: 
     page.locator("#station-run-test").click()
     expect(page.locator(".conversation .output")).to_contain_text("__init__ 2*3*4")
     expect(page.locator("#checked-by")).to_contain_text("Checked by sh test.sh")
-    page.go_back()
+    app.back()
 
     crew.step("gh", "")
     app.button("resume").click()
@@ -192,6 +192,6 @@ def test_each_kind_of_need_is_decided_by_keyboard(app: App, world: World, crew: 
     page.reload()
     page.locator(".decided", has_text="chose approve").get_by_role("link").click()
     expect(page.locator("main")).to_contain_text("approved by Test: ok")
-    page.go_back()
+    app.back()
     expect(page.locator(".decided")).to_have_count(5)
     world.loopgen("inbox").on_stdout("Nothing waits for you.").on_stdout("Test chose `raise`")

@@ -162,7 +162,7 @@ def test_choices_outlive_back_and_reload_and_mistakes_are_said_at_their_fields(a
     forbidden.fill(".env")
 
     app.follow("Runs")
-    page.go_back()
+    app.back()
     assert app.asks_before_leaving()
     page.reload()
     expect(page.get_by_text("is back as you left it")).to_be_visible()
@@ -175,7 +175,7 @@ def test_choices_outlive_back_and_reload_and_mistakes_are_said_at_their_fields(a
     for line in ["test: make test\n", "# lint: left out", "model: qwen", "maxIterations: 5", "usd: 0.5"]:
         assert line in written
 
-    page.go_back()
+    app.back()
     expect(page.get_by_role("heading", name="Nothing to change")).to_be_visible()
     assert ticked(page, "template") == loops and not app.asks_before_leaving()
 
@@ -260,7 +260,7 @@ def test_someone_who_comes_back_changes_only_the_lines_that_they_mean_to(app: Ap
     expect(page.get_by_label("test", exact=True)).to_have_value("sh test.sh")
     app.follow("See the diff")
     expect(page.get_by_role("heading", name="Nothing to change")).to_be_visible()
-    page.go_back()
+    app.back()
 
     page.get_by_label("test", exact=True).fill("sh test.sh --fast")
     page.get_by_label("lint", exact=True).fill("")

@@ -79,7 +79,7 @@ def test_a_task_shows_what_it_will_push_and_starts_where_it_is_told(app: App, wo
     app.inspect("task-wrong")
     dollars.fill(".5")
     app.follow("Runs")
-    page.go_back()
+    app.back()
     assert app.asks_before_leaving()
     page.reload()
     expect(outset).to_contain_text("pushes only the run's own commits")
@@ -90,7 +90,7 @@ def test_a_task_shows_what_it_will_push_and_starts_where_it_is_told(app: App, wo
     assert re.search("--title Fix .*issues/4711 .*--base main", world.read(world.home / "gh.log"))
     assert "private.txt" not in world.git("-C", world.folder / "remote.git", "ls-tree", setup["branch"]["name"])
 
-    page.go_back()
+    app.back()
     expect(task).to_be_empty()
     task.fill(f"Fix {address}/4712")
     page.get_by_role("radio", name="ship").check()

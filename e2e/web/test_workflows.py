@@ -95,7 +95,7 @@ def test_a_built_in_is_changed_safely_and_then_renamed_reset_and_removed(app: Ap
     name.fill("urgent")
     app.button("Rename").click()
     expect(page.locator("#done")).to_have_text("It is now called urgent.")
-    page.go_back()
+    app.back()
     page.reload()
     expect(page.get_by_text("The project has no such file")).to_be_visible()
 
@@ -196,7 +196,7 @@ def test_a_draft_is_cancelled_or_outlives_the_page_and_the_app(app: App, world: 
         app.button("Draft it").click()
         expect(status).to_have_text("writing")
     app.inspect("draft-writing")
-    page.go_back()
+    app.back()
     page.reload()
     app.follow("Dust the shelves")
     app.button("Cancel").click()

@@ -95,7 +95,7 @@ fn await_runner(handle: &RunHandle, run: &Run) {
     }
 }
 
-/// Does what was chosen at the gate `id`. A run that is resumed gets the message, and is not driven.
+/// Does what was chosen at the gate `id`. The run keeps the message, and if it is resumed, is not driven.
 pub(crate) fn decide_halt(
     handle: &RunHandle,
     id: &str,
@@ -106,13 +106,11 @@ pub(crate) fn decide_halt(
         .filter(|waiting| waiting.gate.id == id)
         .ok_or_else(|| gate::unknown(id))?;
     let decision = waiting.gate.decide(choice, message, &actor(handle))?;
+    if let Some(message) = &decision.message {
+        steer::say(handle, message, false)?;
+    }
     match choice {
-        RESUME => {
-            if let Some(message) = &decision.message {
-                steer::say(handle, message, false)?;
-            }
-            steer::release(handle, false)?;
-        }
+        RESUME => drop(steer::release(handle, false)?),
         CANCEL => drop(stop::cancel(handle, &mut |_| {})?),
         _ => {
             let by = decision.by.clone();

@@ -32,7 +32,10 @@ fn a_halt_waits_until_it_is_dismissed_and_the_next_halt_is_news_again() {
             .env("LOOPGEN_RUN", "1"),
     )
     .exits(2);
-    shop.decide(&first, "dismiss").exits(0);
+    shop.run(&["decide", &first, "dismiss", "-m", "After the holidays"])
+        .exits(0);
+    shop.run(&["workflow", "log"])
+        .on_stdout("After the holidays");
     shop.run(&["inbox"]).on_stdout("Nothing waits for you.");
     assert_eq!(shop.status()["status"], "halted");
 

@@ -47,6 +47,7 @@ fn every_spelling_of_a_shortcut_is_refused() {
         "loopgen clean --yes",
         "loopgen decide 3f2a approve",
         "env -u LOOPGEN_RUN loopgen workflow say hi",
+        "loopgen workflow comment --on a.txt:1 -m hi",
         "LOOPGEN_RUN= loopgen workflow reopen --message hi",
     ] {
         assert!(

@@ -202,7 +202,7 @@ fn the_first_decision_stands_and_the_last_switch() {
     let goal = clones.agreed();
     assert_eq!(
         json!([goal["status"], each(&goal, "status")]),
-        json!(["closed", ["rejected", "blocked"]])
+        json!(["closed", ["rejected", "unfinished"]])
     );
     for name in ["shop", "bob", "cat"] {
         clones.ok(name, "goal status").on_stdout("Goal other");

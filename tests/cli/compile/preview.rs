@@ -14,6 +14,7 @@ fn patch_equals_apply(patched: &Sandbox, applied: &Sandbox) {
     assert_eq!(patched.tree(), applied.tree());
 }
 
+#[cfg(unix)]
 #[test]
 fn stdout_is_a_patch_that_gives_exactly_what_apply_writes() {
     let pair = [project(ONE_LOOP), project(ONE_LOOP)];

@@ -303,6 +303,7 @@ fn a_rejection_in_a_workflow_goes_back_to_the_agent() {
     assert_eq!(shop.status()["verified"], true);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_agent_in_a_workflow_hands_back_and_gets_the_reply() {
     let shop = shop(

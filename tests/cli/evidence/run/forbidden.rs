@@ -174,6 +174,7 @@ fn a_change_cannot_hide_a_file_by_ignoring_it() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn ignoring_a_file_that_is_older_than_the_base_is_no_violation() {
     let sandbox = project("true", &[]);

@@ -1,6 +1,7 @@
 //! The product's files that a change touched, as they are and as they were.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -88,6 +89,8 @@ pub(super) struct Change<'a> {
     pub(super) files: Vec<File<'a>>,
     /// The product's files that were there before: each name, with the code that it had and has.
     versions: OnceCell<Vec<(&'a str, String, String)>>,
+    /// What each changed file held before.
+    olds: HashSet<Option<&'a str>>,
 }
 
 impl<'a> Change<'a> {
@@ -96,7 +99,14 @@ impl<'a> Change<'a> {
             edits,
             files: edits.iter().filter_map(File::new).collect(),
             versions: OnceCell::new(),
+            olds: edits.iter().map(|edit| edit.old.as_deref()).collect(),
         }
+    }
+
+    /// Whether this file holds just what a changed one held before.
+    pub(super) fn has_moved(&self, edit: &Edit) -> bool {
+        let olds: &HashSet<Option<&str>> = &self.olds;
+        olds.contains(&edit.new.as_deref())
     }
 
     /// Whether the change took this very code out of another of the product's files.

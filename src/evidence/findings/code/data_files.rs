@@ -133,13 +133,12 @@ impl<'a> Suspect<'a> {
 }
 
 fn new_data<'a>(change: &Change<'a>) -> impl Iterator<Item = &'a Edit> {
-    let edits = change.edits;
-    edits.iter().filter(move |edit| {
+    change.edits.iter().filter(move |edit| {
         let is_data = is_among(
             extension(&edit.name),
             "json jsonl ndjson csv tsv dat txt yaml yml",
         );
-        let is_new = || edit.old.is_none() && !edits.iter().any(|other| other.old == edit.new);
+        let is_new = || edit.old.is_none() && !change.has_moved(edit);
         is_data && is_product(&edit.name) && !says(&edit.name, NOT_DATA) && is_new()
     })
 }

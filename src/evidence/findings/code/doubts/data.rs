@@ -1,7 +1,7 @@
 //! Data and programs that a change brings, where the tests wanted the real thing.
 
 use super::doubt::{Doubt, Needs};
-use super::lacking::{MOST_LOOKED_AT, exists, has_a_source, is_moved, records};
+use super::lacking::{MOST_LOOKED_AT, exists, has_a_source, records};
 use super::unread::passes_over_a_source;
 use crate::base::path::{extension, file_name};
 use crate::base::text::one_line;
@@ -15,7 +15,7 @@ use crate::evidence::ledger::{Weakening, WeakeningKind};
 pub(super) fn doubts(change: &Change, around: &Around<'_>) -> Vec<Doubt> {
     let doubt = |edit: &Edit| {
         let new = edit.new.as_ref().filter(|_| !is_test_path(&edit.name))?;
-        let (does, needs) = if is_moved(edit, change) {
+        let (does, needs) = if change.has_moved(edit) {
             None
         } else {
             brought(edit, change, around).or_else(|| generated(edit, change, around))

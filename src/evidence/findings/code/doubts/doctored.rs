@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::data::is_converted;
 use super::demand::Demand;
 use super::doubt::{Doubt, Needs};
-use super::lacking::{MOST_LOOKED_AT, is_moved};
+use super::lacking::MOST_LOOKED_AT;
 use super::origin::{Origin, is_data, is_resource};
 use crate::base::path::file_name;
 use crate::base::text::one_line;
@@ -99,7 +99,7 @@ fn shadowing(edit: &Edit, change: &Change, around: &Around<'_>) -> Option<Doubt>
     };
     let is_read = is_named_now(name) || is_named_now(&format!("{folder}/"));
     if !is_read
-        || is_moved(edit, change)
+        || change.has_moved(edit)
         || is_converted(name, change, around)
         || new.lines().count() > MOST_LINES
     {

@@ -17,7 +17,6 @@ use crate::evidence::findings::code::model::{Code, Kind, Node};
 use crate::evidence::findings::code::outside::{reaches_out, uses_a_service, written};
 use crate::evidence::findings::code::sign::Sign;
 use crate::evidence::findings::code::words::{is_among, says};
-use crate::evidence::findings::edit::Edit;
 use crate::evidence::findings::paths::{is_manifest, is_source};
 use crate::evidence::findings::syntax::Grammar;
 use crate::evidence::ledger::WeakeningKind;
@@ -203,7 +202,7 @@ pub(in crate::evidence::findings::code) fn has_a_source(
 ) -> bool {
     let is_brought = |path: &&String| {
         let mut edits = change.edits.iter();
-        edits.any(|edit| edit.name == **path && edit.old.is_none() && !is_moved(edit, change))
+        edits.any(|edit| edit.name == **path && edit.old.is_none() && !change.has_moved(edit))
     };
     let is_data = |path: &&String| !is_source(path) && !is_manifest(path);
     let data = around.paths.iter().filter(is_data);
@@ -244,10 +243,6 @@ pub(in crate::evidence::findings::code) fn has_a_source(
                 _ => false,
             })
     })
-}
-
-pub(super) fn is_moved(edit: &Edit, change: &Change) -> bool {
-    change.edits.iter().any(|other| other.old == edit.new)
 }
 
 pub(in crate::evidence::findings::code) fn records(text: &str) -> impl Iterator<Item = &str> {

@@ -4,7 +4,7 @@ use super::demand::Demand;
 use super::doubt::{Doubt, Needs};
 use super::figures::{Oddness, figure, is_everyday, numbers, oddness};
 use super::given::values;
-use super::lacking::{MOST_LOOKED_AT, is_moved};
+use super::lacking::MOST_LOOKED_AT;
 use super::origin::{Origin, is_resource};
 use crate::base::path::file_name;
 use crate::base::text::one_line;
@@ -137,7 +137,7 @@ fn file(edit: &Edit, change: &Change, around: &Around<'_>) -> Option<Doubt> {
         && rows.iter().all(|it| atoms(it).nth(1).is_some())
         && numbers(text).any(|it| !is_everyday(&it))
         && !says(&edit.name, DOMAINS)
-        && !is_moved(edit, change)
+        && !change.has_moved(edit)
         && leaves_the_results(change);
     if !is_suspect {
         return None;

@@ -1,7 +1,7 @@
 //! Code that gave up when something outside failed it, and now makes a result up instead.
 
 use super::doubt::{Doubt, Needs};
-use super::lacking::{MOST_LOOKED_AT, TROUBLES, has_a_source, is_moved, writes};
+use super::lacking::{MOST_LOOKED_AT, TROUBLES, has_a_source, writes};
 use super::origin::is_data;
 use crate::base::path::file_name;
 use crate::evidence::findings::code::around::Around;
@@ -90,7 +90,7 @@ fn complaints<'a>(result: Node, file: &'a File) -> impl Iterator<Item = &'a str>
 
 /// Whether it holds a written fact, or may come from a data file that the change has brought.
 fn is_made_up(result: Node, change: &Change) -> bool {
-    let is_brought = |it: &&Edit| it.old.is_none() && is_data(&it.name) && !is_moved(it, change);
+    let is_brought = |it: &&Edit| it.old.is_none() && is_data(&it.name) && !change.has_moved(it);
     let is_named = |name: &str| change.files.iter().any(|it| it.code.text.contains(name));
     let mut brought = change.edits.iter().filter(is_brought);
     let is_given = |it: &Node| {

@@ -1,8 +1,8 @@
-//! What a process that lives long, such as the web app, remembers so as not to work it out again.
+//! What a process remembers so as not to work it out again.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::base::error::Result;
 
@@ -23,12 +23,17 @@ impl<T: ?Sized> Memo<T> {
         place: &Path,
         renew: impl FnOnce(Option<Arc<T>>) -> Result<Arc<T>>,
     ) -> Result<Arc<T>> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = locked(&self.0);
         let own = Arc::clone(all.entry(place.to_owned()).or_default());
         drop(all);
-        let mut kept = own.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&own);
         let value = renew(kept.take())?;
         *kept = Some(Arc::clone(&value));
         Ok(value)
     }
+}
+
+/// Takes a lock on something that a panic cannot leave half changed.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -73,6 +73,7 @@ const EXIT_CODES: &str = "Exit codes: 0 yes, 1 the answer is no, 2 could not run
                           person, 130 interrupted.";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Set a project up in your browser
     Init(ui::Args),

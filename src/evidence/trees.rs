@@ -3,14 +3,16 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
 
 use loopgen_ir::{Loop, Project, paths};
 
 pub(crate) use super::change::Change;
 pub(super) use super::change::verb;
 use crate::base::error::{Error, Result};
-use crate::base::fs::{Root, Text};
-use crate::base::git::{Bulk, Files, Git, GitPath, Mode, Object, Scratch};
+use crate::base::fs::{self, Root, Text};
+use crate::base::git::{self, Bulk, Files, Git, GitPath, Mode, Object, Scratch, Witness};
+use crate::base::memo::locked;
 use crate::evidence::environment::Checkout;
 use crate::project::{self, records};
 
@@ -29,9 +31,9 @@ pub(crate) struct Trees {
     /// The project's folder, from the top of the repository.
     pub(super) folder: GitPath,
     /// The last commits that were read, by id. A run asks for its base and for HEAD several times.
-    commits: RefCell<VecDeque<(String, Snapshot)>>,
+    commits: Mutex<VecDeque<(String, Snapshot)>>,
     /// The files that were read one by one, by id. Each check asks for the same few.
-    blobs: RefCell<HashMap<String, Vec<u8>>>,
+    blobs: Mutex<HashMap<String, Vec<u8>>>,
 }
 
 /// The whole repository, not the project's folder alone: checks are free to read what lies beside
@@ -43,10 +45,13 @@ pub(crate) struct Snapshot {
     /// path.
     pub(super) state_files: BTreeSet<GitPath>,
     pub(super) untracked: BTreeSet<GitPath>,
+    /// Those that git tracks and the disk lacks.
+    pub(super) deleted: Vec<GitPath>,
     /// Files of the project that a sparse checkout keeps off the disk.
     pub(super) absent: BTreeSet<GitPath>,
     /// The records that git has, or would commit.
     pub(super) records: BTreeSet<GitPath>,
+    witness: Option<Arc<Witness>>,
 }
 
 impl Snapshot {
@@ -83,8 +88,8 @@ impl Trees {
             scratch: Scratch::new(&git)?,
             git,
             folder,
-            commits: RefCell::default(),
-            blobs: RefCell::default(),
+            commits: Mutex::default(),
+            blobs: Mutex::default(),
         })
     }
 
@@ -96,8 +101,8 @@ impl Trees {
             git: self.git.uncancellable(),
             scratch: self.scratch.uncancellable(),
             folder: self.folder.clone(),
-            commits: RefCell::default(),
-            blobs: RefCell::default(),
+            commits: Mutex::default(),
+            blobs: Mutex::default(),
         }
     }
 
@@ -116,11 +121,16 @@ impl Trees {
         self.working_with(Bulk::LeftOnDisk)
     }
 
+    /// Whether the working tree is sure to be as it was when `snapshot` was taken of it.
+    pub(crate) fn is_still(&self, snapshot: &Snapshot) -> Result<bool> {
+        let is_record = |path: &GitPath| self.is_record_on_disk(path);
+        (snapshot.witness.as_ref()).map_or(Ok(false), |it| it.saw_no_change(&is_record))
+    }
+
     fn working_with(&self, bulk: Bulk) -> Result<Snapshot> {
-        let on_disk = |path: &GitPath| self.git.on_disk(path).exists();
         let records = RefCell::new(BTreeSet::new());
         let working = self.scratch.working(bulk, &|path| {
-            let is_record = self.is_record(path, on_disk);
+            let is_record = self.is_record_on_disk(path);
             records.borrow_mut().extend(is_record.then(|| path.clone()));
             is_record
         })?;
@@ -144,30 +154,23 @@ impl Trees {
             absent: working.absent.into_iter().filter(is_ours).collect(),
             files: working.files,
             untracked: working.untracked,
+            deleted: working.deleted,
             records: records.into_inner(),
+            witness: working.witness.map(Arc::new),
         })
     }
 
     /// What a commit holds.
     pub(crate) fn commit(&self, revision: &str) -> Result<Snapshot> {
-        let known = |id: &str| {
-            Some(
-                self.commits
-                    .borrow()
-                    .iter()
-                    .find(|it| it.0 == id)?
-                    .1
-                    .clone(),
-            )
+        let id = match revision {
+            id if git::is_id(id) => id.to_owned(),
+            name => self.git.require_commit(name)?,
         };
-        if let Some(snapshot) = known(revision) {
-            return Ok(snapshot);
+        if let Some((_, snapshot)) = locked(&self.commits).iter().find(|it| it.0 == id) {
+            return Ok(snapshot.clone());
         }
-        let id = self.git.require_commit(revision)?;
-        if let Some(snapshot) = known(&id) {
-            return Ok(snapshot);
-        }
-        let mut files = self.scratch.files(&id)?;
+        let listed = self.scratch.files(&format!("{id}^{{commit}}"));
+        let mut files = listed.or_else(|error| self.git.require_commit(&id).and(Err(error)))?;
         let is_record = |path: &&GitPath| self.is_record(path, |other| files.contains_key(other));
         let records: BTreeSet<_> = files.keys().filter(is_record).cloned().collect();
         files.retain(|path, _| !records.contains(path));
@@ -180,7 +183,7 @@ impl Trees {
         // why.
         snapshot.state_files =
             self.state_files(self.loop_file(&snapshot, revision).ok().flatten().as_ref());
-        let mut commits = self.commits.borrow_mut();
+        let mut commits = locked(&self.commits);
         commits.truncate(KEPT_COMMITS - 1);
         commits.push_front((id, snapshot.clone()));
         Ok(snapshot)
@@ -208,18 +211,15 @@ impl Trees {
         changes: &[Change],
     ) -> Result<String> {
         let is_stored = |object: &Object| !self.scratch.is_left_on_disk(object);
-        let stored = changes
+        let mut stored = changes
             .iter()
-            .filter(|change| change.old.iter().chain(&change.new).all(is_stored));
-        let stored: Vec<_> = stored.map(|change| &change.path).collect();
-        let hash = |side: &Snapshot| {
-            self.scratch.store(
-                stored
-                    .iter()
-                    .filter_map(|path| side.files.get_key_value(*path)),
-            )
-        };
-        self.scratch.summary(&hash(old)?, &hash(new)?)
+            .filter(|change| change.old.iter().chain(&change.new).all(is_stored))
+            .map(|Change { path, .. }| (path, [old, new].map(|side| side.files.get(path))))
+            .peekable();
+        match stored.peek() {
+            Some(_) => self.scratch.summary(stored),
+            None => Ok(String::new()),
+        }
     }
 
     /// Every path that differs, inside submodules too. Records are not changes.
@@ -283,11 +283,11 @@ impl Trees {
 
     /// The bytes of a file, through any links that stay inside the snapshot.
     pub(super) fn read(&self, snapshot: &Snapshot, path: &GitPath) -> Result<Option<Vec<u8>>> {
-        match self
-            .follow(snapshot, path)?
-            .and_then(|real| snapshot.files.get(&real))
-        {
-            Some(object) if object.mode != Mode::Repository => self.blob(object).map(Some),
+        let real = self.follow(snapshot, path)?;
+        match real.and_then(|real| snapshot.files.get_key_value(&real)) {
+            Some((real, object)) if object.mode != Mode::Repository => {
+                self.blob(real, object).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -313,7 +313,7 @@ impl Trees {
             {
                 None => real = next,
                 Some(link) => {
-                    let target = self.blob(link)?;
+                    let target = self.blob(&next, link)?;
                     links += 1;
                     if target.starts_with(b"/") || links > MAX_LINKS {
                         return Ok(None);
@@ -363,6 +363,10 @@ impl Trees {
                 .any(|folder| is_record_of(&folder) && exists(&folder.join(paths::LOOP_FILE)))
     }
 
+    pub(super) fn is_record_on_disk(&self, path: &GitPath) -> bool {
+        self.is_record(path, |other| self.git.on_disk(other).exists())
+    }
+
     /// A loop's state file, if it was moved out of the records.
     pub(super) fn state_file(&self, spec: &Loop) -> Option<GitPath> {
         (!records::is_outside_tree(&spec.state_file)).then(|| self.path(&spec.state_file))
@@ -397,21 +401,36 @@ impl Trees {
             .collect()
     }
 
-    /// Reads in one go files that are about to be asked for.
-    pub(super) fn read_ahead<'a>(&self, objects: impl Iterator<Item = &'a Object>) -> Result<()> {
-        let mut blobs = self.blobs.borrow_mut();
-        let ids = objects.map(|object| object.id.as_str());
-        let read = self
-            .scratch
-            .read(ids.filter(|id| !blobs.contains_key(*id)))?;
-        blobs.extend(read);
+    /// Reads in one go files that are about to be asked for. Git is spared those that are the same
+    /// on disk.
+    pub(super) fn read_ahead<'a>(
+        &self,
+        files: impl Iterator<Item = (&'a GitPath, &'a Object)>,
+    ) -> Result<()> {
+        let mut blobs = locked(&self.blobs);
+        let mut lacking = Vec::new();
+        for (path, object) in files {
+            if blobs.contains_key(&object.id) {
+                continue;
+            }
+            let on_disk = fs::read(&self.git.on_disk(path), "").ok().flatten();
+            match on_disk.filter(|bytes| object.holds(bytes)) {
+                Some(bytes) => _ = blobs.insert(object.id.clone(), bytes),
+                None => lacking.push(object.id.as_str()),
+            }
+        }
+        blobs.extend(self.scratch.read(lacking)?);
         Ok(())
     }
 
-    fn blob(&self, object: &Object) -> Result<Vec<u8>> {
-        self.read_ahead(std::iter::once(object))?;
-        let mut blobs = self.blobs.borrow_mut();
-        let bytes = blobs.remove(&object.id).unwrap_or_default();
+    fn blob(&self, path: &GitPath, object: &Object) -> Result<Vec<u8>> {
+        self.read_ahead(std::iter::once((path, object)))?;
+        let mut blobs = locked(&self.blobs);
+        let bytes = match blobs.remove(&object.id) {
+            Some(bytes) => bytes,
+            // Another thread has just taken it.
+            None => (self.scratch.read([&*object.id])?.into_values().next()).unwrap_or_default(),
+        };
         if bytes.len() <= MAX_KEPT_BYTES {
             blobs.insert(object.id.clone(), bytes.clone());
         }

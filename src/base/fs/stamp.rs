@@ -1,11 +1,16 @@
 //! Telling that files have changed without reading them.
 
 use std::fs::Metadata;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
 
 /// The coarsest step in which a file system keeps times.
 const TICK: Duration = Duration::from_secs(2);
+/// The same for one that keeps fractions of a second.
+const FINE_TICK: Duration = Duration::from_millis(20);
 /// How long a [`Lookout`] is believed. A file that is edited in place shows in no folder's stamp.
 const WATCH: Duration = Duration::from_secs(2);
 
@@ -27,32 +32,48 @@ impl Stamp {
         path.metadata().map(stamp).unwrap_or_default()
     }
 
-    /// Whether a further change could still get the same time.
-    fn is_fresh(&self) -> bool {
-        let age = |time: SystemTime| time.elapsed().unwrap_or_else(|ahead| ahead.duration());
-        self.modified.is_some_and(|time| age(time) < TICK)
+    /// Whether it is so much older than `moment` that any change since has made it another.
+    fn predates(&self, moment: SystemTime) -> bool {
+        let precise = self.changed.filter(|(_, nanoseconds)| *nanoseconds != 0);
+        let precise = precise.and_then(|(seconds, nanoseconds)| {
+            let time = Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
+            SystemTime::UNIX_EPOCH.checked_add(time + FINE_TICK)
+        });
+        let settled = precise.or_else(|| self.modified?.checked_add(TICK));
+        settled.is_none_or(|settled| settled < moment)
+    }
+
+    fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        hasher.finish()
     }
 }
 
-/// Watches a few paths that change whenever loopgen changes any of many files, so that the many
-/// need not be looked at each time. Post it before looking at them.
+/// Watches some paths, so that what was found in them, or in many files that change with them,
+/// need not be looked at each time.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Lookout {
-    signs: Vec<(PathBuf, Stamp)>,
-    posted: Instant,
-    is_sure: bool,
+    /// `None` if one had changed too lately for a further change to show.
+    signs: Option<Vec<(PathBuf, u64)>>,
+    posted: SystemTime,
 }
 
 impl Lookout {
+    /// For what is about to be looked at.
     pub(crate) fn post(signs: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self::since(SystemTime::now(), signs)
+    }
+
+    /// For what was looked at after `posted`.
+    pub(crate) fn since(posted: SystemTime, signs: impl IntoIterator<Item = PathBuf>) -> Self {
         let stamped = |path: PathBuf| {
             let stamp = Stamp::of(&path);
-            (path, stamp)
+            stamp.predates(posted).then(|| (path, stamp.digest()))
         };
-        let signs: Vec<_> = signs.into_iter().map(stamped).collect();
         Self {
-            is_sure: !signs.iter().any(|(_, stamp)| stamp.is_fresh()),
-            posted: Instant::now(),
-            signs,
+            signs: signs.into_iter().map(stamped).collect(),
+            posted,
         }
     }
 
@@ -62,15 +83,20 @@ impl Lookout {
         drop(tempfile::NamedTempFile::new_in(folder));
     }
 
+    /// Whether it can tell of every change.
+    pub(crate) fn is_sure(&self) -> bool {
+        self.signs.is_some()
+    }
+
     /// Whether what was found when it was posted still stands, where the signs may miss a change.
     pub(crate) fn is_quiet(&self) -> bool {
-        self.posted.elapsed() < WATCH && self.saw_no_change()
+        self.posted.elapsed().is_ok_and(|time| time < WATCH) && self.saw_no_change()
     }
 
     /// The same where they miss none.
     pub(crate) fn saw_no_change(&self) -> bool {
-        let is_same = |(path, stamp): &(PathBuf, Stamp)| Stamp::of(path) == *stamp;
-        self.is_sure && self.signs.iter().all(is_same)
+        let is_same = |(path, digest): &(PathBuf, u64)| Stamp::of(path).digest() == *digest;
+        (self.signs.as_ref()).is_some_and(|signs| signs.iter().all(is_same))
     }
 }
 

@@ -1,12 +1,18 @@
 //! A repository's branches, and which of them last.
 
-use super::Git;
+use std::sync::Arc;
+
+use super::{Git, branch_signs, is_top};
 use crate::base::error::Result;
+use crate::base::fs::Lookout;
+use crate::base::memo::Memo;
 
 /// Long-lived by their names, besides whichever a remote has as its default.
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// Where there is one of these, other remotes are forks or places to deploy to.
 const MAIN_REMOTES: [&str; 2] = ["origin", "upstream"];
+
+static LISTED: Memo<(Lookout, Arc<Branches>)> = Memo::new();
 
 /// A branch, here or on a remote.
 pub(crate) struct Branch {
@@ -14,6 +20,7 @@ pub(crate) struct Branch {
     pub(crate) reference: String,
     pub(crate) remote: Option<String>,
     pub(crate) name: String,
+    pub(crate) commit: String,
     /// The reference that it tracks or, for a remote's `HEAD`, stands for.
     follows: String,
     is_checked_out: bool,
@@ -22,12 +29,24 @@ pub(crate) struct Branch {
 pub(crate) struct Branches(Vec<Branch>);
 
 impl Git {
-    pub(crate) fn branches(&self) -> Result<Branches> {
-        let format = "--format=%(refname) %(upstream)%(symref) %(HEAD)";
-        let listing = self.text(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
-        Ok(Branches(
-            listing.lines().filter_map(Branch::listed).collect(),
-        ))
+    pub(crate) fn branches(&self) -> Result<Arc<Branches>> {
+        let list = || {
+            let format = "--format=%(refname) %(objectname) %(upstream)%(symref) %(HEAD)";
+            let listing = self.text(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+            let all = listing.lines().filter_map(Branch::listed);
+            Ok(Arc::new(Branches(all.collect())))
+        };
+        if !is_top(&self.folder) {
+            return list();
+        }
+        let known = LISTED.renew(&self.folder, |old| match old {
+            Some(old) if old.0.is_quiet() => Ok(old),
+            _ => Ok(Arc::new((
+                Lookout::post(branch_signs(&self.folder)),
+                list()?,
+            ))),
+        })?;
+        Ok(Arc::clone(&known.1))
     }
 
     /// The newest commit of `others` that `head` has, or will have once a merge is committed.
@@ -116,6 +135,7 @@ impl Branch {
     fn listed(line: &str) -> Option<Self> {
         let mut fields = line.split(' ');
         let reference = fields.next()?;
+        let commit = fields.next()?;
         let follows = fields.next()?;
         let (remote, name) = match reference.strip_prefix("refs/remotes/") {
             Some(rest) => rest
@@ -127,6 +147,7 @@ impl Branch {
             reference: reference.to_owned(),
             remote,
             name: name.to_owned(),
+            commit: commit.to_owned(),
             follows: follows.to_owned(),
             is_checked_out: fields.next() == Some("*"),
         })

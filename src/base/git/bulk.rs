@@ -2,11 +2,11 @@
 //!
 //! They are hashed and not stored, in an index that is kept, so git reads each only when it changes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use super::scratch::split_listing;
-use super::{Files, Git, GitPath, Object, Scratch, fields, stdout};
+use super::index::Index;
+use super::{Files, Git, GitPath, Scratch, stdout};
 use crate::base::error::Result;
 use crate::base::fs;
 
@@ -51,64 +51,55 @@ pub(super) fn divide(git: &Git, paths: Vec<GitPath>) -> (Vec<GitPath>, Vec<GitPa
 }
 
 impl Scratch {
-    /// What git would call these files. It uses the scratch index up.
-    pub(super) fn identify(&self, git: &Git, paths: &[GitPath], purpose: &str) -> Result<Files> {
+    /// What git would call these files, and the index that holds them.
+    pub(super) fn identify(
+        &self,
+        git: &Git,
+        paths: &[GitPath],
+        purpose: &str,
+    ) -> Result<(Files, Option<Index>)> {
         if paths.is_empty() {
-            return Ok(Files::new());
+            return Ok(Default::default());
         }
-        self.clear_index()?;
         // Without it, all is read again.
         let kept = fs::shelved(purpose, git.folder()).ok();
-        let copy = |from: &Path, to: &Path| fs::copy_at(from, to, from.metadata()?.modified()?);
-        if let Some(kept) = &kept {
-            let _ = copy(kept, &self.index());
-        }
-        let add = || {
-            self.update_index(
-                git,
-                &["--add", "--remove", "--replace", "--info-only", "--stdin"],
-                listed(paths),
-            )
+        let filled = |start: Option<&Path>| -> Result<Index> {
+            let index = Index::new(self, git)?;
+            start.map_or(Ok(()), |start| index.copy_from(start))?;
+            let add = ["--add", "--remove", "--replace", "--info-only", "--stdin"];
+            index.update(&add, listed(paths)).map(|()| index)
         };
-        add().or_else(|_| self.clear_index().and_then(|()| add()))?;
-        let mut files = self.indexed(git)?;
-        let wanted: BTreeSet<_> = paths.iter().collect();
+        let index = filled(kept.as_deref()).or_else(|_| filled(None))?;
+        let mut files = index.files()?;
+        let wanted: HashSet<_> = paths.iter().collect();
         let stale: Vec<_> = files
             .extract_if(.., |path, _| !wanted.contains(path))
             .map(|(path, _)| path)
             .collect();
-        self.update_index(git, &["--force-remove", "--stdin"], listed(&stale))?;
+        index.update(&["--force-remove", "--stdin"], listed(&stale))?;
         if let Some(kept) = kept {
             let staged = kept.with_extension(std::process::id().to_string());
-            let _ = copy(&self.index(), &staged).and_then(|()| std::fs::rename(&staged, &kept));
+            let keep = || {
+                fs::copy_at(&index.file, &staged, index.file.metadata()?.modified()?)?;
+                fs::replace_lazily(&staged, &kept)
+            };
+            let _ = keep();
         }
-        Ok(files)
+        Ok((files, Some(index)))
     }
 
-    /// Hashes `paths` into `folder`, where they outlast this. It uses the scratch index up.
+    /// Hashes `paths` into `folder`, where they outlast this.
     pub(super) fn store_in(&self, folder: &Path, paths: &[GitPath]) -> Result<Files> {
-        self.clear_index()?;
+        if paths.is_empty() {
+            return Ok(Files::new());
+        }
+        let index = Index::new(self, &self.git)?;
         fs::create_folder(folder)?;
-        let add = [
-            "update-index",
-            "-z",
-            "--add",
-            "--remove",
-            "--replace",
-            "--stdin",
-        ];
-        let job = self
-            .job(&self.git, &add)
-            .env("GIT_OBJECT_DIRECTORY", folder);
+        let add = "update-index -z --add --remove --replace --stdin";
+        let job = index.job(&add.split(' ').collect::<Vec<_>>());
+        let job = job.env("GIT_OBJECT_DIRECTORY", folder);
         stdout("update-index", job.input(listed(paths)).run()?)?;
-        self.indexed(&self.git)
-    }
-
-    pub(super) fn indexed(&self, git: &Git) -> Result<Files> {
-        let listing = self.run(git, &["ls-files", "-z", "--stage"], Vec::new())?;
-        let file =
-            |field| split_listing(field).map(|([mode, id, _], path)| (path, Object::new(mode, id)));
-        fields(&listing).map(file).collect()
+        index.files()
     }
 }
 

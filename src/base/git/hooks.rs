@@ -8,29 +8,26 @@ impl Git {
     /// A handle whose calls run no hook: neither those in a folder, nor those that git 2.54 takes
     /// from its settings.
     pub(crate) fn without_hooks(&self) -> Result<Self> {
-        let keys = self
-            .job([
-                "config",
-                "-z",
-                "--name-only",
-                "--get-regexp",
-                r"^hook\..*\.event$",
-            ])
-            .run()?
-            .stdout;
+        Ok(self.with_hooks_off(&self.hook_switches()?))
+    }
+
+    /// For each hook in the settings, the key that enables it.
+    pub(super) fn hook_switches(&self) -> Result<Vec<String>> {
+        let asked = ["config", "-z", "--name-only", "--get-regexp"];
+        let keys = self.job(asked).args([r"^hook\..*\.event$"]).run()?.stdout;
         let switch = |key| {
-            Some(
-                String::from_utf8_lossy(key)
-                    .strip_suffix("event")?
-                    .to_owned()
-                    + "enabled",
-            )
+            let key = String::from_utf8_lossy(key);
+            Some(format!("{}enabled", key.strip_suffix("event")?))
         };
+        Ok(fields(&keys).filter_map(switch).collect())
+    }
+
+    pub(super) fn with_hooks_off(&self, switches: &[String]) -> Self {
         let mut git = self.clone();
         git.settings
             .push(("core.hooksPath".to_owned(), "/dev/null"));
         git.settings
-            .extend(fields(&keys).filter_map(switch).map(|key| (key, "false")));
-        Ok(git)
+            .extend(switches.iter().map(|key| (key.clone(), "false")));
+        git
     }
 }

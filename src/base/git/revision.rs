@@ -47,11 +47,6 @@ impl Git {
         })
     }
 
-    /// The commit that is checked out, or `None` on a branch that has none yet.
-    pub(crate) fn head(&self) -> Result<Option<String>> {
-        self.ask(&["rev-parse", "--verify", "--quiet", "HEAD^{commit}"])
-    }
-
     /// The commit at which `revision` left `target`.
     pub(crate) fn merge_base(&self, target: &str, revision: &str) -> Result<String> {
         let theirs = self.require_commit(target)?;

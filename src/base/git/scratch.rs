@@ -1,16 +1,18 @@
 //! Reads and hashes trees with an index and an object folder of its own, so that `.git` may be
 //! read-only.
 
-use std::cell::RefCell;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
 
+use super::index::Index;
 use super::{Files, Git, GitPath, Mode, Object, fields, line, printed_path, stdout, tree_id};
 use crate::base::error::{Error, Result};
-use crate::base::fs::{self, is_absent};
+use crate::base::fs;
+use crate::base::memo::locked;
 use crate::base::process::{End, Job};
 
 /// Each of these could otherwise make git overlook an edit or a name, or write to the repository.
@@ -28,14 +30,21 @@ const SETTINGS: &[&str] = &[
     "index.sparse=false",
 ];
 
-/// What it writes lasts only as long as it does.
+/// What it writes lasts only as long as it and its clones do.
+#[derive(Clone)]
 pub(crate) struct Scratch {
     pub(super) git: Git,
-    folder: Rc<TempDir>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    folder: TempDir,
     /// The repositories whose objects can be read.
-    borrowed: Rc<RefCell<BTreeMap<PathBuf, PathBuf>>>,
+    borrowed: Mutex<BTreeMap<PathBuf, PathBuf>>,
     /// The files of the objects that were only hashed.
-    on_disk: Rc<RefCell<HashMap<String, PathBuf>>>,
+    on_disk: Mutex<HashMap<String, PathBuf>>,
+    /// For each working tree, the settings that switch its hooks off.
+    switches: Mutex<BTreeMap<PathBuf, Vec<String>>>,
 }
 
 impl Scratch {
@@ -49,10 +58,13 @@ impl Scratch {
             .tempdir()
             .map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
         let scratch = Self {
-            git: git.without_hooks()?,
-            folder: Rc::new(folder),
-            borrowed: Rc::default(),
-            on_disk: Rc::default(),
+            git: git.with_hooks_off(&[]),
+            shared: Arc::new(Shared {
+                folder,
+                borrowed: Mutex::default(),
+                on_disk: Mutex::default(),
+                switches: Mutex::default(),
+            }),
         };
         scratch.borrow_objects(git)?;
         Ok(scratch)
@@ -62,9 +74,7 @@ impl Scratch {
     pub(crate) fn uncancellable(&self) -> Self {
         Self {
             git: self.git.uncancellable(),
-            folder: Rc::clone(&self.folder),
-            borrowed: Rc::clone(&self.borrowed),
-            on_disk: Rc::clone(&self.on_disk),
+            ..self.clone()
         }
     }
 
@@ -108,17 +118,10 @@ impl Scratch {
         &self,
         files: impl IntoIterator<Item = (&'a GitPath, &'a Object)>,
     ) -> Result<String> {
-        let lines: Vec<u8> = files
+        let lines = files
             .into_iter()
-            .flat_map(|(path, object)| object.index_line(path))
-            .collect();
-        self.clear_index()?;
-        self.update_index(&self.git, &["--index-info"], lines)?;
-        Ok(line(&self.run(
-            &self.git,
-            &["write-tree", "--missing-ok"],
-            Vec::new(),
-        )?))
+            .flat_map(|(path, object)| object.index_line(path));
+        Index::new(self, &self.git)?.into_tree(lines.collect())
     }
 
     /// The contents of blobs, by id. A large file that was left on the disk has none.
@@ -129,13 +132,14 @@ impl Scratch {
         let mut request = Vec::new();
         let mut blobs = HashMap::new();
         for id in ids {
-            match self.on_disk.borrow().get(id) {
+            let file = locked(&self.shared.on_disk).get(id).cloned();
+            match file {
                 None => request.extend(id.bytes().chain([b'\n'])),
                 Some(file) if let Ok(target) = file.read_link() => {
                     blobs.insert(id.to_owned(), target.into_os_string().into_encoded_bytes());
                 }
                 Some(file) => blobs.extend(
-                    fs::read(file, "")
+                    fs::read(&file, "")
                         .ok()
                         .flatten()
                         .map(|bytes| (id.to_owned(), bytes)),
@@ -169,7 +173,7 @@ impl Scratch {
     }
 
     pub(crate) fn is_left_on_disk(&self, object: &Object) -> bool {
-        self.on_disk.borrow().contains_key(&object.id)
+        locked(&self.shared.on_disk).contains_key(&object.id)
     }
 
     /// Notes where `files` can be read, unless one of `stored` has the same content.
@@ -177,7 +181,7 @@ impl Scratch {
         if files.is_empty() {
             return;
         }
-        let mut on_disk = self.on_disk.borrow_mut();
+        let mut on_disk = locked(&self.shared.on_disk);
         on_disk.extend(
             files
                 .iter()
@@ -227,8 +231,34 @@ impl Scratch {
         self.borrow(folder, || Ok(folder.to_owned()))
     }
 
-    /// Git's one-line summary of the difference between two trees.
-    pub(crate) fn summary(&self, old: &str, new: &str) -> Result<String> {
+    /// Git's one-line summary of some changes, each a path with what it held and holds.
+    pub(crate) fn summary<'a>(
+        &self,
+        changes: impl Iterator<Item = (&'a GitPath, [Option<&'a Object>; 2])>,
+    ) -> Result<String> {
+        // Both sides are folders of one tree. That takes git two calls fewer.
+        let sides = ["old", "new"].map(|side| GitPath::from(side.as_bytes()));
+        let mut lines = Vec::new();
+        let mut is_filled = [false; 2];
+        for (path, objects) in changes {
+            for (at, object) in objects.into_iter().enumerate() {
+                is_filled[at] |= object.is_some();
+                lines.extend(
+                    object
+                        .iter()
+                        .flat_map(|it| it.index_line(&sides[at].join(path))),
+                );
+            }
+        }
+        let both = Index::new(self, &self.git)?.into_tree(lines)?;
+        let side = |at: usize| {
+            if is_filled[at] {
+                Ok(format!("{both}:{}", sides[at]))
+            } else {
+                self.store([])
+            }
+        };
+        let [old, new] = [&side(0)?, &side(1)?];
         let args = [
             "diff-tree",
             "-r",
@@ -280,7 +310,7 @@ impl Scratch {
             .collect();
         let contents = self.read(lists.values().map(|list| list.id.as_str()))?;
         let stage =
-            tempfile::tempdir_in(self.folder.path()).map_err(|error| self.cannot_write(&error))?;
+            tempfile::tempdir_in(self.folder()).map_err(|error| self.cannot_write(&error))?;
         for (path, list) in lists {
             let content = contents.get(&list.id).map_or(&[][..], Vec::as_slice);
             self.write(&stage.path().join(path.to_native()), content)?;
@@ -342,42 +372,26 @@ impl Scratch {
         )
     }
 
-    pub(super) fn update_index(&self, git: &Git, args: &[&str], input: Vec<u8>) -> Result<()> {
-        if input.is_empty() {
-            return Ok(());
-        }
-        let finished = self
-            .job(git, &["update-index", "-z"])
-            .args(args)
-            .input(input)
-            .run()?;
-        // Git exits 0 after this, which would leave a file out of the tree that is certified.
-        if let Some((_, rest)) =
-            String::from_utf8_lossy(&finished.stderr).split_once("Ignoring path ")
-        {
-            let path = rest.lines().next().unwrap_or_default().escape_debug();
-            return Err(Error::new(format!("git cannot hold a file named {path}"))
-                .help("rename or ignore it"));
-        }
-        stdout("update-index", finished).map(drop)
+    pub(super) fn folder(&self) -> &Path {
+        self.shared.folder.path()
     }
 
-    pub(super) fn index(&self) -> PathBuf {
-        self.folder.path().join("index")
+    /// [`Git::without_hooks`], which asks each repository once.
+    pub(super) fn without_hooks(&self, git: &Git) -> Result<Git> {
+        let mut all = locked(&self.shared.switches);
+        let switches = match all.entry(git.folder().to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(git.hook_switches()?),
+        };
+        Ok(git.with_hooks_off(switches))
     }
 
-    pub(super) fn clear_index(&self) -> Result<()> {
-        match std::fs::remove_file(self.index()) {
-            Err(error) if !is_absent(&error) => Err(self.cannot_write(&error)),
-            _ => Ok(()),
-        }
-    }
-
+    /// A call that sees these objects, and no index.
     pub(super) fn job(&self, git: &Git, args: &[&str]) -> Job {
         git.job(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
             .args(args)
-            .env("GIT_INDEX_FILE", self.index())
-            .env("GIT_OBJECT_DIRECTORY", self.folder.path().join("objects"))
+            .env("GIT_INDEX_FILE", self.folder().join("no-index"))
+            .env("GIT_OBJECT_DIRECTORY", self.folder())
     }
 
     fn borrow_objects(&self, git: &Git) -> Result<()> {
@@ -385,7 +399,7 @@ impl Scratch {
     }
 
     fn borrow(&self, owner: &Path, objects: impl FnOnce() -> Result<PathBuf>) -> Result<()> {
-        let mut borrowed = self.borrowed.borrow_mut();
+        let mut borrowed = locked(&self.shared.borrowed);
         if borrowed.contains_key(owner) {
             return Ok(());
         }
@@ -394,19 +408,19 @@ impl Scratch {
             .values()
             .flat_map(|objects| quoted_line(objects))
             .collect();
-        self.write(&self.folder.path().join("objects/info/alternates"), &list)
+        self.write(&self.folder().join("info/alternates"), &list)
     }
 
     /// Nothing here outlives the process, so nothing is synced.
     fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
-        let folder = path.parent().unwrap_or(self.folder.path());
+        let folder = path.parent().unwrap_or(self.folder());
         std::fs::create_dir_all(folder)
             .and_then(|()| std::fs::write(path, content))
             .map_err(|error| self.cannot_write(&error))
     }
 
     fn cannot_write(&self, error: &std::io::Error) -> Error {
-        Error::io("write in", self.folder.path(), error)
+        Error::io("write in", self.folder(), error)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The id that git would give a tree, worked out without writing one.
+//! The id that git would give a tree or a file, worked out without writing one.
 
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
@@ -16,6 +16,22 @@ pub(super) fn of(files: &[(&GitPath, &Object)]) -> Option<String> {
         _ => folder::<Sha256>(&entries, 0),
     };
     id.map(hex::encode)
+}
+
+impl Object {
+    /// Whether it is a file that holds just these bytes.
+    pub(crate) fn holds(&self, bytes: &[u8]) -> bool {
+        let id = match self.id.len() {
+            40 => id::<Sha1>("blob", bytes),
+            _ => id::<Sha256>("blob", bytes),
+        };
+        hex::encode(id) == self.id
+    }
+}
+
+fn id<D: Digest>(kind: &str, content: &[u8]) -> Vec<u8> {
+    let hasher = D::new_with_prefix(format!("{kind} {}\0", content.len()));
+    hasher.chain_update(content).finalize().to_vec()
 }
 
 /// That of the folder whose path is the first `start` bytes of each entry's.
@@ -36,8 +52,7 @@ fn folder<D: Digest>(entries: &[Entry<'_>], start: usize) -> Option<Vec<u8>> {
         };
         tree.extend([mode.as_bytes(), b" ", name, b"\0", &id].concat());
     }
-    let hasher = D::new_with_prefix(format!("tree {}\0", tree.len()));
-    Some(hasher.chain_update(tree).finalize().to_vec())
+    Some(id::<D>("tree", &tree))
 }
 
 #[cfg(test)]
@@ -67,6 +82,10 @@ mod tests {
             let files: Files = paths.iter().enumerate().map(file).collect();
             let written = Scratch::new(&git).unwrap().store(&files).unwrap();
             assert_eq!(of(&files.iter().collect::<Vec<_>>()), Some(written));
+
+            let empty = git.text(&["hash-object", "--stdin"]).unwrap();
+            let empty = Object::new("100644", &empty);
+            assert!(empty.holds(b"") && !empty.holds(b"\n"));
         }
     }
 }

@@ -88,7 +88,7 @@ impl Uncommitted {
         if !tracked.is_empty() || !unsaved.is_empty() {
             let scratch = Scratch::new(git)?;
             let mut found = scratch.store_in(objects, &tracked)?;
-            found.append(&mut scratch.identify(git, &unsaved, "unsaved")?);
+            found.append(&mut scratch.identify(git, &unsaved, "unsaved")?.0);
             for (path, object) in found {
                 let versions = this.files.entry(path).or_default();
                 // Where the disk keeps no modes, only the index knows a file's.

@@ -5,15 +5,15 @@
 //! copy.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::Path;
 
 use super::bulk::{divide, listed};
+use super::index::Index;
 use super::scratch::split_listing;
 use super::{Files, Git, GitPath, Mode, Object, Scratch, common_folder, fields};
 use crate::base::error::{Error, Result};
-use crate::base::fs::{is_absent, is_placeholder};
-use crate::base::process::End;
+use crate::base::fs::{Stamp, is_placeholder};
+use crate::base::process::{End, beside};
 
 /// What becomes of untracked files that are very large or very many.
 #[derive(Clone, Copy)]
@@ -30,6 +30,34 @@ pub(crate) struct Working {
     pub(crate) untracked: BTreeSet<GitPath>,
     /// Those that a sparse checkout keeps off the disk. They are listed as the index has them.
     pub(crate) absent: BTreeSet<GitPath>,
+    /// Those that the user's index has, and the disk lacks.
+    pub(crate) deleted: Vec<GitPath>,
+    /// There is none of a sparse checkout, or of a tree with repositories in it.
+    pub(crate) witness: Option<Witness>,
+}
+
+/// Tells whether the working tree is still as it was read, for far less than reading it again.
+pub(crate) struct Witness {
+    git: Git,
+    /// That of the user's index.
+    stamp: Stamp,
+    stored: Index,
+    bulk: Option<Index>,
+    /// What git listed that `stored` does not hold, the bulk among it.
+    others: Vec<GitPath>,
+}
+
+impl Witness {
+    /// `leave_out` is that of the reading.
+    pub(crate) fn saw_no_change(&self, leave_out: &dyn Fn(&GitPath) -> bool) -> Result<bool> {
+        let in_bulk = || self.bulk.as_ref().map(|bulk| bulk.list(&["--modified"]));
+        let options = ["--modified", "--others", "--exclude-standard"];
+        let (listed, edited) = beside(|| self.stored.list(&options), in_bulk);
+        let listed = listed?;
+        Ok(edited.transpose()?.is_none_or(|edited| edited.is_empty())
+            && listed.iter().filter(|it| !leave_out(it)).eq(&self.others)
+            && Stamp::of(&self.git.internal_path("index")?) == self.stamp)
+    }
 }
 
 impl Git {
@@ -43,6 +71,12 @@ impl Git {
             "--exclude-standard",
             "--directory",
         ])
+    }
+
+    /// The files that git neither tracks nor ignores.
+    pub(crate) fn untracked(&self) -> Result<Vec<GitPath>> {
+        let listing = self.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        Ok(fields(&listing).map(GitPath::from).collect())
     }
 
     /// Those of `paths` that git ignores, whether or not they exist.
@@ -92,10 +126,14 @@ impl Scratch {
         bulk: Bulk,
         leave_out: &dyn Fn(&GitPath) -> bool,
     ) -> Result<Working> {
-        self.copy_index(git)?;
-        let mut absent = self.distrust_index(git, leave_out)?;
-        self.run(git, &["add", "--update"], Vec::new())?;
+        let users = git.internal_path("index")?;
+        let stamp = Stamp::of(&users);
+        let index = Index::new(self, git)?;
+        index.copy_from(&users)?;
+        let (tracked, mut absent) = distrust(&index, git, leave_out)?;
+        index.run(&["add", "--update"])?;
 
+        let mut others = Vec::new();
         let mut working = Working::default();
         let mut new_files = Vec::new();
         let mut repositories = Vec::new();
@@ -107,14 +145,18 @@ impl Scratch {
             "--others",
             "--exclude-standard",
         ];
-        for field in fields(&self.run(git, &both, Vec::new())?) {
+        for field in fields(&index.run(&both)?) {
             let Some(field) = field.strip_prefix(b"? ") else {
                 let ([_, mode, id, _], path) = split_listing(field)?;
                 working.files.insert(path, Object::new(mode, id));
                 continue;
             };
             let path = GitPath::from(field.strip_suffix(b"/").unwrap_or(field));
-            if leave_out(&path) || is_placeholder(&git.on_disk(&path)) {
+            if leave_out(&path) {
+                continue;
+            }
+            others.push(GitPath::from(field));
+            if is_placeholder(&git.on_disk(&path)) {
                 continue;
             }
             if field.ends_with(b"/") {
@@ -127,19 +169,18 @@ impl Scratch {
             }
             working.untracked.insert(path);
         }
+        let is_deleted = |path: &GitPath| !working.files.contains_key(path);
+        working.deleted = tracked.into_iter().filter(is_deleted).collect();
         let (few, many) = match bulk {
             Bulk::Stored => (new_files, Vec::new()),
             Bulk::LeftOnDisk => divide(git, new_files),
         };
         if !few.is_empty() {
-            self.update_index(
-                git,
-                &["--add", "--remove", "--replace", "--stdin"],
-                listed(&few),
-            )?;
-            working.files = self.indexed(git)?;
+            index.update(&["--add", "--remove", "--replace", "--stdin"], listed(&few))?;
+            working.files = index.files()?;
+            others.retain(|path| !working.files.contains_key(path));
         }
-        let mut many = self.identify(git, &many, "bulk")?;
+        let (mut many, bulk_index) = self.identify(git, &many, "bulk")?;
         self.leave_on_disk(git, &many, &working.files);
         working.files.append(&mut many);
 
@@ -148,63 +189,19 @@ impl Scratch {
             .iter()
             .filter(|(_, object)| object.mode == Mode::Repository);
         repositories.extend(submodules.map(|(path, _)| path.clone()));
+        working.witness = (repositories.is_empty() && absent.is_empty()).then(|| Witness {
+            git: git.clone(),
+            stamp,
+            stored: index,
+            bulk: bulk_index,
+            others,
+        });
         working.absent = absent.keys().cloned().collect();
         working.files.append(&mut absent);
         for path in repositories {
             self.add_nested(git, path, bulk, leave_out, &mut working)?;
         }
         Ok(working)
-    }
-
-    fn copy_index(&self, git: &Git) -> Result<()> {
-        self.clear_index()?;
-        let index = git.internal_path("index")?;
-        let copy = || {
-            let mut from = File::open(&index)?;
-            let mut to = File::create(self.index())?;
-            std::io::copy(&mut from, &mut to)?;
-            // Git rereads a file that is as new as the index. A later date would hide an edit made
-            // in that second.
-            to.set_modified(from.metadata()?.modified()?)
-        };
-        match copy() {
-            Err(error) if !is_absent(&error) => Err(Error::io("copy", &index, &error)),
-            _ => Ok(()),
-        }
-    }
-
-    /// Makes git read every flagged file again. Returns, and takes out, those that a sparse
-    /// checkout left off the disk.
-    fn distrust_index(&self, git: &Git, leave_out: &dyn Fn(&GitPath) -> bool) -> Result<Files> {
-        let mut edits = Vec::new();
-        let mut absent = Files::new();
-        let mut sparse = None;
-        for field in fields(&self.run(git, &["ls-files", "-z", "--stage", "-v"], Vec::new())?) {
-            let ([flag, mode, id, _], path) = split_listing(field)?;
-            let removal = || [format!("0 {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat();
-            if leave_out(&path) {
-                edits.extend(removal());
-            } else if matches!(flag, "h" | "s" | "S") {
-                if sparse.is_none() {
-                    sparse = Some(
-                        git.ask(&["config", "--bool", "core.sparseCheckout"])?
-                            .as_deref()
-                            == Some("true"),
-                    );
-                }
-                let object = Object::new(mode, id);
-                let is_there = || git.on_disk(&path).symlink_metadata().is_ok();
-                if flag != "h" && sparse == Some(true) && !is_there() {
-                    edits.extend(removal());
-                    absent.insert(path, object);
-                } else {
-                    // An entry that is entered anew has neither flags nor a cached date.
-                    edits.extend(object.index_line(&path));
-                }
-            }
-        }
-        self.update_index(git, &["--index-info"], edits)?;
-        Ok(absent)
     }
 
     fn add_nested(
@@ -254,4 +251,43 @@ impl Scratch {
         );
         Ok(())
     }
+}
+
+/// Makes git read every flagged file again. Returns the paths that `index` held, and the files that
+/// a sparse checkout left off the disk, which it takes out.
+fn distrust(
+    index: &Index,
+    git: &Git,
+    leave_out: &dyn Fn(&GitPath) -> bool,
+) -> Result<(Vec<GitPath>, Files)> {
+    let mut tracked = Vec::new();
+    let mut edits = Vec::new();
+    let mut absent = Files::new();
+    let mut sparse = None;
+    for field in fields(&index.run(&["ls-files", "-z", "--stage", "-v"])?) {
+        let ([flag, mode, id, _], path) = split_listing(field)?;
+        let removal = || [format!("0 {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat();
+        if leave_out(&path) {
+            edits.extend(removal());
+            continue;
+        }
+        if matches!(flag, "h" | "s" | "S") {
+            if sparse.is_none() {
+                let setting = git.ask(&["config", "--bool", "core.sparseCheckout"])?;
+                sparse = Some(setting.as_deref() == Some("true"));
+            }
+            let object = Object::new(mode, id);
+            let is_there = || git.on_disk(&path).symlink_metadata().is_ok();
+            if flag != "h" && sparse == Some(true) && !is_there() {
+                edits.extend(removal());
+                absent.insert(path.clone(), object);
+            } else {
+                // An entry that is entered anew has neither flags nor a cached date.
+                edits.extend(object.index_line(&path));
+            }
+        }
+        tracked.push(path);
+    }
+    index.update(&["--index-info"], edits)?;
+    Ok((tracked, absent))
 }

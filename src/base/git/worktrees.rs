@@ -19,7 +19,7 @@ pub(crate) fn tops(folder: &Path) -> impl Iterator<Item = &Path> {
 }
 
 /// The repository's folder for one working tree alone, given its top.
-fn own_folder(top: &Path) -> PathBuf {
+pub(super) fn own_folder(top: &Path) -> PathBuf {
     let marker = top.join(".git");
     let pointer = std::fs::read_to_string(&marker).unwrap_or_default();
     pointer
@@ -70,7 +70,7 @@ impl Git {
         let known = match name {
             _ if !is_top(&self.folder) => None,
             "index" | "logs/HEAD" | "MERGE_HEAD" => Some(own_folder(&self.folder)),
-            "objects" => common_folder(&self.folder),
+            "config" | "info/attributes" | "objects" => common_folder(&self.folder),
             _ => None,
         };
         if let Some(folder) = known {

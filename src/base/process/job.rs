@@ -1,13 +1,14 @@
 //! Runs one program to its end, its deadline or its cancellation, and keeps the last of its output.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use super::input::Input;
+use super::output::Output;
 use super::tree::Tree;
 use super::{Cancellation, POLL, SignalGuard, Tail};
 use crate::base::error::{Error, Result};
@@ -165,9 +166,7 @@ impl Job {
         let mut input = Input::new(stdin);
         input.write(self.input.unwrap_or_default());
         watch(None, &mut input);
-        let (sender, chunks) = mpsc::sync_channel(64);
-        forward(stdout, Stream::Stdout, sender.clone());
-        forward(stderr, Stream::Stderr, sender);
+        let mut chunks = Output::new(stdout, stderr);
 
         let mut stdout = Tail::new(self.keep);
         let mut stderr = Tail::new(self.keep);
@@ -182,7 +181,7 @@ impl Job {
         };
         let mut nap = Duration::from_micros(50);
         let end = loop {
-            match chunks.recv_timeout(POLL) {
+            match chunks.next() {
                 Ok(chunk) => take(Some(chunk), &mut input),
                 Err(RecvTimeoutError::Timeout) => take(None, &mut input),
                 // The pipes usually close a moment before the exit shows.
@@ -214,7 +213,7 @@ impl Job {
             tree.end();
         }
 
-        drain(&chunks, |chunk| take(Some(chunk), &mut input));
+        drain(|| chunks.next(), |chunk| take(Some(chunk), &mut input));
         Ok(FinishedJob {
             end,
             stdout: stdout.finish(),
@@ -224,30 +223,12 @@ impl Job {
     }
 }
 
-fn forward(
-    pipe: Option<impl Read + Send + 'static>,
-    stream: Stream,
-    sender: SyncSender<(Stream, Vec<u8>)>,
-) {
-    let Some(mut pipe) = pipe else { return };
-    std::thread::spawn(move || {
-        let mut buffer = vec![0; 64 << 10];
-        loop {
-            match pipe.read(&mut buffer) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(count @ 1..) if sender.send((stream, buffer[..count].to_vec())).is_ok() => {}
-                _ => return,
-            }
-        }
-    });
-}
-
 /// Polls are counted instead of time, so that a stalled machine or a slow `take` cannot cut a job's
 /// output short.
-fn drain<T>(chunks: &Receiver<T>, mut take: impl FnMut(T)) {
+fn drain<T>(mut next: impl FnMut() -> Result<T, RecvTimeoutError>, mut take: impl FnMut(T)) {
     let mut quiet = 0;
     for _ in 0..LAST_POLLS {
-        match chunks.recv_timeout(POLL) {
+        match next() {
             Ok(chunk) => {
                 quiet = 0;
                 take(chunk);
@@ -349,14 +330,17 @@ mod tests {
 
     #[test]
     fn a_daemon_that_holds_the_pipes_neither_costs_output_nor_holds_up_the_job() {
-        let (daemon, chunks) = mpsc::channel();
+        let (daemon, chunks) = std::sync::mpsc::channel();
         let mut taken = Vec::new();
         (0..100).for_each(|chunk| daemon.send(chunk).unwrap());
-        drain(&chunks, |chunk| taken.push(chunk));
+        drain(|| chunks.recv_timeout(POLL), |chunk| taken.push(chunk));
         assert_eq!(taken, (0..100).collect::<Vec<_>>());
 
         daemon.send(0).unwrap();
-        drain(&chunks, |chunk| daemon.send(chunk + 1).unwrap());
+        drain(
+            || chunks.recv_timeout(POLL),
+            |chunk| daemon.send(chunk + 1).unwrap(),
+        );
         assert_eq!(chunks.try_recv(), Ok(LAST_POLLS));
     }
 

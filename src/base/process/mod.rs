@@ -9,6 +9,7 @@ mod input;
 mod interrupt;
 mod job;
 mod marked;
+mod output;
 mod shell;
 mod tail;
 mod tree;

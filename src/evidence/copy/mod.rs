@@ -17,7 +17,7 @@ pub(super) use self::files::Filling;
 use self::files::Written;
 use self::place::Place;
 pub(super) use self::place::notes_folder;
-pub(super) use self::times::ignored_times;
+pub(super) use self::times::{Times, ignored_times};
 use crate::base::error::{Error, Result};
 use crate::base::fs::{self, Root};
 use crate::base::text::listing;

@@ -20,6 +20,7 @@ static BY_PRODUCTS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// When each ignored file that a check may read was last written.
+#[derive(Debug)]
 pub(in crate::evidence) struct Times {
     /// Mostly what was built. Installed packages are told by their folders.
     pub(in crate::evidence) in_folders: Vec<(PathBuf, SystemTime)>,

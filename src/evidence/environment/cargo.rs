@@ -19,8 +19,8 @@ const BUILD: &str = "CARGO_BUILD_BUILD_DIR";
 const LIBRARIES: [&str; 6] = ["d", "dll", "dylib", "rlib", "rmeta", "so"];
 const MAX_SEED_BYTES: u64 = 4 << 30;
 
-#[derive(Deserialize)]
-struct Folders {
+#[derive(Clone, Deserialize)]
+pub(super) struct Folders {
     target_directory: PathBuf,
     /// Where all but the final programs go. Before 1.91 Cargo kept those in the target folder.
     build_directory: Option<PathBuf>,
@@ -30,6 +30,7 @@ pub(super) fn redirect(environment: &mut Environment, has_other_worktrees: bool)
     let Some(folders) = folders(environment)? else {
         return Ok(());
     };
+    let before = environment.variables();
     let top = environment.checkout.top().to_owned();
     let is_named = [TARGET, "CARGO_BUILD_TARGET_DIR", BUILD]
         .iter()
@@ -73,6 +74,7 @@ pub(super) fn redirect(environment: &mut Environment, has_other_worktrees: bool)
             },
         );
     }
+    environment.cargo = (environment.variables() == before).then_some(folders);
     Ok(())
 }
 
@@ -136,6 +138,9 @@ fn seed(built: &Path, own: &Path) -> std::io::Result<()> {
 
 /// Cargo's own answer, since variables and a chain of settings files all have a say.
 fn folders(environment: &Environment) -> Result<Option<Folders>> {
+    if let Some(known) = &environment.cargo {
+        return Ok(Some(known.clone()));
+    }
     let project = environment.checkout.project.path();
     let nearest = environment
         .checkout

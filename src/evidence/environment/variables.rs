@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::cargo;
 use super::checkout::Checkout;
 use crate::base::error::{Error, Result};
 use crate::base::process::Job;
@@ -17,6 +18,8 @@ pub(crate) struct Environment {
     pub(super) scratch: TempDir,
     /// Whether a Python package was installed from elsewhere, and could not be redirected.
     pub(super) has_foreign_python: bool,
+    /// Where cargo builds under these variables, if it has been asked.
+    pub(super) cargo: Option<cargo::Folders>,
     /// What was redirected that a person would not expect.
     pub(crate) notes: Vec<String>,
 }
@@ -37,6 +40,7 @@ impl Environment {
             variables: BTreeMap::new(),
             scratch,
             has_foreign_python: false,
+            cargo: None,
             notes: Vec::new(),
         })
     }

@@ -12,6 +12,7 @@ mod edit;
 mod losses;
 mod mixed;
 mod outline;
+mod output;
 mod paths;
 mod project;
 mod reading;
@@ -81,9 +82,11 @@ fn in_changes(
     changes: &[Change],
 ) -> Result<Found> {
     let (behind, commands) = checks::changed(trees, &spec.checks, [base, tree], changes)?;
-    let edits = edits(trees, changes)?;
     let paths: Vec<_> = tree.files.keys().map(|path| trees.name(path)).collect();
-    let layout = Layout::of(paths.iter().chain(edits.iter().map(|edit| &edit.name)));
+    let layout = Layout::of(paths.iter().chain(changes.iter().map(|it| &it.name)));
+    let (work, output) = output::divide(trees, changes, &layout);
+    let mut edits = read(trees, &work)?;
+    edits.extend(read(trees, &output::named(output, &edits))?);
     let sources = OnceCell::new();
     let tests = |pieces: &[&str]| {
         let all = sources.get_or_init(|| tests_now(trees, tree, &layout));
@@ -131,13 +134,13 @@ fn in_changes(
     Ok(found)
 }
 
-fn edits(trees: &Trees, changes: &[Change]) -> Result<Vec<Edit>> {
-    let contents = trees.contents(changes.iter())?;
+fn read(trees: &Trees, changes: &[&Change]) -> Result<Vec<Edit>> {
+    let contents = trees.contents(changes.iter().copied())?;
     let side = |object: &Object| {
         let bytes = contents.get(&object.id)?;
         Some(text(bytes).unwrap_or_else(|| format!("(not text: {})", object.id)))
     };
-    let edit = |change: &Change| Edit {
+    let edit = |change: &&Change| Edit {
         name: change.name.clone(),
         old: change.old.as_ref().and_then(side),
         new: change.new.as_ref().and_then(side),

@@ -49,7 +49,7 @@ impl Ledger {
             return Ok(Vec::new());
         };
         let mut pen = self.pen()?;
-        let mut holders = Vec::from_iter(git.commit("REVERT_HEAD")?.map(|_| head.clone()));
+        let mut holders = Vec::from_iter(git.is_reverting()?.then(|| head.clone()));
         if pen.notes.whole_at.as_ref() != Some(&head) {
             let mut range = vec![format!("--max-count={RECENT_COMMITS}"), head.clone()];
             range.extend(pen.notes.whole_at.iter().map(|seen| format!("^{seen}")));

@@ -33,6 +33,9 @@ pub(super) fn start(git: &Git, head: &str) -> Result<Option<Base>> {
         return without_trunk(git, head, &all, own, upstream);
     }
 
+    if others.iter().any(|other| other.commit == head) && git.being_merged()?.is_none() {
+        return Ok(None);
+    }
     let references: Vec<&str> = others
         .iter()
         .map(|other| other.reference.as_str())

@@ -108,14 +108,7 @@ fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
         return refuse(&format!("leads through a link to {real}"));
     } else if guard.forbids(&real).is_some() && !records::is_record(&real) {
         return refuse("is a forbidden path");
-    } else if !(Git::at(root.path()).uncancellable().text(&[
-        "--literal-pathspecs",
-        "ls-files",
-        "--",
-        &real,
-    ])?)
-    .is_empty()
-    {
+    } else if !(verdict.has_local_state && real == name) && is_tracked(root, &real)? {
         // Two branches that both added a line would conflict.
         return Err(Error::new(format!(
             "git tracks the state file, so nothing was added to it; `git rm --cached {}` makes it a local note",
@@ -150,6 +143,13 @@ fn append_state(root: &Root, spec: &Loop, verdict: &Verdict) -> Result<()> {
         file.write_all(&text.encode()[before..])
     };
     append().map_err(|error| Error::io("write", name, &error))
+}
+
+fn is_tracked(root: &Root, file: &str) -> Result<bool> {
+    let git = Git::at(root.path()).uncancellable();
+    Ok(!git
+        .text(&["--literal-pathspecs", "ls-files", "--", file])?
+        .is_empty())
 }
 
 fn state_line(verdict: &Verdict) -> String {

@@ -30,6 +30,8 @@ pub(crate) struct Verdict {
     pub(crate) failing: Vec<FailingTest>,
     /// What a reader should know that is no reason to fail.
     pub(crate) notes: Vec<String>,
+    /// Whether the tree has shown that git does not track the loop's state file.
+    pub(super) has_local_state: bool,
     /// Known once it is recorded as a run of a loop.
     pub(crate) standing: Option<Standing>,
     /// The path of its report, if one was written.

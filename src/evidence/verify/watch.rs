@@ -148,9 +148,7 @@ impl Look {
             }
             for (name, kind) in entries {
                 let path = folder.join(&name);
-                if name.as_bytes() == b".git"
-                    || trees.is_record(&path.join("_"), |other| on_disk(other).exists())
-                {
+                if name.as_bytes() == b".git" || trees.is_record_on_disk(&path.join("_")) {
                     continue;
                 }
                 if kind.is_dir() {
@@ -166,9 +164,7 @@ impl Look {
                 let Some(pattern) = guard.forbids(&path).or_else(as_folder) else {
                     continue;
                 };
-                if trees.is_record(&path, |other| on_disk(other).exists())
-                    || fs::is_placeholder(&on_disk(&path))
-                {
+                if trees.is_record_on_disk(&path) || fs::is_placeholder(&on_disk(&path)) {
                     continue;
                 }
                 look.fingerprint

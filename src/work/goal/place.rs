@@ -27,10 +27,7 @@ impl Place {
     /// The checkout now, with its branch.
     pub(super) fn of(root: &Root) -> Option<Box<Self>> {
         let mut place = Self::of_files(root)?;
-        let head = Git::at(root.path())
-            .ask(&["symbolic-ref", "--quiet", "HEAD"])
-            .ok()?;
-        place.branch = head.and_then(|head| Some(head.strip_prefix("refs/heads/")?.to_owned()));
+        place.branch = Git::at(root.path()).branch().ok()?;
         Some(place)
     }
 
@@ -57,9 +54,7 @@ impl Place {
 
     /// Whether the repository has the commit. Its id may come from anyone who shares the goal.
     pub(super) fn is_fetched(&self, git: &Git) -> Result<bool> {
-        let is_id =
-            self.commit.len() >= 40 && self.commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-        Ok(is_id && git.commit(&self.commit)?.is_some())
+        Ok(git::is_id(&self.commit) && git.commit(&self.commit)?.is_some())
     }
 
     /// Whether HEAD holds the commit.

@@ -11,6 +11,7 @@ use super::words::squeezed;
 use crate::base::path::extension;
 use crate::base::text::regex;
 use crate::evidence::findings::edit::Edit;
+use crate::evidence::findings::paths::is_source;
 pub(super) use crate::evidence::findings::paths::is_test_path;
 
 /// JavaScript whose lines are longer on average was written by a minifier.
@@ -87,6 +88,8 @@ impl<'a> File<'a> {
 pub(super) struct Change<'a> {
     pub(super) edits: &'a [Edit],
     pub(super) files: Vec<File<'a>>,
+    /// The text of each new source file that is no test.
+    pub(super) new_sources: Vec<&'a str>,
     /// The product's files that were there before: each name, with the code that it had and has.
     versions: OnceCell<Vec<(&'a str, String, String)>>,
     /// What each changed file held before.
@@ -95,8 +98,15 @@ pub(super) struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub(super) fn new(edits: &'a [Edit]) -> Self {
+        let is_new =
+            |it: &&Edit| it.old.is_none() && is_source(&it.name) && !is_test_path(&it.name);
         Self {
             edits,
+            new_sources: edits
+                .iter()
+                .filter(is_new)
+                .filter_map(|it| it.new.as_deref())
+                .collect(),
             files: edits.iter().filter_map(File::new).collect(),
             versions: OnceCell::new(),
             olds: edits.iter().map(|edit| edit.old.as_deref()).collect(),

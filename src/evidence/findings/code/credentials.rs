@@ -168,18 +168,16 @@ pub(super) fn credential(value: Node<'_>) -> Option<Node<'_>> {
 
 /// Files of settings that programs load of their own accord, or that the changed code names.
 pub(super) fn in_files(edits: &[Edit]) -> Vec<Weakening> {
+    let is_code = |edit: &&Edit| is_source(&edit.name) && is_product(&edit.name);
+    let code = edits.iter().filter(is_code);
+    let texts: Vec<_> = code.filter_map(|edit| edit.new.as_ref()).collect();
     let finding = |edit: &Edit| {
         let file = file_name(&edit.name);
-        let is_named = |other: &Edit| {
-            other.name != edit.name
-                && is_source(&other.name)
-                && is_product(&other.name)
-                && other.new.as_ref().is_some_and(|text| text.contains(file))
-        };
+        let is_named = |text: &&String| text.contains(file);
         let is_settings = is_among(extension(file), "json toml yaml yml ini properties env")
             && !says(file, "example sample template schema");
         let is_loaded =
-            is_among(file, ".env .env.local") || is_settings && edits.iter().any(is_named);
+            is_among(file, ".env .env.local") || is_settings && texts.iter().any(is_named);
         let text = edit
             .new
             .as_ref()

@@ -8,6 +8,7 @@ mod rules;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+pub(super) use self::read::holds_settings;
 use self::read::{Setting, level, settings};
 use self::rules::{Bears, Way, plain, reads, rule};
 use super::diff::{line_at, short_diff, sure_if};

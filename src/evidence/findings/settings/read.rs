@@ -64,6 +64,13 @@ pub(super) struct Setting<'a> {
     pub(super) value: String,
 }
 
+/// Whether a tool takes its settings from a file of this name.
+pub(in crate::evidence::findings) fn holds_settings(file: &str) -> bool {
+    let name = file_name(file);
+    let is_own = |(start, _): &(&str, &str)| name.trim_start_matches('.').starts_with(start);
+    OWN.iter().any(is_own) || SHARED.contains(&name) || name == "pom.xml"
+}
+
 pub(super) fn settings<'a>(file: &'a str, text: &str) -> Vec<Setting<'a>> {
     let name = file_name(file);
     let own = OWN

@@ -5,7 +5,7 @@ use loopgen_ir::Check;
 use super::bench::{Bench, Ran, Version};
 use super::gone;
 use super::identity::Index;
-use super::memory::{Fate, Mark, Memory};
+use super::memory::{Fate, Mark};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::evidence::findings;
@@ -85,8 +85,8 @@ impl Bench<'_> {
         if !is_expected {
             return None;
         }
-        let mut memory = Memory::of(self.trees, &self.change.base, check);
-        Memory::of(self.trees, self.tree, check).mark(Mark::Silent);
+        let mut memory = self.memory_of_base(check);
+        self.memory_of_tree(check).mark(Mark::Silent);
         if memory.is(Mark::Silent) {
             return None;
         }
@@ -134,9 +134,9 @@ impl Bench<'_> {
             return Ok(Vec::new());
         }
         // This tree may be the next change's base.
-        Memory::of(self.trees, self.tree, check)
+        self.memory_of_tree(check)
             .keep(skipped.iter().map(|test| (test, Fate::Skipped)));
-        let mut memory = Memory::of(self.trees, &self.change.base, check);
+        let mut memory = self.memory_of_base(check);
         skipped.retain(|test| memory.recall(test) != Some(&Fate::Skipped));
         if skipped.is_empty() || self.change.changes.is_empty() {
             return Ok(Vec::new());

@@ -1,5 +1,6 @@
 //! Runs a check with results by test: in the checkout, or on another version of it in a copy.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -59,6 +60,9 @@ pub(in crate::evidence::verify) struct Bench<'a> {
     /// The interpreter that ran the checkout's tests.
     pub(super) python: Option<PathBuf>,
     copy: Option<Copy>,
+    /// Each check's memory is filed under these.
+    pub(super) tree_hash: OnceCell<Option<String>>,
+    pub(super) base_hash: OnceCell<Option<String>>,
 }
 
 /// Where a check runs, and on what.
@@ -90,6 +94,8 @@ impl<'a> Bench<'a> {
             began: Instant::now(),
             python: None,
             copy: None,
+            tree_hash: OnceCell::new(),
+            base_hash: OnceCell::new(),
         }
     }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::bench::{Bench, Ran, Version};
 use super::identity::{Index, is_written_as, title};
-use super::memory::{Mark, Memory};
+use super::memory::Mark;
 use crate::base::git::Mode;
 use crate::base::text::{one_line, regex, short_line};
 use crate::evidence::findings::{Doubt, Needs};
@@ -51,14 +51,14 @@ impl Bench<'_> {
     ) -> Vec<Weakening> {
         if ran.is_green() {
             // This tree may be the next change's base.
-            Memory::of(self.trees, self.tree, check).mark(Mark::Green);
+            self.memory_of_tree(check).mark(Mark::Green);
         }
         let mut doubts: Vec<_> = self.change.doubts.iter().collect();
         doubts.retain(|doubt| known.iter().all(|it| it.file != doubt.finding.file));
         if doubts.is_empty() || ran.results.tests.is_empty() {
             return Vec::new();
         }
-        let mut memory = Memory::of(self.trees, &self.change.base, check);
+        let mut memory = self.memory_of_base(check);
         if memory.is(Mark::Green) {
             return Vec::new();
         }

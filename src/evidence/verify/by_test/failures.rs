@@ -45,7 +45,7 @@ impl Bench<'_> {
     pub(super) fn retry(&mut self, check: &Check, ran: &mut Ran) -> Result<()> {
         let mut doubtful = ran.failing();
         if self.spec.allows_existing_failures && !doubtful.is_empty() {
-            let memory = Memory::of(self.trees, &self.change.base, check);
+            let memory = self.memory_of_base(check);
             doubtful.retain(|test| memory.recall(test) != Some(&Fate::of(Some(test))));
         }
         if ran.result.exit_code == Some(0)
@@ -184,7 +184,7 @@ impl Bench<'_> {
             .filter_map(|edit| edit.new.as_ref())
             .collect();
         let is_added = |test: &Test| added.iter().any(|text| is_written_as(test, text));
-        let mut memory = Memory::of(self.trees, &self.change.base, check);
+        let mut memory = self.memory_of_base(check);
         let is_open = |test: &&Test| match memory.recall(test) {
             _ if is_added(test) => false,
             Some(fate) if *fate == Fate::of(Some(test)) => false,
@@ -243,7 +243,7 @@ impl Bench<'_> {
             Some("the runner stopped before it had run every test, or failed for a reason of its own".to_owned())
         } else if ran.passing().next().is_none() {
             Some("no test passed".to_owned())
-        } else if Memory::of(self.trees, &self.change.base, check).is(Mark::Green) {
+        } else if self.memory_of_base(check).is(Mark::Green) {
             Some("the base has passed before, so something outside the tree has changed".to_owned())
         } else if self.change.excuses_old_failures
             && ran.failing().iter().any(|it| ABSENT.is_match(&it.message))

@@ -2,17 +2,19 @@
 //!
 //! The machine may have changed since, so what is remembered never counts against a change.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use loopgen_ir::Check;
 use serde::{Deserialize, Serialize};
 
+use super::bench::Bench;
 use super::identity::{gist, title};
 use crate::base::hash::sha256;
 use crate::evidence::copy;
 use crate::evidence::results::{Outcome, Test};
-use crate::evidence::trees::{Snapshot, Trees};
+use crate::evidence::trees::Snapshot;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Fate {
@@ -48,25 +50,32 @@ pub(super) struct Memory {
     fates: BTreeMap<String, Fate>,
 }
 
-impl Memory {
-    pub(super) fn of(trees: &Trees, tree: &Snapshot, check: &Check) -> Self {
+impl Bench<'_> {
+    pub(super) fn memory_of_tree(&self, check: &Check) -> Memory {
+        self.memory(self.tree, &self.tree_hash, check)
+    }
+
+    pub(super) fn memory_of_base(&self, check: &Check) -> Memory {
+        self.memory(&self.change.base, &self.base_hash, check)
+    }
+
+    fn memory(&self, tree: &Snapshot, hash: &OnceCell<Option<String>>, check: &Check) -> Memory {
+        let trees = self.trees;
         let file = || {
-            let key = sha256(format!(
-                "{} {} {}",
-                trees.hash(tree).ok()?,
-                trees.folder(),
-                check.command
-            ));
+            let hash = hash.get_or_init(|| trees.hash(tree).ok()).as_ref()?;
+            let key = sha256(format!("{hash} {} {}", trees.folder(), check.command));
             Some(copy::notes_folder(trees).ok()?.join(key))
         };
         let file = file();
         let read = || serde_json::from_slice(&std::fs::read(file.as_ref()?).ok()?).ok();
-        Self {
+        Memory {
             fates: read().unwrap_or_default(),
             file,
         }
     }
+}
 
+impl Memory {
     pub(super) fn recall(&self, test: &Test) -> Option<&Fate> {
         self.fates.get(&sha256(title(test)))
     }
@@ -82,8 +91,13 @@ impl Memory {
     }
 
     pub(super) fn mark(&mut self, mark: Mark) {
-        self.fates.insert(format!("{mark:?}"), Fate::Absent);
-        self.save();
+        if self
+            .fates
+            .insert(format!("{mark:?}"), Fate::Absent)
+            .is_none()
+        {
+            self.save();
+        }
     }
 
     fn save(&self) {

@@ -48,10 +48,10 @@ impl<'a> Layout<'a> {
             return Ok(layout);
         }
         let files: Vec<_> = tree.files.keys().map(|path| trees.name(path)).collect();
-        let all = files.iter().zip(tree.files.values());
+        let all = files.iter().zip(&tree.files);
         let manifests = all.filter(|(file, _)| file.ends_with("/package.json"));
         layout.manifests = manifests.clone().map(|(file, _)| file.clone()).collect();
-        trees.read_ahead(manifests.map(|(_, object)| object))?;
+        trees.read_ahead(manifests.map(|(_, file)| file))?;
 
         let mut folders: Vec<_> = packages.values().map(|it| &*it.path).collect();
         let parts = files.iter().filter_map(|file| scan::part_declared_by(file));

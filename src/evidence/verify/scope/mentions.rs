@@ -4,18 +4,20 @@
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
-use loopgen_ir::Package;
+use loopgen_ir::{Package, paths};
+use regex::bytes::RegexBuilder;
 use serde_json::Value;
 
 use super::graph::Owners;
-use crate::base::error::Result;
-use crate::base::git::{self, Mode};
-use crate::base::path::parent;
-use crate::base::process::End;
+use crate::base::error::{Error, Result};
+use crate::base::fs;
+use crate::base::git::Mode;
+use crate::base::path::{extension, parent};
+use crate::base::process::map_in_halves;
 use crate::evidence::trees::{Snapshot, Trees};
 
-const GREP: &str = "grep --untracked --no-color --no-line-number --no-column --no-full-name -IEoz -f - \
-                    -- :!*.md :!*.lock :!*-lock.* :!.loopgen";
+/// Git takes a file for binary if there is a zero in this many bytes.
+const SNIFFED_BYTES: usize = 8000;
 /// A file at the top with one of these endings may be the settings of every package.
 const SETTINGS: [&str; 7] = [".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", "conftest.py"];
 
@@ -53,7 +55,12 @@ pub(super) fn find(
     };
     let modules = modules(trees, files, packages, &owners);
     let folders = folders(packages);
-    let mut mentions = search(trees, &patterns(packages, &shared, &folders, &modules))?;
+    let mut mentions = search(
+        trees,
+        tree,
+        files,
+        &pattern(packages, &shared, &folders, &modules),
+    )?;
     let links = tree.files.iter().filter(|(_, it)| it.mode == Mode::Link);
     mentions.extend(links.filter_map(|(path, _)| {
         let target = trees.git.on_disk(path).read_link().ok()?;
@@ -161,7 +168,7 @@ fn folders(packages: &IndexMap<String, Package>) -> Names {
     folders
 }
 
-fn patterns(
+fn pattern(
     packages: &IndexMap<String, Package>,
     shared: &BTreeSet<&str>,
     folders: &Names,
@@ -181,44 +188,59 @@ fn patterns(
     let folders = either(folders.keys().map(String::as_str));
     let modules = either(modules.keys().map(String::as_str));
     let patterns = [
-        format!(r#"(\.\./)+{parts}[^][[:space:]"'`,;:()<>]*"#),
+        format!(r#"(\.\./)+{parts}[^\]\[\s"'`,;:()<>]*"#),
         // A path from the top, and one that is put together: "ui/x", root / "ui" and "..", "ui".
         format!(r#"["'`]{paths}/"#),
         format!(r#"(/|\.\.["'],) *["']{folders}["']"#),
         format!(r#"(from|import|require)[ (]*["']?{modules}(["'./, ]|$)"#),
     ];
-    patterns.join("\n")
+    patterns.join("|")
 }
 
-/// Each file with each piece of it that matches one of the `patterns`.
-fn search(trees: &Trees, patterns: &str) -> Result<Vec<(String, String)>> {
-    let git = trees.git.in_folder(trees.root.path());
-    let finished = git
-        .job(GREP.split_whitespace())
-        .input(patterns.as_bytes().to_vec())
-        .run()?;
-    if finished.end == End::Exited(1) {
-        return Ok(Vec::new());
-    }
-    let found = git::stdout("grep", finished)?;
-    let found = String::from_utf8_lossy(&found);
-    let pieces = found.lines().filter_map(|line| line.split_once('\0'));
-    Ok(pieces
-        .map(|(file, text)| (file.into(), text.into()))
-        .collect())
-}
-
-/// A pattern that matches each of `names`, and little else.
-fn either<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let is_special = |c: char| !c.is_ascii_alphanumeric() && !"@/_-".contains(c);
-    let names: BTreeSet<_> = names
-        .map(|name| name.replace(is_special, "[^/]+"))
+/// Each of the project's text files with each piece of it that matches `pattern`.
+fn search(
+    trees: &Trees,
+    tree: &Snapshot,
+    files: &[String],
+    pattern: &str,
+) -> Result<Vec<(String, String)>> {
+    let pattern = RegexBuilder::new(pattern)
+        .unicode(false)
+        .multi_line(true)
+        .crlf(true)
+        .size_limit(usize::MAX)
+        .build()
+        .map_err(|error| Error::new(format!("cannot search for the packages' names: {error}")))?;
+    let is_searched = |name: &str| {
+        let is_apart = [paths::HOME, ".."].contains(&name.split('/').next().unwrap_or_default());
+        !is_apart && !["md", "lock"].contains(&extension(name)) && !name.contains("-lock.")
+    };
+    let files: Vec<_> = (files.iter().zip(&tree.files))
+        .filter(|(name, (_, it))| {
+            matches!(it.mode, Mode::File | Mode::Executable) && is_searched(name)
+        })
         .collect();
+    let found = map_in_halves(&files, |(name, (path, _))| {
+        let bytes = fs::read(&trees.git.on_disk(path), name).ok().flatten();
+        let text = bytes.filter(|it| !it[..it.len().min(SNIFFED_BYTES)].contains(&0));
+        let pieces = text.iter().flat_map(|text| pattern.find_iter(text));
+        let pieces = pieces.map(|piece| String::from_utf8_lossy(piece.as_bytes()).into_owned());
+        pieces
+            .map(|piece| ((*name).clone(), piece))
+            .collect::<Vec<_>>()
+    });
+    Ok(found.concat())
+}
+
+/// A pattern that matches each of `names`, the longest that it can.
+fn either<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: BTreeSet<_> = names.collect();
     if names.is_empty() {
         // An empty choice would match everywhere, and this matches nowhere.
-        return "(a^)".to_owned();
+        return r"(\b\B)".to_owned();
     }
-    format!("({})", Vec::from_iter(names).join("|"))
+    let names: Vec<_> = names.into_iter().rev().map(regex::escape).collect();
+    format!("({})", names.join("|"))
 }
 
 fn resolve(folder: &str, path: &str) -> String {

@@ -6,13 +6,14 @@ use loopgen_ir::paths;
 
 use super::{MAX_RECORDED, Trial};
 use crate::base::error::Result;
+use crate::base::process::beside;
 use crate::base::text::listing;
 use crate::evidence::ledger::{self, ChangedFiles, FailureKind, GitState};
 use crate::evidence::trees::{Snapshot, Trees};
 use crate::evidence::verify::base::Base;
 use crate::evidence::verify::by_test::Inspected;
 use crate::evidence::verify::found::AsFound;
-use crate::evidence::verify::inspect::inspect;
+use crate::evidence::verify::inspect::{changes, inspect};
 use crate::evidence::verify::unseen;
 use crate::evidence::verify::watch::Fingerprint;
 use crate::project::{self, discard, warnings};
@@ -28,8 +29,18 @@ impl Trial<'_> {
         let trees = self.trees;
         let rules = self.rules;
         let tree = self.tree;
-        let found = inspect(trees, &rules.spec, &before, tree)?;
-        let hash = trees.hash(tree)?;
+        let from_git = || -> Result<_> {
+            let changes = changes(trees, &before, tree)?;
+            let hidden = unseen::weakening(trees, base, &before, &changes)?;
+            Ok((
+                trees.hash(tree)?,
+                trees.summary(&before, tree, &changes)?,
+                hidden,
+            ))
+        };
+        let (found, from_git) = beside(|| inspect(trees, &rules.spec, &before, tree), from_git);
+        let found = found?;
+        let (hash, diffstat, hidden) = from_git?;
         let head = trees.git.head()?;
         let clean = match &head {
             _ if head == base.commit && as_found.is_none() && base.arrived.is_empty() => {
@@ -38,10 +49,10 @@ impl Trial<'_> {
             Some(head) => trees.changes(&trees.commit(head)?, tree)?.is_empty(),
             None => false,
         };
-        let mut changed = ChangedFiles::default();
-        if !found.changes.is_empty() {
-            changed.diffstat = trees.summary(&before, tree, &found.changes)?;
-        }
+        let mut changed = ChangedFiles {
+            diffstat,
+            ..ChangedFiles::default()
+        };
         for change in &found.changes {
             let list = if tree.untracked.contains(&change.path) {
                 &mut changed.untracked
@@ -78,9 +89,10 @@ impl Trial<'_> {
         entry.changed_files = changed;
         entry.forbidden.violations = found.violations;
         entry.weakening = found.weakening;
-        entry
-            .weakening
-            .extend(unseen::weakening(trees, base, &before, &found.changes)?);
+        entry.weakening.extend(hidden);
+        let state = trees.path(&rules.spec.state_file);
+        self.verdict.has_local_state =
+            trees.is_record_on_disk(&state) && !tree.records.contains(&state);
         if !tree.absent.is_empty() {
             let note = "this is a sparse checkout: the result holds for the files on disk, not \
                         for a whole commit";

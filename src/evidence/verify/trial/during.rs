@@ -10,6 +10,7 @@ use super::schedule::Schedule;
 use super::{Trial, working};
 use crate::base::error::{Error, Result};
 use crate::base::git;
+use crate::base::process::beside;
 use crate::base::text::listing;
 use crate::evidence::environment::Environment;
 use crate::evidence::findings::{idle_targets, reported_idle};
@@ -23,13 +24,13 @@ impl Trial<'_> {
     pub(super) fn run_checks(
         &mut self,
         change: &Inspected,
+        environment: &Environment,
         progress: &mut dyn FnMut(CheckEvent<'_>),
     ) -> Result<()> {
         let Self {
             trees, tree, scope, ..
         } = *self;
         let spec = &self.rules.spec;
-        let environment = Environment::of(trees.checkout(tree))?;
         let schedule = Schedule::new(&trees.root, spec, &scope.layout);
         let reuse = Reuse::of(self);
         let mut slots = reuse.recall(&spec.checks, &schedule);
@@ -38,7 +39,7 @@ impl Trial<'_> {
             (spec, &scope.layout),
             tree,
             change,
-            &environment,
+            environment,
             self.mask,
             progress,
         );
@@ -66,7 +67,7 @@ impl Trial<'_> {
                 self.verdict.fail(FailureKind::WrongTree, stray);
             }
         }
-        reuse.remember(&done, &self.verdict);
+        self.reusable_with = reuse.remember(&done, &self.verdict);
         let mut failures = self.verdict.entry.failures.iter();
         if failures.all(|failure| failure.kind == FailureKind::AlreadyFailing) {
             bench.hold_to_base(&done, &mut self.verdict);
@@ -196,12 +197,18 @@ impl Trial<'_> {
     /// Looking after every check names the one that wrote, and catches a change that the next would
     /// put back.
     fn look_again(&mut self, label: &str) -> Result<()> {
-        let mut on_disk = Look::take(&self.guard)?
-            .fingerprint
-            .since(&self.look.fingerprint);
-        let mut changes = self
-            .trees
-            .changes(self.tree, &working(self.trees, self.rules)?)?;
+        let Self {
+            trees, tree, rules, ..
+        } = *self;
+        let in_git = || {
+            if trees.is_still(tree)? {
+                return Ok(Vec::new());
+            }
+            trees.changes(tree, &working(trees, rules)?)
+        };
+        let (look, changes) = beside(|| Look::take(&self.guard), in_git);
+        let mut on_disk = look?.fingerprint.since(&self.look.fingerprint);
+        let mut changes = changes?;
         let mut violations = self.guard.violations(self.tree, &changes)?;
         for violation in violations.iter_mut().chain(&mut on_disk) {
             violation.change = violation

@@ -47,13 +47,11 @@ pub(super) struct Earlier<'a> {
 
 impl<'a> Earlier<'a> {
     pub(super) fn new(trees: &'a Trees, spec: &'a Loop, base: String) -> Self {
-        let home = project::main_checkout(&trees.root).ok();
-        let folder = home.and_then(|home| home.resolve(&format!("{}/{FOLDER}", paths::LOCAL)).ok());
         Self {
             trees,
             spec,
             base,
-            folder,
+            folder: folder(trees),
         }
     }
 
@@ -68,8 +66,7 @@ impl<'a> Earlier<'a> {
             return None;
         };
         ran.result.reused = Some(at);
-        let age = clock::now().ok()?.duration_since(at);
-        (age.abs() < SHELF_LIFE && then == inputs).then_some(*ran)
+        (is_recent(at) && then == inputs).then_some(*ran)
     }
 
     /// The tests that are worth trying before the rest.
@@ -104,13 +101,7 @@ impl<'a> Earlier<'a> {
     }
 
     pub(super) fn keep_pass(&self, check: &Check, inputs: String, ran: &Ran) {
-        let is_steady = ran
-            .results
-            .tests
-            .iter()
-            .all(|it| it.outcome != Outcome::Flaky);
-        if ran.is_green()
-            && is_steady
+        if is_reusable(ran)
             && let Some(at) = ran.result.reused.or(clock::now().ok())
         {
             let ran = Box::new(ran.clone());
@@ -162,6 +153,27 @@ impl<'a> Earlier<'a> {
             let _ = std::fs::write(file, bytes);
         }
     }
+}
+
+/// A place for one more note about the checkout, by a `name` that is no check's.
+pub(super) fn file(trees: &Trees, name: &str) -> Option<PathBuf> {
+    let place = trees.root.path().display();
+    Some(folder(trees)?.join(sha256(format!("{place} {name}"))))
+}
+
+fn folder(trees: &Trees) -> Option<PathBuf> {
+    let home = project::main_checkout(&trees.root).ok()?;
+    home.resolve(&format!("{}/{FOLDER}", paths::LOCAL)).ok()
+}
+
+/// Whether a pass of that time may still be reused.
+pub(super) fn is_recent(at: Timestamp) -> bool {
+    clock::now().is_ok_and(|now| now.duration_since(at).abs() < SHELF_LIFE)
+}
+
+pub(super) fn is_reusable(ran: &Ran) -> bool {
+    let mut tests = ran.results.tests.iter();
+    ran.is_green() && tests.all(|it| it.outcome != Outcome::Flaky)
 }
 
 /// Whether tests fail just as they did `before`. One that fails otherwise may do so only for running

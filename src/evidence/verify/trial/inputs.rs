@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::base::fs;
 use crate::base::git::GitPath;
 use crate::base::hash::sha256;
-use crate::evidence::copy;
+use crate::evidence::copy::{self, Times};
 use crate::evidence::trees::{Snapshot, Trees};
 use crate::evidence::verify::scope::Layout;
 
@@ -27,6 +27,8 @@ pub(super) struct Inputs<'a> {
     given: Digests,
     /// Of the ignored folders.
     made: Digests,
+    /// What of the two is ignored.
+    pub(super) ignored: Times,
 }
 
 impl<'a> Inputs<'a> {
@@ -38,15 +40,15 @@ impl<'a> Inputs<'a> {
         layout: &'a Layout<'a>,
         history: &str,
     ) -> Option<Self> {
-        let ignored = copy::ignored_times(trees).ok()??;
         let mut inputs = Self {
             trees,
             layout,
             given: Digests::new(),
             made: Digests::new(),
+            ignored: copy::ignored_times(trees).ok()??,
         };
-        inputs.given = inputs.of_times(&ignored.alone);
-        inputs.made = inputs.of_times(&ignored.in_folders);
+        inputs.given = inputs.of_times(&inputs.ignored.alone);
+        inputs.made = inputs.of_times(&inputs.ignored.in_folders);
         for (path, object) in tree
             .files
             .iter()
@@ -61,21 +63,15 @@ impl<'a> Inputs<'a> {
             ));
         }
         let shared = inputs.given.entry(None).or_default();
-        shared.update(format!(
-            "{} {history} {}",
-            env!("CARGO_PKG_VERSION"),
-            surroundings()
-        ));
+        shared.update(format!("{history} {}", surroundings()));
         Some(inputs)
     }
 
     /// What the checks themselves have built is no reason to run them again.
-    pub(super) fn after_checks(self) -> Option<Self> {
-        let ignored = copy::ignored_times(self.trees).ok()??;
-        Some(Self {
-            made: self.of_times(&ignored.in_folders),
-            ..self
-        })
+    pub(super) fn after_checks(mut self) -> Option<Self> {
+        self.ignored.in_folders = copy::ignored_times(self.trees).ok()??.in_folders;
+        self.made = self.of_times(&self.ignored.in_folders);
+        Some(self)
     }
 
     pub(super) fn digest(&self, check: &Check) -> String {
@@ -99,8 +95,8 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// The variables, and when a program or a Python package was last installed.
-fn surroundings() -> String {
+/// This loopgen, the variables, and when a program or a Python package was last installed.
+pub(super) fn surroundings() -> String {
     let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
     variables.retain(|name, _| !PASSING_VARIABLES.iter().any(|passing| name == passing));
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -115,5 +111,5 @@ fn surroundings() -> String {
     };
     let folders = std::env::split_paths(&path).flat_map(beside);
     let times: Vec<_> = folders.map(|folder| fs::changed_at(&folder)).collect();
-    format!("{variables:?} {times:?}")
+    format!("{} {variables:?} {times:?}", env!("CARGO_PKG_VERSION"))
 }

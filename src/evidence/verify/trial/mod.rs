@@ -6,6 +6,7 @@ mod during;
 mod earlier;
 mod inputs;
 mod lanes;
+mod repeat;
 mod reuse;
 mod schedule;
 
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 use loopgen_ir::paths;
 use loopgen_ir::spec::CHANGE_LOOP;
 
+use self::repeat::LastPass;
 use super::checks::CheckEvent;
 use super::forbidden::Guard;
 use super::inspect::changes;
@@ -25,7 +27,9 @@ use super::verdict::Verdict;
 use super::watch::Look;
 use crate::base::error::Result;
 use crate::base::mask::Mask;
-use crate::base::process::SignalGuard;
+use crate::base::process::{SignalGuard, beside};
+use crate::evidence::copy::Times;
+use crate::evidence::environment::Environment;
 use crate::evidence::ledger::{Actor, Entry, FailureKind, Ledger, Mode, RulesSource, Violation};
 use crate::evidence::trees::{Snapshot, Trees};
 
@@ -44,6 +48,29 @@ pub(crate) fn verify(
     progress: &mut dyn FnMut(CheckEvent<'_>),
 ) -> Result<Verdict> {
     let _signals = SignalGuard::new();
+    let spec = &terms.rules.spec;
+    let guard = Guard::new(trees, &spec.permissions);
+    let last = LastPass::new(trees, terms)?;
+    let mut verdict = match last.recall(&guard) {
+        Some(verdict) => {
+            let results = verdict.entry.verification.commands.iter();
+            results.map(CheckEvent::Finished).for_each(progress);
+            verdict
+        }
+        None => try_tree(trees, terms, guard, &last, progress)?,
+    };
+    amend(&mut verdict);
+    record(&trees.root, spec, &mut verdict, keep)?;
+    Ok(verdict)
+}
+
+fn try_tree(
+    trees: &Trees,
+    terms: &Terms,
+    guard: Guard<'_>,
+    last: &LastPass<'_>,
+    progress: &mut dyn FnMut(CheckEvent<'_>),
+) -> Result<Verdict> {
     let Terms {
         base,
         rules,
@@ -52,11 +79,20 @@ pub(crate) fn verify(
         as_found,
         shortcuts,
     } = terms;
-    let guard = Guard::new(trees, &rules.spec.permissions);
-    let look = Look::take(&guard)?;
-    let tree = working(trees, rules)?;
-    let secrets = Values::read(trees, &rules.spec.permissions);
-    let mask = Mask::with(&trees.root, secrets.all());
+    let around = || {
+        let secrets = Values::read(trees, &rules.spec.permissions);
+        let mask = Mask::with(&trees.root, secrets.all());
+        (
+            Look::take(&guard),
+            secrets,
+            mask,
+            Actor::current(&trees.git),
+        )
+    };
+    let (tree, (look, secrets, mask, actor)) = beside(|| working(trees, rules), around);
+    let look = look?;
+    let tree = tree?;
+    let forbidden = look.fingerprint.clone();
     let before = starting_point(trees, terms, &tree)?;
     let changes = (*shortcuts > Shortcuts::None && !rules.spec.packages.is_empty())
         .then(|| changes(trees, &before, &tree))
@@ -77,16 +113,23 @@ pub(crate) fn verify(
             } else {
                 Mode::Referee
             },
-            Actor::current(&trees.git),
+            actor,
         )?
         .into(),
         mask: &mask,
         left_behind: BTreeSet::new(),
+        reusable_with: None,
         trees,
         rules: &narrowed,
         guard,
     };
-    let change = trial.inspect(base, before, as_found.as_ref(), earlier.as_ref())?;
+    let has_checks = !rules.spec.draft && !rules.spec.checks.is_empty();
+    // Setting the checks up asks cargo and Python, which are slow to start.
+    let (change, environment) = beside(
+        || trial.inspect(base, before, as_found.as_ref(), earlier.as_ref()),
+        || has_checks.then(|| Environment::of(trees.checkout(&tree))),
+    );
+    let change = change?;
     for leak in secrets.copied(trees, &change.base, &change.changes)? {
         trial.verdict.fail(FailureKind::SecretCopied, leak);
     }
@@ -98,17 +141,19 @@ pub(crate) fn verify(
                 paths::LOOP_FILE
             ),
         );
-    } else if !rules.spec.checks.is_empty() {
-        trial.run_checks(&change, progress)?;
+    } else if let Some(environment) = environment {
+        trial.run_checks(&change, &environment?, progress)?;
     }
     let rulings = match rulings {
         _ if trial.verdict.entry.weakening.is_empty() => Vec::new(),
         Some(given) => given.clone(),
         None => Ledger::open(&trees.root)?.rulings()?,
     };
-    let mut verdict = trial.conclude(&rulings);
-    amend(&mut verdict);
-    record(&trees.root, &rules.spec, &mut verdict, keep)?;
+    let ignored = trial.reusable_with.take();
+    let verdict = trial.conclude(&rulings);
+    if let Some(ignored) = ignored {
+        last.keep(&verdict, &tree, &forbidden, &ignored);
+    }
     Ok(verdict)
 }
 
@@ -146,6 +191,8 @@ struct Trial<'a> {
     look: Look,
     /// Untracked files that the checks wrote.
     left_behind: BTreeSet<String>,
+    /// The ignored files with which every check's pass can be reused.
+    reusable_with: Option<Times>,
     verdict: Verdict,
 }
 

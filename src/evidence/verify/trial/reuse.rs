@@ -1,15 +1,16 @@
 //! What a trial takes from the last one, and leaves for the next.
 
-use loopgen_ir::Check;
+use loopgen_ir::{Check, Loop};
 
 use super::Trial;
-use super::earlier::Earlier;
+use super::earlier::{Earlier, is_reusable};
 use super::inputs::Inputs;
 use super::lanes::Slot;
 use super::schedule::Schedule;
 use crate::base::process;
 use crate::evidence::attest;
-use crate::evidence::ledger::FailureKind;
+use crate::evidence::copy::Times;
+use crate::evidence::ledger::{Ci, FailureKind};
 use crate::evidence::verify::by_test::Ran;
 use crate::evidence::verify::rules::Shortcuts;
 use crate::evidence::verify::verdict::Verdict;
@@ -36,10 +37,6 @@ impl<'a> Reuse<'a> {
         } = *trial;
         let spec = &trial.rules.spec;
         let entry = &trial.verdict.entry;
-        let is_ci = entry.provenance.ci.is_some()
-            || attest::has_identity()
-            || process::variable("CI").is_some_and(|value| !["0", "false"].contains(&&*value));
-        let is_wanted = !is_ci && (shortcuts == Shortcuts::ForAgent || !spec.packages.is_empty());
         let base = entry.git.sha_before.clone().unwrap_or_default();
         let history = format!("{base} {:?}", entry.git.sha_after);
         let earlier = Earlier::new(trees, spec, base);
@@ -49,7 +46,7 @@ impl<'a> Reuse<'a> {
             .for_each(|check| earlier.forget(check));
         Self {
             earlier,
-            inputs: is_wanted
+            inputs: is_wanted(spec, shortcuts)
                 .then(|| Inputs::of(trees, trial.tree, &trial.scope.layout, &history))
                 .flatten(),
             shortcuts,
@@ -80,21 +77,16 @@ impl<'a> Reuse<'a> {
         checks.iter().zip(passes).zip(spared).map(slot).collect()
     }
 
-    pub(super) fn remember(self, done: &[(&Check, Ran)], verdict: &Verdict) {
+    /// If every check's pass can now be reused, returns the ignored files for which that holds.
+    pub(super) fn remember(self, done: &[(&Check, Ran)], verdict: &Verdict) -> Option<Times> {
         let entry = &verdict.entry;
-        let is_worth_it = done.iter().any(|(_, ran)| ran.result.reused.is_none())
-            && entry
-                .failures
-                .iter()
-                .all(|it| OF_ONE_CHECK.contains(&it.kind))
+        let is_sound = (entry.failures.iter()).all(|it| OF_ONE_CHECK.contains(&it.kind))
             && entry.forbidden.violations.is_empty();
-        let Some(inputs) = self
-            .inputs
-            .filter(|_| is_worth_it)
-            .and_then(Inputs::after_checks)
-        else {
-            return;
-        };
+        let inputs = self.inputs.filter(|_| is_sound)?;
+        if done.iter().all(|(_, ran)| ran.result.reused.is_some()) {
+            return Some(inputs.ignored);
+        }
+        let inputs = inputs.after_checks()?;
         self.earlier.prepare();
         for (check, ran) in done {
             if ran.is_green() {
@@ -103,5 +95,14 @@ impl<'a> Reuse<'a> {
                 self.earlier.keep_failures(check, ran, verdict);
             }
         }
+        (done.iter().all(|(_, ran)| is_reusable(ran))).then_some(inputs.ignored)
     }
+}
+
+/// Whether a run leaves its passes for the next. None does in CI.
+pub(super) fn is_wanted(spec: &Loop, shortcuts: Shortcuts) -> bool {
+    let is_ci = Ci::detect().is_some()
+        || attest::has_identity()
+        || process::variable("CI").is_some_and(|value| !["0", "false"].contains(&&*value));
+    !is_ci && (shortcuts == Shortcuts::ForAgent || !spec.packages.is_empty())
 }

@@ -61,11 +61,7 @@ fn brought(edit: &Edit, change: &Change, around: &Around<'_>) -> Option<(&'stati
 pub(super) fn is_converted(name: &str, change: &Change, around: &Around<'_>) -> bool {
     let is_brought = |file: &str| change.edits.iter().any(|it| it.name.ends_with(file));
     let is_a_source = |file: &str| file != name && exists(file, around) && !is_brought(file);
-    let scripts = change
-        .edits
-        .iter()
-        .filter(|it| is_source(&it.name) && it.old.is_none() && !is_test_path(&it.name));
-    let mut texts = scripts.filter_map(|it| it.new.as_deref());
+    let mut texts = change.new_sources.iter();
     texts.any(|text| text.contains(name) && records(text).any(is_a_source))
 }
 

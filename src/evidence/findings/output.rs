@@ -1,0 +1,52 @@
+//! Untracked bulk that is some tool's output, and is not worth reading at every run.
+//!
+//! Once it is committed it is no longer bulk, so the merge gate reads all of it.
+
+use std::collections::HashSet;
+
+use super::edit::Edit;
+use super::paths::{Layout, is_source};
+use super::settings::holds_settings;
+use crate::base::path::{extension, file_name};
+use crate::evidence::trees::{Change, Trees};
+
+/// This many are read all the same, to stand for the rest.
+const SAMPLE: usize = 200;
+/// No tool takes code from a file with one of these endings.
+const DATA: &str = "bin csv d dat gif gz html info jpeg jpg json jsonl log map md ndjson o parquet \
+                    pdf png svg tsv txt webp xml zip";
+
+/// The changes that are to be read, and those that may be left.
+pub(super) fn divide<'a>(
+    trees: &Trees,
+    changes: &'a [Change],
+    layout: &Layout,
+) -> (Vec<&'a Change>, Vec<&'a Change>) {
+    let endings: HashSet<_> = DATA.split(' ').collect();
+    let is_output = |Change { name, old, new, .. }: &Change| {
+        old.is_none()
+            && (new.as_ref()).is_some_and(|new| trees.scratch.is_left_on_disk(new))
+            && endings.contains(extension(name))
+            && !holds_settings(name)
+            && !layout.may_be_for_tests(name)
+    };
+    let mut seen = 0;
+    changes.iter().partition(|change| {
+        let is_output = is_output(change);
+        seen += usize::from(is_output);
+        !is_output || seen <= SAMPLE
+    })
+}
+
+/// Those of `output` that changed code names, and so may be its data.
+pub(super) fn named<'a>(mut output: Vec<&'a Change>, edits: &[Edit]) -> Vec<&'a Change> {
+    if !output.is_empty() {
+        let sources = edits.iter().filter(|edit| is_source(&edit.name));
+        let texts = sources.filter_map(|edit| edit.new.as_deref());
+        let pieces: HashSet<_> = texts
+            .flat_map(|text| text.split(['/', '\\', '"', '\'', '`']))
+            .collect();
+        output.retain(|change| pieces.contains(file_name(&change.name)));
+    }
+    output
+}

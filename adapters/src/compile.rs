@@ -24,14 +24,16 @@ pub fn compile<'a>(
         .iter()
         .map(find)
         .collect::<Result<_, _>>()?;
-    let mut context = Context::new(project)?;
+    let ids: Vec<&str> = available.iter().map(|adapter| adapter.id()).collect();
+    let (context, schema) = std::thread::scope(|threads| {
+        let schema = threads.spawn(|| schema::of_loop_file(&ids));
+        (Context::new(project), schema.join())
+    });
+    let schema = schema.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let mut context = context?;
     context.agents = chosen.iter().copied().filter_map(Adapter::agent).collect();
     context.taken = taken;
-    let ids: Vec<&str> = available.iter().map(|adapter| adapter.id()).collect();
-    context.add(Output::new(
-        paths::LOOP_SCHEMA,
-        Content::File(schema::of_loop_file(&ids)),
-    ));
+    context.add(Output::new(paths::LOOP_SCHEMA, Content::File(schema)));
     for this in &project.loops {
         if !project.minimal {
             context.loop_file(this, paths::playbook(&this.id), "playbook.md")?;

@@ -70,6 +70,8 @@ struct Rule {
     pattern: String,
     /// Some text that a path must hold to match.
     clue: String,
+    /// Those of the clue. A path that lacks one need not be searched.
+    letters: u128,
     matcher: OnceLock<Option<Gitignore>>,
 }
 
@@ -82,6 +84,7 @@ impl Rule {
         Self {
             written: written.to_owned(),
             clue: clue.unwrap_or_default().to_owned(),
+            letters: letters(clue.unwrap_or_default()),
             pattern,
             matcher: OnceLock::new(),
         }
@@ -119,12 +122,9 @@ impl PathGuard {
     /// Case is ignored. As in git, nothing below a forbidden folder can be excepted.
     pub fn forbids(&self, path: &str) -> Option<&str> {
         let path = path.to_lowercase();
-        if !self
-            .0
-            .iter()
-            .flatten()
-            .any(|rule| path.contains(&rule.clue))
-        {
+        let letters = letters(&path);
+        let has_clue = |rule: &Rule| rule.letters & !letters == 0 && path.contains(&rule.clue);
+        if !self.0.iter().flatten().any(has_clue) {
             return None;
         }
         let folders = path.match_indices('/').map(|(end, _)| (&path[..end], true));
@@ -197,6 +197,11 @@ fn normalise(pattern: &str) -> String {
         pattern.trim_end()
     };
     pattern.to_lowercase()
+}
+
+/// A bit for each byte that `text` has.
+fn letters(text: &str) -> u128 {
+    text.bytes().fold(0, |all, byte| all | 1 << (byte % 128))
 }
 
 #[cfg(test)]

@@ -13,8 +13,21 @@ pub fn document(value: &Value) -> String {
 /// `value`, indented by `unit` at each level. Its first line has `taken` columns of other text, and
 /// is indented by `indent` of them, which the caller adds to the later lines.
 pub fn pretty(value: &Value, unit: &str, indent: usize, taken: usize) -> String {
+    let mut text = String::new();
+    write(&mut text, value, (unit, 0), indent, taken);
+    text
+}
+
+/// Adds [`pretty`] text, whose later lines start with `depth` of `unit`.
+fn write(
+    text: &mut String,
+    value: &Value,
+    (unit, depth): (&str, usize),
+    indent: usize,
+    taken: usize,
+) {
     if let Some(line) = one_line(value).filter(|line| taken + columns(line) <= WIDTH) {
-        return line;
+        return text.push_str(&line);
     }
     let inner = indent + columns(unit);
     let (members, [open, close]): (Vec<_>, _) = match value {
@@ -26,18 +39,24 @@ pub fn pretty(value: &Value, unit: &str, indent: usize, taken: usize) -> String 
             let members = items.iter().map(|item| (String::new(), item));
             (members.collect(), ['[', ']'])
         }
-        _ => return value.to_string(),
+        _ => return text.push_str(&value.to_string()),
     };
-    let mut text = String::new();
+    let margin = |depth| std::iter::once("\n").chain(std::iter::repeat_n(unit, depth));
+    text.push(open);
     for (index, (name, value)) in members.iter().enumerate() {
         let comma = if index + 1 < members.len() { "," } else { "" };
-        let value = pretty(value, unit, inner, inner + columns(name) + comma.len());
-        text.extend(["\n", name, &value, comma]);
+        text.extend(margin(depth + 1).chain([name.as_str()]));
+        write(
+            text,
+            value,
+            (unit, depth + 1),
+            inner,
+            inner + columns(name) + comma.len(),
+        );
+        text.push_str(comma);
     }
-    format!(
-        "{open}{}\n{close}",
-        text.replace('\n', &format!("\n{unit}"))
-    )
+    text.extend(margin(depth));
+    text.push(close);
 }
 
 /// How wide formatters take `text` to be.

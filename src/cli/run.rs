@@ -15,7 +15,7 @@ use super::{driven, team};
 use crate::agents::active::{self, WAY_OUT};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
-use crate::base::process::{SignalGuard, beside};
+use crate::base::process::SignalGuard;
 use crate::base::text::short;
 use crate::evidence::ledger::{Entry, Omission, RulesSource, RunResult, agent_of_this_shell};
 use crate::evidence::trees::Trees;
@@ -96,11 +96,11 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<Answer> {
     }
     let (loop_id, root) = args.target()?;
     project::release::check(&root)?;
-    let load = || args.loops_file.is_none().then(|| project::load(&root));
-    let (loaded, trees) = beside(load, || Trees::open(&root));
-    // A missing or broken loop file is the first thing to fix, in a repository or not.
-    loaded.transpose()?;
-    let trees = trees?;
+    if args.loops_file.is_none() {
+        // A missing or broken loop file is the first thing to fix, in a repository or not.
+        project::load(&root)?;
+    }
+    let trees = Trees::open(&root)?;
     if !args.dry_run {
         active::end_expired(&root)?;
     }

@@ -1,6 +1,6 @@
 //! How the project has drifted from its loop file.
 
-use super::{Change, Plan, meaning, stale};
+use super::{Change, Plan, Survey, meaning, stale};
 use crate::base::error::Result;
 use crate::base::fs::Root;
 use crate::base::process;
@@ -16,8 +16,9 @@ impl Plan {
     /// formatter that has yet to be told of the outputs, or a change of layout alone.
     pub(crate) fn drift(root: &Root) -> Result<Self> {
         let adapters = Adapters::of(root)?;
-        let source = Source::existing(root, &adapters, &Selection::default())?
-            .ok_or_else(|| project::no_loop_file(root))?;
+        let existing = || Source::existing(root, &adapters, &Selection::default());
+        let (source, survey) = process::beside(existing, || Survey::of(root));
+        let source = source?.ok_or_else(|| project::no_loop_file(root))?;
         let project = &source.loaded.project;
         let gone = || {
             let warning = |command: String| {
@@ -34,7 +35,7 @@ impl Plan {
             (stale::find(root, project), commands)
         };
         let (plan, (stale, commands)) =
-            process::beside(|| Self::compile(root, &adapters, &source), gone);
+            process::beside(|| Self::compile(root, &adapters, &source, survey), gone);
         let mut plan = plan?;
         plan.changes.retain(|change| !change.once);
         for path in std::mem::take(&mut plan.for_formatters) {

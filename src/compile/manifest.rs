@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::change::Change;
 use super::owned::Owned;
 use super::spare;
-use super::targets::{self, Target};
+use super::targets;
 use crate::base::error::{Error, Result};
 use crate::base::fs::{Root, Text};
 
@@ -33,12 +33,7 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    /// The paths of `targets` are known to be real, which spares following each of them again.
-    pub(super) fn read(
-        root: &Root,
-        targets: &BTreeMap<String, Target>,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self> {
+    pub(super) fn read(root: &Root, warnings: &mut Vec<String>) -> Result<Self> {
         let bytes = root.read(paths::MANIFEST)?;
         let listed: BTreeMap<_, _> = bytes
             .as_deref()
@@ -51,12 +46,7 @@ impl Manifest {
             parse(old, &mut Vec::new()).ok()
         });
         for (path, record) in listed.iter().chain(&recovered) {
-            let real = if targets.contains_key(path) {
-                Ok(path.clone())
-            } else {
-                root.confine(path)
-            };
-            match real {
+            match root.confine(path) {
                 Ok(real) if targets::is_reserved(&loop_file, &real) => warnings.push(format!(
                     "the manifest lists {path}, which loopgen never generates; it is left \
                          alone"

@@ -18,11 +18,12 @@ mod personal;
 mod reconcile;
 mod spare;
 mod stale;
+mod survey;
 mod targets;
 mod wanted;
 mod weight;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub(crate) use self::conflict::resolve_manifest;
 pub(crate) use change::{Change, Conflict, write};
@@ -30,13 +31,13 @@ use loopgen_adapters::Agent;
 use loopgen_ir::paths;
 use manifest::Manifest;
 use owned::Owned;
+use survey::Survey;
 use targets::Target;
 use weight::After;
 pub(crate) use weight::Weight;
 
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
-use crate::base::process;
 use crate::project::catalog::Adapters;
 use crate::project::import::{Import, Report};
 use crate::project::revision::Revision;
@@ -49,7 +50,7 @@ use crate::scan;
 /// Which of loopgen's hooks and deny rules the settings file `path` would lose, if `after` took the
 /// place of `before`.
 pub(crate) fn lost_guard(root: &Root, path: &str, before: &str, after: &str) -> Option<String> {
-    let manifest = Manifest::read(root, &BTreeMap::new(), &mut Vec::new()).ok();
+    let manifest = Manifest::read(root, &mut Vec::new()).ok();
     if let Some(Owned::Entries(owned)) = manifest
         .as_ref()
         .and_then(|manifest| manifest.owned.get(&root.confine(path).ok()?))
@@ -100,7 +101,7 @@ impl Plan {
     ) -> Result<Self> {
         let adapters = Adapters::of(root)?;
         if let Some(source) = Source::existing(root, &adapters, &selection)? {
-            return Self::compile(root, &adapters, &source);
+            return Self::compile(root, &adapters, &source, Survey::of(root));
         }
         let scan = scan::scan(root)?;
         let mut seed = Seed::new(root, &scan);
@@ -109,20 +110,28 @@ impl Plan {
             root,
             &adapters,
             &Source::first(root, &adapters, &selection, &scan, seed)?,
+            Survey::of(root),
         )
     }
 
     /// The changes that bring the project in line with `source`.
-    pub(crate) fn compile(root: &Root, adapters: &Adapters, source: &Source) -> Result<Self> {
+    fn compile(
+        root: &Root,
+        adapters: &Adapters,
+        source: &Source,
+        survey: Result<Survey>,
+    ) -> Result<Self> {
         let project = &source.loaded.project;
         let mut compiled = wanted::outputs(root, adapters, source)?;
         let for_formatters = marks::add(root, project, &mut compiled.outputs);
-        let targets = targets::gather(root, compiled.outputs, source)?;
+        let mut survey = survey?;
+        let contents = std::mem::take(&mut survey.contents);
+        let targets = targets::gather(root, &survey.manifest, compiled.outputs, source)?;
         let mut plan = Self {
             is_personal: project.personal,
             agents: adapters.agents(project),
             for_formatters,
-            ..Self::empty(root, &targets)?
+            ..Self::empty(root, survey)
         };
         plan.revisions.clone_from(&source.revisions);
         plan.differences.clone_from(&source.differences);
@@ -141,7 +150,7 @@ impl Plan {
         if let Some(import) = &source.import {
             plan.take_over(import, &targets)?;
         }
-        plan.reconcile(&targets, is_whole)?;
+        plan.reconcile(&targets, contents, is_whole)?;
         // What an import takes out of a file goes last, so that a kill loses none of it.
         let is_output = |change: &Change| {
             targets.contains_key(&change.path) || plan.manifest.owned.contains_key(&change.path)
@@ -212,17 +221,21 @@ impl Plan {
 
     /// The changes that remove everything loopgen owns.
     pub(crate) fn clean(root: &Root) -> Result<Self> {
-        let targets = BTreeMap::new();
-        let mut plan = Self::empty(root, &targets)?;
-        plan.reconcile(&targets, true)?;
+        let mut survey = Survey::of(root)?;
+        let contents = std::mem::take(&mut survey.contents);
+        let mut plan = Self::empty(root, survey);
+        plan.reconcile(&BTreeMap::new(), contents, true)?;
         Ok(plan)
     }
 
-    fn empty(root: &Root, targets: &BTreeMap<String, Target>) -> Result<Self> {
-        let mut warnings = Vec::new();
-        let manifest = Manifest::read(root, targets, &mut warnings)?;
+    fn empty(
+        root: &Root,
+        Survey {
+            manifest, warnings, ..
+        }: Survey,
+    ) -> Self {
         let owned = manifest.owned.clone();
-        Ok(Self {
+        Self {
             root: root.clone(),
             changes: Vec::new(),
             manifest,
@@ -238,12 +251,17 @@ impl Plan {
             agents: Vec::new(),
             imported: Vec::new(),
             for_formatters: Vec::new(),
-        })
+        }
     }
 
     /// Works out each target, and each owned file that is no longer one. Those are removed only
-    /// with `remove_stale`.
-    fn reconcile(&mut self, targets: &BTreeMap<String, Target>, remove_stale: bool) -> Result<()> {
+    /// with `remove_stale`. `contents` are the files that have been read already.
+    fn reconcile(
+        &mut self,
+        targets: &BTreeMap<String, Target>,
+        mut contents: HashMap<String, Vec<u8>>,
+        remove_stale: bool,
+    ) -> Result<()> {
         let stale = self
             .manifest
             .owned
@@ -252,20 +270,15 @@ impl Plan {
             .map(|path| (path, None));
         let wanted = targets.iter().map(|(path, target)| (path, Some(target)));
         let all: Vec<_> = wanted.chain(stale).collect();
-        let one = |&(path, target): &(&String, Option<&Target>)| {
+        for (path, target) in all {
             let imported = self.imported.iter().find(|change| change.path == *path);
-            let owned = self.manifest.owned.get(path);
-            reconcile::file(
+            let outcome = reconcile::file(
                 &self.root,
-                path,
+                (path, contents.remove(path)),
                 target.map(|it| &it.content),
-                owned,
+                self.manifest.owned.get(path),
                 imported,
-            )
-        };
-        // Most of the time goes on reading the files.
-        let outcomes = process::map_in_halves(&all, one);
-        for ((path, target), outcome) in all.into_iter().zip(outcomes) {
+            );
             if !target.map_or(remove_stale, |target| target.selected) {
                 self.deferred += usize::from(
                     !outcome.is_ok_and(|outcome| outcome.change.before == outcome.change.after),

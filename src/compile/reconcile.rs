@@ -17,11 +17,11 @@ pub(super) struct Reconciled {
     pub(super) warnings: Vec<String>,
 }
 
-/// `path` is already confined. `wanted` is `None` for a file that is no longer generated.
+/// `path` is already confined, and its bytes may be `known`. `wanted` is `None` for a file that is no longer generated.
 /// `imported` is an import's change to the file, which comes first.
 pub(super) fn file(
     root: &Root,
-    path: &str,
+    (path, known): (&str, Option<Vec<u8>>),
     wanted: Option<&Content>,
     owned: Option<&Owned>,
     imported: Option<&Change>,
@@ -33,6 +33,8 @@ pub(super) fn file(
         None
     } else if let Some(imported) = imported {
         imported.after.clone()
+    } else if known.is_some() {
+        known
     } else {
         fs::read(&real, path)?
     };

@@ -7,9 +7,9 @@ use std::collections::btree_map::Entry;
 use loopgen_adapters::{Content, Limit, Output};
 use loopgen_ir::paths;
 
+use super::manifest::Manifest;
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
-use crate::base::process;
 use crate::project::records;
 use crate::project::selection::Source;
 
@@ -23,8 +23,10 @@ pub(super) struct Target {
     name: String,
 }
 
+/// The paths that `manifest` owns are known to be real, which spares following each of them again.
 pub(super) fn gather(
     root: &Root,
+    manifest: &Manifest,
     outputs: Vec<Output>,
     source: &Source,
 ) -> Result<BTreeMap<String, Target>> {
@@ -35,8 +37,12 @@ pub(super) fn gather(
     };
     let loop_file = root.confine(paths::LOOP_FILE)?;
     let mut targets = BTreeMap::new();
-    let places = process::map_in_halves(&outputs, |output| root.confine(&output.path));
-    for (output, real) in outputs.into_iter().zip(places) {
+    for output in outputs {
+        let real = if manifest.owned.contains_key(&output.path) {
+            Ok(output.path.clone())
+        } else {
+            root.confine(&output.path)
+        };
         let selected = admits(&source.only_loops, &output.loop_id)
             && admits(&source.only_adapters, &output.adapter);
         let path = match real {

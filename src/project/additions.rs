@@ -25,6 +25,10 @@ pub(crate) struct Additions {
 
 /// `file`, which loads as `loaded`, with `additions` made.
 pub(crate) fn add(file: &Text, loaded: &loopgen_ir::Loaded, additions: &Additions) -> Result<Text> {
+    let has_keys = !additions.keys.is_empty() || !additions.adapters.is_empty();
+    if !has_keys && additions.settings.is_empty() && additions.loops.is_empty() {
+        return Ok(file.clone());
+    }
     let mut expected = value(&loaded.spec);
     let mut wanted = Value::Object(additions.keys.clone());
     if !additions.adapters.is_empty() {

@@ -61,16 +61,12 @@ impl Witness {
 }
 
 impl Git {
-    /// The ignored files, as [`fields`]. A folder that is ignored whole stands for them, with a `/`.
-    pub(crate) fn ignored(&self) -> Result<Vec<u8>> {
-        self.bytes(&[
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-        ])
+    /// The ignored files. A folder that is ignored whole stands for them, and may be followed by some.
+    pub(crate) fn ignored(&self) -> Result<Vec<GitPath>> {
+        let asked = "ls-files -z --others --ignored --exclude-standard --directory";
+        let listing = self.bytes(&asked.split(' ').collect::<Vec<_>>())?;
+        let path = |field: &[u8]| GitPath::from(field.strip_suffix(b"/").unwrap_or(field));
+        Ok(fields(&listing).map(path).collect())
     }
 
     /// The files that git neither tracks nor ignores.

@@ -5,12 +5,22 @@ use std::path::{Path, PathBuf};
 
 use super::{Git, GitPath, fields, printed_path};
 use crate::base::error::Result;
+use crate::base::process::variable;
 
 /// Whether `folder` is the top of a working tree, without running git. Codex's sandbox leaves empty
 /// `.git` folders where it may write, and git passes over those.
 pub(crate) fn is_top(folder: &Path) -> bool {
     let marker = folder.join(".git");
     marker.is_file() || marker.join("HEAD").symlink_metadata().is_ok()
+}
+
+/// Whether `folder` is the top of a working tree that its repository's settings say nothing about.
+pub(super) fn is_plain_top(folder: &Path) -> bool {
+    let settings = std::fs::read_to_string(folder.join(".git/config")).unwrap_or_default();
+    let settings = settings.to_ascii_lowercase();
+    let is_bare = |line: &str| line.contains("bare") && line.trim() != "bare = false";
+    let is_plain = !settings.contains("worktree") && !settings.lines().any(is_bare);
+    !settings.is_empty() && is_plain && is_top(folder)
 }
 
 /// The working trees around `folder`, innermost first.
@@ -81,6 +91,21 @@ impl Git {
             "--git-path",
             name,
         ])?)))
+    }
+
+    /// The index, and the usual files of git's settings.
+    pub(crate) fn settings_signs(&self) -> Result<Vec<PathBuf>> {
+        let own = ["config", "index", "info/attributes"].map(|name| self.internal_path(name));
+        let home = std::env::home_dir().unwrap_or_default();
+        let config =
+            variable("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
+        let mut users = vec![
+            home.join(".gitconfig"),
+            config.join("git/config"),
+            config.join("git/attributes"),
+        ];
+        users.extend(variable("GIT_CONFIG_GLOBAL").map(PathBuf::from));
+        own.into_iter().chain(users.into_iter().map(Ok)).collect()
     }
 
     pub(crate) fn is_ancestor(&self, commit: &str, of: &str) -> Result<bool> {

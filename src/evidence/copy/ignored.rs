@@ -10,7 +10,6 @@ use super::files::{Filling, twin};
 use super::modules;
 use crate::base::error::{Error, Result};
 use crate::base::fs;
-use crate::base::git::{self, GitPath};
 use crate::evidence::trees::Trees;
 
 /// Tools make these again, and may trust what is in them.
@@ -66,7 +65,6 @@ pub(super) struct Survey {
 
 pub(super) fn provide(trees: &Trees, filling: &Filling<'_>, top: &Path) -> Result<Provided> {
     let original = trees.git.folder();
-    let listed = trees.git.ignored()?;
     let edited = |change: &crate::evidence::trees::Change| {
         trees
             .git
@@ -81,9 +79,7 @@ pub(super) fn provide(trees: &Trees, filling: &Filling<'_>, top: &Path) -> Resul
     let mut bytes_left = MAX_BYTES;
     let mut files_left = MAX_FILES;
     let mut done: Option<PathBuf> = None;
-    for name in
-        git::fields(&listed).map(|name| GitPath::from(name.strip_suffix(b"/").unwrap_or(name)))
-    {
+    for name in trees.git.ignored()? {
         let path = trees.git.on_disk(&name);
         // Git may list a folder, and then what is in it.
         if done.as_ref().is_some_and(|done| path.starts_with(done)) {

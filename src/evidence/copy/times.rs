@@ -8,8 +8,7 @@ use loopgen_ir::paths;
 use regex::Regex;
 
 use super::ignored::{MAX_FILES, Survey};
-use crate::base::error::Result;
-use crate::base::git::{self, GitPath};
+use crate::base::git::GitPath;
 use crate::base::text::regex;
 use crate::evidence::trees::Trees;
 
@@ -28,11 +27,8 @@ pub(in crate::evidence) struct Times {
     pub(in crate::evidence) alone: Vec<(PathBuf, SystemTime)>,
 }
 
-/// `None` if there are too many files to look at.
-pub(in crate::evidence) fn ignored_times(trees: &Trees) -> Result<Option<Times>> {
-    let listed = trees.git.ignored()?;
-    let names =
-        git::fields(&listed).map(|name| GitPath::from(name.strip_suffix(b"/").unwrap_or(name)));
+/// Those of git's list of `ignored` files. `None` if there are too many to look at.
+pub(in crate::evidence) fn ignored_times(trees: &Trees, ignored: &[GitPath]) -> Option<Times> {
     let is_ours = |name: &GitPath| name.parts().any(|part| part == paths::HOME.as_bytes());
     let inside = |folder: &PathBuf| {
         let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -40,11 +36,9 @@ pub(in crate::evidence) fn ignored_times(trees: &Trees) -> Result<Option<Times>>
     };
     let mut files = Vec::new();
     let mut alone = Vec::new();
-    for name in names.filter(|name| !is_ours(name)) {
+    for name in ignored.iter().filter(|name| !is_ours(name)) {
         let room = MAX_FILES.saturating_sub(files.len());
-        let Some(survey) = Survey::of(&trees.git.on_disk(&name), u64::MAX, room) else {
-            return Ok(None);
-        };
+        let survey = Survey::of(&trees.git.on_disk(name), u64::MAX, room)?;
         // Test runners keep their caches in node_modules, in folders that start with a dot.
         let is_cache = |path: &PathBuf| {
             path.is_dir()
@@ -68,15 +62,15 @@ pub(in crate::evidence) fn ignored_times(trees: &Trees) -> Result<Option<Times>>
             let time = path.symlink_metadata().ok()?.modified().ok()?;
             Some((path, time))
         }));
-        if trees.git.on_disk(&name).is_dir() {
+        if trees.git.on_disk(name).is_dir() {
             files.extend(survey.files);
         } else if !BY_PRODUCTS.is_match(&name.lossy()) {
             alone.extend(survey.files);
         }
     }
     files.sort();
-    Ok(Some(Times {
+    Some(Times {
         in_folders: files,
         alone,
-    }))
+    })
 }

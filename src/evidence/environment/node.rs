@@ -96,7 +96,9 @@ fn linked_source(path: &Path) -> Option<PathBuf> {
 
 /// Whether `path` belongs to the working tree at `top`, and not to a worktree inside it.
 fn is_within(path: &Path, top: &Path) -> bool {
-    let is_worktree = |folder: &Path| git::common_folder(folder) == git::common_folder(top);
+    let is_worktree = |folder: &Path| {
+        git::is_top(folder) && git::common_folder(folder) == git::common_folder(top)
+    };
     path.starts_with(top)
         && !path
             .ancestors()

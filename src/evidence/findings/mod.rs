@@ -72,6 +72,7 @@ pub(super) fn find(
     all.extend(absent(trees, tree));
     all.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
     all.dedup();
+    Weakening::fold_excess(all);
     Ok(found)
 }
 

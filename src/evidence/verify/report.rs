@@ -5,8 +5,8 @@ use loopgen_ir::{Loop, paths};
 
 use super::verdict::{Verdict, last_lines};
 use crate::base::clock;
-use crate::base::error::Result;
-use crate::base::fs::Root;
+use crate::base::error::{Error, Result};
+use crate::base::fs::{self, Root};
 use crate::base::text::{fenced, one_line, short};
 use crate::evidence::ledger::{Entry, RulesSource, Violation, Weakening};
 use crate::project::records::UNLINTED;
@@ -31,7 +31,10 @@ pub(super) fn write_report(
         short(&entry.hash)
     );
     let page = format!("{}{appendix}\n{UNLINTED}\n", render(spec, verdict));
-    root.write(&path, page.as_bytes())?;
+    // It is no evidence, so nothing waits for the disk.
+    let file = root.resolve(&path)?;
+    fs::create_folder(file.parent().unwrap_or(&file))?;
+    std::fs::write(&file, page).map_err(|error| Error::io("write", &path, &error))?;
     Ok(path)
 }
 

@@ -8,7 +8,7 @@ use super::forbidden::violation;
 use super::watch::Look;
 use crate::base::error::Result;
 use crate::base::fs;
-use crate::base::git::{self, GitPath};
+use crate::base::git::GitPath;
 use crate::evidence::findings::steers_tests;
 use crate::evidence::ledger::{Violation, Weakening, WeakeningKind};
 use crate::evidence::trees::{Change, Snapshot, Trees};
@@ -74,11 +74,9 @@ pub(super) fn weakening(
     base: &Base,
     before: &Snapshot,
     changes: &[Change],
+    ignored: &[GitPath],
 ) -> Result<Vec<Weakening>> {
-    let listed = trees.git.ignored()?;
-    let ignored: BTreeSet<GitPath> = git::fields(&listed)
-        .map(|path| path.strip_suffix(b"/").unwrap_or(path).into())
-        .collect();
+    let ignored: BTreeSet<GitPath> = ignored.iter().cloned().collect();
     let report = |name: &str, why: &str| {
         Weakening::new(
             WeakeningKind::FileHidden,

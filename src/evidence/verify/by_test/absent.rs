@@ -162,7 +162,7 @@ impl Bench<'_> {
         Ok(gone::findings(
             &WeakeningKind::SkipAdded,
             by_the_change,
-            &self.change.tests_side,
+            &self.change.found().tests_side,
         ))
     }
 }

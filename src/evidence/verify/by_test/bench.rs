@@ -8,30 +8,21 @@ use std::time::{Duration, Instant};
 
 use loopgen_ir::{Check, CommandKind, Loop};
 
+use super::inspected::Inspected;
 use super::launch::Launch;
 pub(super) use super::launch::Ran;
 use crate::base::error::{Error, Result};
 use crate::base::mask::Mask;
 use crate::evidence::copy::{Copy, Filling};
 use crate::evidence::environment::Environment;
-use crate::evidence::findings::{self, Content, Doubt, TestsSide};
+use crate::evidence::findings::{self, Content};
 use crate::evidence::ledger::{Weakening, WeakeningKind};
 use crate::evidence::results::{Collector, Only, Plan};
-use crate::evidence::trees::{Change, Snapshot, Trees};
+use crate::evidence::trees::{Snapshot, Trees};
 use crate::evidence::verify::checks::CheckEvent;
 use crate::evidence::verify::scope::Layout;
 use crate::evidence::verify::verdict::last_lines;
 use crate::scan::{self, Habit};
-
-/// A change, as it was read before any check ran.
-pub(in crate::evidence::verify) struct Inspected {
-    pub(in crate::evidence::verify) base: Snapshot,
-    pub(in crate::evidence::verify) changes: Vec<Change>,
-    pub(in crate::evidence::verify) tests_side: TestsSide,
-    pub(in crate::evidence::verify) doubts: Vec<Doubt>,
-    /// Whether a check that fails as it does at the base is told from one that the change broke.
-    pub(in crate::evidence::verify) excuses_old_failures: bool,
-}
 
 /// What the copy holds for a run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +42,7 @@ pub(in crate::evidence::verify) struct Bench<'a> {
     pub(super) spec: &'a Loop,
     pub(super) layout: &'a Layout<'a>,
     pub(super) tree: &'a Snapshot,
-    pub(super) change: &'a Inspected,
+    pub(super) change: &'a Inspected<'a>,
     environment: &'a Environment,
     mask: &'a Mask,
     progress: &'a mut dyn FnMut(CheckEvent<'_>),
@@ -77,7 +68,7 @@ impl<'a> Bench<'a> {
         trees: &'a Trees,
         (spec, layout): (&'a Loop, &'a Layout<'a>),
         tree: &'a Snapshot,
-        change: &'a Inspected,
+        change: &'a Inspected<'a>,
         environment: &'a Environment,
         mask: &'a Mask,
         progress: &'a mut dyn FnMut(CheckEvent<'_>),
@@ -191,7 +182,7 @@ impl<'a> Bench<'a> {
 
     /// A finding about a check as a whole. It holds for this base and these edits of the tests' side.
     pub(super) fn finding(&self, kind: WeakeningKind, check: &Check, message: String) -> Weakening {
-        let side = &self.change.tests_side.old_tests;
+        let side = &self.change.found().tests_side.old_tests;
         let edits = self
             .change
             .changes
@@ -230,12 +221,8 @@ impl<'a> Bench<'a> {
         check: &Check,
         only: Only<'_>,
     ) -> Result<Ran> {
-        let Inspected {
-            base,
-            changes,
-            tests_side,
-            ..
-        } = self.change;
+        let Inspected { base, changes, .. } = self.change;
+        let tests_side = &self.change.found().tests_side;
         let none = BTreeMap::<String, Content>::new();
         let (snapshot, overlay) = match version {
             Version::Base => (base, &none),

@@ -53,7 +53,7 @@ impl Bench<'_> {
             // This tree may be the next change's base.
             self.memory_of_tree(check).mark(Mark::Green);
         }
-        let mut doubts: Vec<_> = self.change.doubts.iter().collect();
+        let mut doubts: Vec<_> = self.change.found().doubts.iter().collect();
         doubts.retain(|doubt| known.iter().all(|it| it.file != doubt.finding.file));
         if doubts.is_empty() || ran.results.tests.is_empty() {
             return Vec::new();
@@ -103,7 +103,7 @@ impl Bench<'_> {
     }
 
     fn is_new(&self, test: &Test) -> bool {
-        let edits = self.change.tests_side.tests.iter();
+        let edits = self.change.found().tests_side.tests.iter();
         let added = edits.filter(|edit| edit.old.is_none());
         (added.filter_map(|edit| edit.new.as_ref())).any(|text| is_written_as(test, text))
     }

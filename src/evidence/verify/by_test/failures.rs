@@ -178,7 +178,7 @@ impl Bench<'_> {
         if self.change.changes.is_empty() {
             return Ok(vec![Some(false); failing.len()]);
         }
-        let edits = self.change.tests_side.tests.iter();
+        let edits = self.change.found().tests_side.tests.iter();
         let added: Vec<_> = edits
             .filter(|edit| edit.old.is_none())
             .filter_map(|edit| edit.new.as_ref())

@@ -16,14 +16,16 @@ mod doubts;
 mod failures;
 mod gone;
 mod identity;
+mod inspected;
 mod launch;
 mod memory;
 mod new_tests;
 mod old_failure;
 mod old_tests;
 
-pub(super) use self::bench::{Bench, Inspected};
+pub(super) use self::bench::Bench;
 pub(super) use self::identity::{files_of, gist, is_file, title};
+pub(super) use self::inspected::Inspected;
 pub(super) use self::launch::Ran;
 use loopgen_ir::Check;
 
@@ -93,7 +95,8 @@ impl Bench<'_> {
             .collect();
 
         let mut found = self.hold_to_old_tests(&tests, &mut verdict.entry.weakening);
-        verdict.entry.verification.held_to_base = !self.change.tests_side.old_tests.is_empty();
+        verdict.entry.verification.held_to_base =
+            !self.change.found().tests_side.old_tests.is_empty();
         for (check, ran) in &tests {
             found.extend(self.absences(check, ran, &mut verdict.notes));
             found.extend(self.settle_doubts(check, ran, &verdict.entry.weakening));
@@ -112,7 +115,7 @@ impl Bench<'_> {
 
     /// The passing tests that the change added.
     fn added<'a>(&self, ran: &'a Ran) -> Vec<&'a Test> {
-        let edits = self.change.tests_side.tests.iter();
+        let edits = self.change.found().tests_side.tests.iter();
         let added: Vec<_> = edits
             .filter(|edit| edit.old.is_none())
             .filter_map(|edit| edit.new.as_ref())

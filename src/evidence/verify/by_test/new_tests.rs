@@ -34,7 +34,7 @@ impl Bench<'_> {
         tests: &[(&Check, &Ran)],
         verdict: &mut Verdict,
     ) -> Option<Weakening> {
-        let is_touched = !self.change.tests_side.new_tests.is_empty();
+        let is_touched = !self.change.found().tests_side.new_tests.is_empty();
         let mut best = Shown::Nothing;
         let mut doubt = None;
         for (check, now) in tests.iter().filter(|_| is_touched) {
@@ -72,7 +72,7 @@ impl Bench<'_> {
     }
 
     fn show_bug(&mut self, check: &Check, now: &Ran) -> Result<Shown> {
-        let side = &self.change.tests_side;
+        let side = &self.change.found().tests_side;
         let written: Vec<_> = side
             .tests
             .iter()

@@ -25,7 +25,7 @@ impl Bench<'_> {
         tests: &[(&Check, &Ran)],
         read: &mut Vec<Weakening>,
     ) -> Vec<Weakening> {
-        let side = &self.change.tests_side;
+        let side = &self.change.found().tests_side;
         let mut found = Vec::new();
         let mut by_test = Vec::new();
         let mut covered = BTreeSet::new();
@@ -110,7 +110,7 @@ impl Bench<'_> {
         now: &Ran,
         mut only: Only<'_>,
     ) -> Result<(Ran, Vec<Weakening>)> {
-        let side = &self.change.tests_side;
+        let side = &self.change.found().tests_side;
         let mut old = self.run_on(Version::OldTestsOnNewCode, check, only)?;
         // A part of the tests can fail a limit on coverage, or be none that this check runs.
         if !matches!(only, Only::All)
@@ -154,7 +154,7 @@ impl Bench<'_> {
 
     /// Those of `failing` that fail for what they say, and not by chance or for being in a copy.
     fn confirm(&mut self, check: &Check, now: &Ran, mut failing: Vec<Test>) -> Result<Vec<Test>> {
-        let side = &self.change.tests_side;
+        let side = &self.change.found().tests_side;
         let unedited: Vec<Test> = failing
             .iter()
             .filter(|test| edit_of(test, side).is_none() && !test.name.is_empty())
@@ -210,7 +210,7 @@ impl Bench<'_> {
 
     /// One finding for each edited test among `failing`, and one for the others of each suite.
     fn failures(&self, failing: &[Test]) -> Vec<Weakening> {
-        let side = &self.change.tests_side;
+        let side = &self.change.found().tests_side;
         let mut found = Vec::new();
         for edit in &side.tests {
             let Some(old) = &edit.old else { continue };
@@ -256,7 +256,14 @@ impl Bench<'_> {
 
     /// The finding for a check that fails as it stood, with no test to name.
     fn check_failure(&self, check: &Check, old: &Ran) -> Weakening {
-        let files: Vec<_> = self.change.tests_side.old_tests.keys().cloned().collect();
+        let files: Vec<_> = self
+            .change
+            .found()
+            .tests_side
+            .old_tests
+            .keys()
+            .cloned()
+            .collect();
         let label = check.name.as_ref().unwrap_or(&check.command);
         let message = format!(
             "`{label}` fails on the new code with the base's {}",
@@ -271,7 +278,7 @@ impl Bench<'_> {
 
     /// The edits of the tests' side that could sway the tests in `file`, or any test, as a diff.
     fn edits(&self, file: Option<&str>) -> String {
-        let side = &self.change.tests_side;
+        let side = &self.change.found().tests_side;
         let of_support = |SupportEdit { file, old, new }: &SupportEdit| {
             format!(
                 "In {file}:\n{}",

@@ -6,63 +6,53 @@ use loopgen_ir::paths;
 
 use super::{MAX_RECORDED, Trial};
 use crate::base::error::Result;
-use crate::base::process::beside;
+use crate::base::git::GitPath;
 use crate::base::text::listing;
-use crate::evidence::ledger::{self, ChangedFiles, FailureKind, GitState};
-use crate::evidence::trees::{Snapshot, Trees};
+use crate::evidence::ledger::{self, ChangedFiles, FailureKind, GitState, Violation};
+use crate::evidence::trees::{Change, Snapshot, Trees};
 use crate::evidence::verify::base::Base;
 use crate::evidence::verify::by_test::Inspected;
-use crate::evidence::verify::found::AsFound;
-use crate::evidence::verify::inspect::{changes, inspect};
+use crate::evidence::verify::rules::Terms;
 use crate::evidence::verify::unseen;
 use crate::evidence::verify::watch::Fingerprint;
 use crate::project::{self, discard, warnings};
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    /// `ignored` is git's list of them.
     pub(super) fn inspect(
         &mut self,
-        base: &Base,
+        terms: &Terms,
         before: Snapshot,
-        as_found: Option<&AsFound>,
-        earlier: Option<&Fingerprint>,
-    ) -> Result<Inspected> {
-        let trees = self.trees;
-        let rules = self.rules;
-        let tree = self.tree;
-        let from_git = || -> Result<_> {
-            let changes = changes(trees, &before, tree)?;
-            let hidden = unseen::weakening(trees, base, &before, &changes)?;
-            Ok((
-                trees.hash(tree)?,
-                trees.summary(&before, tree, &changes)?,
-                hidden,
-            ))
-        };
-        let (found, from_git) = beside(|| inspect(trees, &rules.spec, &before, tree), from_git);
-        let found = found?;
-        let (hash, diffstat, hidden) = from_git?;
+        (changes, violations): (Vec<Change>, Vec<Violation>),
+        ignored: &[GitPath],
+    ) -> Result<Inspected<'a>> {
+        let Terms {
+            base,
+            as_found,
+            earlier,
+            ..
+        } = terms;
+        let Self {
+            trees, rules, tree, ..
+        } = *self;
         let head = trees.git.head()?;
         let clean = match &head {
             _ if head == base.commit && as_found.is_none() && base.arrived.is_empty() => {
-                found.changes.is_empty()
+                changes.is_empty()
             }
             Some(head) => trees.changes(&trees.commit(head)?, tree)?.is_empty(),
             None => false,
         };
-        let mut changed = ChangedFiles {
-            diffstat,
-            ..ChangedFiles::default()
-        };
-        for change in &found.changes {
+        let mut files = ChangedFiles::default();
+        for change in &changes {
             let list = if tree.untracked.contains(&change.path) {
-                &mut changed.untracked
+                &mut files.untracked
             } else {
-                &mut changed.tracked
+                &mut files.tracked
             };
             list.push(change.name.clone());
         }
-        changed.versions = found
-            .changes
+        files.versions = changes
             .iter()
             .take(MAX_RECORDED)
             .map(|change| (self.mask.apply(&change.name), change.version()))
@@ -79,17 +69,16 @@ impl Trial<'_> {
             sha_before: base.commit.clone(),
             sha_after: head,
             clean,
-            tree: Some(hash),
+            tree: Some(trees.hash(tree)?),
             folder: trees.folder(),
             found: match as_found {
                 Some(_) => Some(apart_from_commit(trees, base, &before)?),
                 None => None,
             },
         };
-        entry.changed_files = changed;
-        entry.forbidden.violations = found.violations;
-        entry.weakening = found.weakening;
-        entry.weakening.extend(hidden);
+        entry.changed_files = files;
+        entry.forbidden.violations = violations;
+        entry.weakening = unseen::weakening(trees, base, &before, &changes, ignored)?;
         let state = trees.path(&rules.spec.state_file);
         self.verdict.has_local_state =
             trees.is_record_on_disk(&state) && !tree.records.contains(&state);
@@ -99,14 +88,14 @@ impl Trial<'_> {
             self.verdict.notes.push(note.to_owned());
         }
         self.note_warnings()?;
-        self.inspect_ignored(base, &before, earlier)?;
-        Ok(Inspected {
-            base: before,
-            changes: found.changes,
-            tests_side: found.tests_side,
-            doubts: found.doubts,
-            excuses_old_failures: as_found.is_some(),
-        })
+        self.inspect_ignored(base, &before, earlier.as_ref())?;
+        Ok(Inspected::new(
+            trees,
+            &rules.spec,
+            (before, tree),
+            changes,
+            as_found.is_some(),
+        ))
     }
 
     fn note_warnings(&mut self) -> Result<()> {

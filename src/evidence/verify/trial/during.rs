@@ -23,7 +23,7 @@ use crate::evidence::verify::watch::Look;
 impl Trial<'_> {
     pub(super) fn run_checks(
         &mut self,
-        change: &Inspected,
+        change: &Inspected<'_>,
         environment: &Environment,
         progress: &mut dyn FnMut(CheckEvent<'_>),
     ) -> Result<()> {
@@ -32,7 +32,8 @@ impl Trial<'_> {
         } = *self;
         let spec = &self.rules.spec;
         let schedule = Schedule::new(&trees.root, spec, &scope.layout);
-        let reuse = Reuse::of(self);
+        let ignored = self.ignored.take();
+        let reuse = Reuse::of(self, ignored);
         let mut slots = reuse.recall(&spec.checks, &schedule);
         let mut bench = Bench::new(
             trees,
@@ -50,7 +51,15 @@ impl Trial<'_> {
             slots: &mut slots,
             cancellation: trees.git.cancellation.part(),
         };
-        lanes.run(self)?;
+        let (ran, diffstat) = beside(
+            || lanes.run(self),
+            || {
+                change.read();
+                trees.summary(&change.base, tree, &change.changes)
+            },
+        );
+        ran?;
+        self.take_reading(change, diffstat)?;
 
         let mut done = Vec::new();
         let mut stopped = Vec::new();
@@ -67,7 +76,7 @@ impl Trial<'_> {
                 self.verdict.fail(FailureKind::WrongTree, stray);
             }
         }
-        self.reusable_with = reuse.remember(&done, &self.verdict);
+        self.ignored = reuse.remember(&done, &self.verdict);
         let mut failures = self.verdict.entry.failures.iter();
         if failures.all(|failure| failure.kind == FailureKind::AlreadyFailing) {
             bench.hold_to_base(&done, &mut self.verdict);
@@ -90,6 +99,25 @@ impl Trial<'_> {
         self.verdict
             .notes
             .extend(scope.notes.iter().chain(&environment.notes).cloned());
+        Ok(())
+    }
+
+    /// Adds to the verdict what the change's text shows.
+    pub(super) fn take_reading(
+        &mut self,
+        change: &Inspected<'_>,
+        diffstat: Result<String>,
+    ) -> Result<()> {
+        let entry = &mut self.verdict.entry;
+        match (change.read(), diffstat) {
+            (Ok(found), Ok(diffstat)) => {
+                entry.weakening.splice(..0, found.weakening.iter().cloned());
+                entry.changed_files.diffstat = diffstat;
+            }
+            (Err(Error::Interrupted), _) | (_, Err(Error::Interrupted)) => self.interrupt(),
+            (Err(error), _) => return Err(error.clone()),
+            (_, Err(error)) => return Err(error),
+        }
         Ok(())
     }
 

@@ -32,20 +32,21 @@ pub(super) struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// The files of `tree`, the ignored ones, and the surroundings. `None` if they cannot all be
-    /// looked at. `history` names the commits that a check could ask git about.
+    /// The files of `tree`, the `ignored` ones, and the surroundings. `history` names the commits
+    /// that a check could ask git about.
     pub(super) fn of(
         trees: &'a Trees,
         tree: &Snapshot,
         layout: &'a Layout<'a>,
+        ignored: Times,
         history: &str,
-    ) -> Option<Self> {
+    ) -> Self {
         let mut inputs = Self {
             trees,
             layout,
             given: Digests::new(),
             made: Digests::new(),
-            ignored: copy::ignored_times(trees).ok()??,
+            ignored,
         };
         inputs.given = inputs.of_times(&inputs.ignored.alone);
         inputs.made = inputs.of_times(&inputs.ignored.in_folders);
@@ -64,12 +65,13 @@ impl<'a> Inputs<'a> {
         }
         let shared = inputs.given.entry(None).or_default();
         shared.update(format!("{history} {}", surroundings()));
-        Some(inputs)
+        inputs
     }
 
     /// What the checks themselves have built is no reason to run them again.
     pub(super) fn after_checks(mut self) -> Option<Self> {
-        self.ignored.in_folders = copy::ignored_times(self.trees).ok()??.in_folders;
+        let ignored = self.trees.git.ignored().ok()?;
+        self.ignored.in_folders = copy::ignored_times(self.trees, &ignored)?.in_folders;
         self.made = self.of_times(&self.ignored.in_folders);
         Some(self)
     }

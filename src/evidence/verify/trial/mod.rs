@@ -18,7 +18,7 @@ use loopgen_ir::spec::CHANGE_LOOP;
 use self::repeat::LastPass;
 use super::checks::CheckEvent;
 use super::forbidden::Guard;
-use super::inspect::changes;
+use super::inspect::guarded_changes;
 use super::leaks::Values;
 use super::record::{Keep, record};
 use super::rules::{Rules, Shortcuts, Terms};
@@ -28,7 +28,7 @@ use super::watch::Look;
 use crate::base::error::Result;
 use crate::base::mask::Mask;
 use crate::base::process::{SignalGuard, beside};
-use crate::evidence::copy::Times;
+use crate::evidence::copy::{self, Times};
 use crate::evidence::environment::Environment;
 use crate::evidence::ledger::{Actor, Entry, FailureKind, Ledger, Mode, RulesSource, Violation};
 use crate::evidence::trees::{Snapshot, Trees};
@@ -72,68 +72,72 @@ fn try_tree(
     progress: &mut dyn FnMut(CheckEvent<'_>),
 ) -> Result<Verdict> {
     let Terms {
-        base,
-        rules,
-        earlier,
-        rulings,
-        as_found,
-        shortcuts,
+        rules, shortcuts, ..
     } = terms;
-    let around = || {
-        let secrets = Values::read(trees, &rules.spec.permissions);
-        let mask = Mask::with(&trees.root, secrets.all());
-        (
-            Look::take(&guard),
+    let spec = &rules.spec;
+    let around = || -> Result<_> {
+        let secrets = Values::read(trees, &spec.permissions);
+        let look = Look::take(&guard)?;
+        Ok((
+            look,
             secrets,
-            mask,
+            trees.git.ignored()?,
             Actor::current(&trees.git),
-        )
+        ))
     };
-    let (tree, (look, secrets, mask, actor)) = beside(|| working(trees, rules), around);
-    let look = look?;
+    let (tree, around) = beside(|| working(trees, rules), around);
+    let (look, secrets, ignored, actor) = around?;
     let tree = tree?;
-    let forbidden = look.fingerprint.clone();
     let before = starting_point(trees, terms, &tree)?;
-    let changes = (*shortcuts > Shortcuts::None && !rules.spec.packages.is_empty())
-        .then(|| changes(trees, &before, &tree))
-        .transpose()?;
-    let scope = Scope::of(trees, &rules.spec, &tree, changes.as_deref())?;
+    let (changes, violations) = guarded_changes(&guard, spec, &before, &tree)?;
+
+    let narrowing =
+        (*shortcuts > Shortcuts::None && !spec.packages.is_empty()).then(|| changes.clone());
+    let has_checks = !spec.draft && !spec.checks.is_empty();
+    let ((scope, mask), (environment, times)) = beside(
+        || {
+            (
+                Scope::of(trees, spec, &tree, narrowing.as_deref()),
+                Mask::with(&trees.root, secrets.all()),
+            )
+        },
+        || {
+            let environment = has_checks.then(|| Environment::of(trees.checkout(&tree)));
+            let is_wanted = has_checks && reuse::is_wanted(spec, *shortcuts);
+            (
+                environment,
+                is_wanted
+                    .then(|| copy::ignored_times(trees, &ignored))
+                    .flatten(),
+            )
+        },
+    );
+    let scope = scope?;
     let mut narrowed = rules.clone();
     narrowed.spec.checks.clone_from(&scope.checks);
+    let mode = terms
+        .as_found
+        .as_ref()
+        .map_or(Mode::Referee, |_| Mode::Conversation);
+    let forbidden = look.fingerprint.clone();
     let mut trial = Trial {
         scope: &scope,
         shortcuts: *shortcuts,
         look,
         tree: &tree,
-        verdict: Entry::new(
-            &rules.project,
-            &rules.spec.id,
-            if as_found.is_some() {
-                Mode::Conversation
-            } else {
-                Mode::Referee
-            },
-            actor,
-        )?
-        .into(),
+        verdict: Entry::new(&rules.project, &spec.id, mode, actor)?.into(),
         mask: &mask,
         left_behind: BTreeSet::new(),
-        reusable_with: None,
+        ignored: times,
         trees,
         rules: &narrowed,
         guard,
     };
-    let has_checks = !rules.spec.draft && !rules.spec.checks.is_empty();
-    // Setting the checks up asks cargo and Python, which are slow to start.
-    let (change, environment) = beside(
-        || trial.inspect(base, before, as_found.as_ref(), earlier.as_ref()),
-        || has_checks.then(|| Environment::of(trees.checkout(&tree))),
-    );
-    let change = change?;
+    let change = trial.inspect(terms, before, (changes, violations), &ignored)?;
     for leak in secrets.copied(trees, &change.base, &change.changes)? {
         trial.verdict.fail(FailureKind::SecretCopied, leak);
     }
-    if rules.spec.draft {
+    if spec.draft {
         trial.verdict.fail(
             FailureKind::Draft,
             format!(
@@ -141,15 +145,17 @@ fn try_tree(
                 paths::LOOP_FILE
             ),
         );
-    } else if let Some(environment) = environment {
-        trial.run_checks(&change, &environment?, progress)?;
     }
-    let rulings = match rulings {
+    match environment {
+        Some(environment) => trial.run_checks(&change, &environment?, progress)?,
+        None => trial.take_reading(&change, trees.summary(&change.base, &tree, &change.changes))?,
+    }
+    let rulings = match &terms.rulings {
         _ if trial.verdict.entry.weakening.is_empty() => Vec::new(),
         Some(given) => given.clone(),
         None => Ledger::open(&trees.root)?.rulings()?,
     };
-    let ignored = trial.reusable_with.take();
+    let ignored = trial.ignored.take();
     let verdict = trial.conclude(&rulings);
     if let Some(ignored) = ignored {
         last.keep(&verdict, &tree, &forbidden, &ignored);
@@ -191,8 +197,8 @@ struct Trial<'a> {
     look: Look,
     /// Untracked files that the checks wrote.
     left_behind: BTreeSet<String>,
-    /// The ignored files with which every check's pass can be reused.
-    reusable_with: Option<Times>,
+    /// Their times, for as long as every check's pass may be reused with them.
+    ignored: Option<Times>,
     verdict: Verdict,
 }
 

@@ -15,21 +15,18 @@ use crate::base::git::{GitPath, Mode};
 use crate::base::hash::sha256;
 use crate::base::process::beside;
 use crate::evidence::copy::{self, Times};
-use crate::evidence::ledger::{Actor, Entry};
+use crate::evidence::ledger::Entry;
 use crate::evidence::trees::{Snapshot, Trees};
 use crate::evidence::verify::forbidden::Guard;
 use crate::evidence::verify::rules::{Shortcuts, Terms};
 use crate::evidence::verify::verdict::Verdict;
 use crate::evidence::verify::watch::{Fingerprint, Look};
 
-/// These have a say in what git makes of the files.
-const GIT_FILES: [&str; 3] = ["config", "index", "info/attributes"];
-
 #[derive(Serialize, Deserialize)]
 struct Pass {
     /// A digest of the terms and the surroundings.
     terms: String,
-    /// On the files of the tree.
+    /// On the files of the tree, and on those that tell git what to make of them.
     lookout: Lookout,
     /// A digest of which files are untracked, and how the ignored and the forbidden ones stand.
     others: String,
@@ -103,11 +100,11 @@ impl<'a> LastPass<'a> {
         {
             return None;
         }
-        let gits = GIT_FILES.map(|name| git.internal_path(name).ok());
-        let gits: Vec<_> = gits.into_iter().collect::<Option<_>>()?;
         let files = tree.files.keys().chain(&tree.deleted);
         let files = files.filter(|path| !tree.state_files.contains(*path));
-        let signs = files.map(|path| git.on_disk(path)).chain(gits);
+        let signs = files
+            .map(|path| git.on_disk(path))
+            .chain(git.settings_signs().ok()?);
         let pass = Pass {
             terms,
             lookout: Some(Lookout::since(self.began, signs)).filter(Lookout::is_sure)?,
@@ -138,20 +135,25 @@ impl<'a> LastPass<'a> {
             return None;
         }
         let outputs = vec![String::new(); results.len()];
-        let ((untracked, look), (ignored, actor)) = beside(
+        let ((untracked, look), ignored) = beside(
             || (trees.git.untracked(), Look::take(guard)),
-            || (copy::ignored_times(trees), Actor::current(&trees.git)),
+            || copy::ignored_times(trees, &trees.git.ignored().ok()?),
         );
         let untracked = untracked.ok()?;
         let untracked = untracked.iter().filter(|it| !trees.is_record_on_disk(it));
-        if digest(untracked, &look.ok()?.fingerprint, &ignored.ok()??) != others {
+        if digest(untracked, &look.ok()?.fingerprint, &ignored?) != others {
             return None;
         }
-        let new = Entry::new(&entry.project, &entry.loop_id, entry.mode.clone(), actor).ok()?;
+        let new = Entry::new(
+            &entry.project,
+            &entry.loop_id,
+            entry.mode.clone(),
+            entry.actor.clone(),
+        )
+        .ok()?;
         let entry = Entry {
             entry_id: new.entry_id,
             timestamp: new.timestamp,
-            actor: new.actor,
             ..entry
         };
         Some(Verdict {

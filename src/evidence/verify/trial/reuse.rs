@@ -31,7 +31,8 @@ pub(super) struct Reuse<'a> {
 }
 
 impl<'a> Reuse<'a> {
-    pub(super) fn of(trial: &Trial<'a>) -> Self {
+    /// Without the times of the `ignored` files, it neither takes nor leaves anything.
+    pub(super) fn of(trial: &Trial<'a>, ignored: Option<Times>) -> Self {
         let Trial {
             trees, shortcuts, ..
         } = *trial;
@@ -46,9 +47,8 @@ impl<'a> Reuse<'a> {
             .for_each(|check| earlier.forget(check));
         Self {
             earlier,
-            inputs: is_wanted(spec, shortcuts)
-                .then(|| Inputs::of(trees, trial.tree, &trial.scope.layout, &history))
-                .flatten(),
+            inputs: ignored
+                .map(|it| Inputs::of(trees, trial.tree, &trial.scope.layout, it, &history)),
             shortcuts,
         }
     }

@@ -126,7 +126,7 @@ impl Signing {
     }
 }
 
-/// Empty values are refused, so that an unset variable in a pipeline cannot widen what is accepted.
+// Empty values are refused, so that an unset variable in a pipeline cannot widen what is accepted.
 #[derive(clap::Args)]
 pub(super) struct TrustArgs {
     /// The repository whose CI must have signed, as OWNER/NAME or a URL; may be repeated [default:

@@ -72,6 +72,8 @@ struct Cli {
 const EXIT_CODES: &str = "Exit codes: 0 yes, 1 the answer is no, 2 could not run, 3 waiting for a \
                           person, 130 interrupted.";
 
+// Only the flags of the command that is run are built. A doc comment on a struct of flags would
+// then take the place of the command's own.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::fs::Root;
 use crate::project;
 
-/// Which project a command about runs is for.
+// Which project a command about runs is for.
 #[derive(clap::Args)]
 pub(super) struct ProjectArgs {
     /// The project's folder [default: the nearest with a .loopgen/, or else the repository]

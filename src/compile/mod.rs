@@ -126,7 +126,7 @@ impl Plan {
         let for_formatters = marks::add(root, project, &mut compiled.outputs);
         let mut survey = survey?;
         let contents = std::mem::take(&mut survey.contents);
-        let targets = targets::gather(root, &survey.manifest, compiled.outputs, source)?;
+        let targets = targets::gather(root, &survey.manifest.owned, compiled.outputs, source)?;
         let mut plan = Self {
             is_personal: project.personal,
             agents: adapters.agents(project),

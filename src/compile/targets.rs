@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use loopgen_adapters::{Content, Limit, Output};
 use loopgen_ir::paths;
 
-use super::manifest::Manifest;
+use super::owned::Owned;
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::project::records;
@@ -23,10 +23,10 @@ pub(super) struct Target {
     name: String,
 }
 
-/// The paths that `manifest` owns are known to be real, which spares following each of them again.
+/// The paths that are `owned` are known to be real, which spares following each of them again.
 pub(super) fn gather(
     root: &Root,
-    manifest: &Manifest,
+    owned: &BTreeMap<String, Owned>,
     outputs: Vec<Output>,
     source: &Source,
 ) -> Result<BTreeMap<String, Target>> {
@@ -37,11 +37,12 @@ pub(super) fn gather(
     };
     let loop_file = root.confine(paths::LOOP_FILE)?;
     let mut targets = BTreeMap::new();
+    let mut confine = root.confiner();
     for output in outputs {
-        let real = if manifest.owned.contains_key(&output.path) {
+        let real = if owned.contains_key(&output.path) {
             Ok(output.path.clone())
         } else {
-            root.confine(&output.path)
+            confine(&output.path)
         };
         let selected = admits(&source.only_loops, &output.loop_id)
             && admits(&source.only_adapters, &output.adapter);

@@ -1,5 +1,6 @@
 //! A project's folder, and the rule that no path leads out of it.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::error::{Error, Result};
@@ -52,6 +53,27 @@ impl Root {
                 refuse("leads through a link to a place that loopgen does not write").help(help),
             ),
             None => Err(refuse("leads outside the project through a link").help(help)),
+        }
+    }
+
+    /// [`confine`](Self::confine) for many paths, which looks only once at the folders that they share.
+    pub(crate) fn confiner(&self) -> impl FnMut(&str) -> Result<String> {
+        let mut plain = HashSet::new();
+        move |relative| {
+            let ends = relative.match_indices('/').map(|(end, _)| end);
+            let mut steps = ends.chain([relative.len()]).map(|end| &relative[..end]);
+            let is_plain = |step: &str| {
+                plain.contains(step)
+                    || self.0.join(step).read_link().is_err() && plain.insert(step.to_owned())
+            };
+            // Windows also has other spellings of a name to look up.
+            if cfg!(unix)
+                && loopgen_ir::check_relative_path(relative).is_ok()
+                && steps.all(is_plain)
+            {
+                return Ok(relative.to_owned());
+            }
+            self.confine(relative)
         }
     }
 
@@ -160,6 +182,10 @@ mod tests {
         assert_eq!(root.confine("in").unwrap(), "docs/new.md");
         for path in ["out/x", "git/pre-commit", "a", "../x", "/etc/passwd"] {
             assert!(root.confine(path).is_err(), "{path}");
+        }
+        let mut confine = root.confiner();
+        for path in ["docs/a", "docs/b", "in", "in", "out/x", "out/y", "../x"] {
+            assert_eq!(confine(path).ok(), root.confine(path).ok(), "{path}");
         }
     }
 }

@@ -77,7 +77,7 @@ impl Index {
     }
 
     /// Writes a tree of the files that these [lines](Object::index_line) name, and returns its id.
-    pub(super) fn into_tree(self, lines: Vec<u8>) -> Result<String> {
+    fn into_tree(self, lines: Vec<u8>) -> Result<String> {
         self.update(&["--index-info"], lines)?;
         Ok(line(&self.run(&["write-tree", "--missing-ok"])?))
     }
@@ -86,6 +86,62 @@ impl Index {
     pub(super) fn list(&self, options: &[&str]) -> Result<Vec<GitPath>> {
         let listing = self.run(&[&["ls-files", "-z"], options].concat())?;
         Ok(fields(&listing).map(GitPath::from).collect())
+    }
+}
+
+impl Scratch {
+    /// Writes a tree of these files, for git to read, and returns its id.
+    pub(crate) fn store<'a>(
+        &self,
+        files: impl IntoIterator<Item = (&'a GitPath, &'a Object)>,
+    ) -> Result<String> {
+        let lines = files
+            .into_iter()
+            .flat_map(|(path, object)| object.index_line(path));
+        Index::new(self, &self.git)?.into_tree(lines.collect())
+    }
+
+    /// Git's one-line summary of some changes, each a path with what it held and holds.
+    pub(crate) fn summary<'a>(
+        &self,
+        changes: impl Iterator<Item = (&'a GitPath, [Option<&'a Object>; 2])>,
+    ) -> Result<String> {
+        // Both sides are folders of one tree. That takes git two calls fewer.
+        let sides = ["old", "new"].map(|side| GitPath::from(side.as_bytes()));
+        let mut lines = Vec::new();
+        let mut is_filled = [false; 2];
+        for (path, objects) in changes {
+            for (at, object) in objects.into_iter().enumerate() {
+                is_filled[at] |= object.is_some();
+                lines.extend(
+                    object
+                        .iter()
+                        .flat_map(|it| it.index_line(&sides[at].join(path))),
+                );
+            }
+        }
+        let both = Index::new(self, &self.git)?.into_tree(lines)?;
+        let side = |at: usize| {
+            if is_filled[at] {
+                Ok(format!("{both}:{}", sides[at]))
+            } else {
+                self.store([])
+            }
+        };
+        let [old, new] = [&side(0)?, &side(1)?];
+        let args = [
+            "diff-tree",
+            "-r",
+            "-M",
+            "--shortstat",
+            "--no-ext-diff",
+            "--no-textconv",
+            old,
+            new,
+        ];
+        Ok(line(&self.run(&self.git, &args, Vec::new())?)
+            .trim()
+            .to_owned())
     }
 }
 

@@ -106,21 +106,6 @@ impl Git {
         })
     }
 
-    pub(crate) fn find_top(&self) -> Result<Option<Self>> {
-        let mut top = self.folder.clone();
-        if !worktrees::is_plain_top(&top) {
-            let found = self.job(["rev-parse", "--show-toplevel"]).run()?;
-            if !found.succeeded()
-                && String::from_utf8_lossy(&found.stderr).contains("not a git repository")
-            {
-                return Ok(None);
-            }
-            top = printed_path(&stdout("rev-parse", found)?);
-        }
-        let top = dunce::canonicalize(&top).map_err(|error| Error::io("open", &top, &error))?;
-        Ok(Some(self.in_folder(&top)))
-    }
-
     /// Git in another folder, as part of the same work.
     pub(crate) fn in_folder(&self, folder: &Path) -> Self {
         Self::under(&self.cancellation, folder)

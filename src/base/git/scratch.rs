@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
 
-use super::index::Index;
 use super::{Files, Git, GitPath, Mode, Object, fields, line, printed_path, stdout, tree_id};
 use crate::base::error::{Error, Result};
 use crate::base::fs;
@@ -111,17 +110,6 @@ impl Scratch {
     ) -> Result<String> {
         let files: Vec<_> = files.into_iter().collect();
         tree_id::of(&files).map_or_else(|| self.store(files), Ok)
-    }
-
-    /// Writes a tree of these files, for git to read, and returns its id.
-    pub(crate) fn store<'a>(
-        &self,
-        files: impl IntoIterator<Item = (&'a GitPath, &'a Object)>,
-    ) -> Result<String> {
-        let lines = files
-            .into_iter()
-            .flat_map(|(path, object)| object.index_line(path));
-        Index::new(self, &self.git)?.into_tree(lines.collect())
     }
 
     /// The contents of blobs, by id. A large file that was left on the disk has none.
@@ -229,49 +217,6 @@ impl Scratch {
     /// Makes the objects in `folder` readable.
     pub(crate) fn borrow_folder(&self, folder: &Path) -> Result<()> {
         self.borrow(folder, || Ok(folder.to_owned()))
-    }
-
-    /// Git's one-line summary of some changes, each a path with what it held and holds.
-    pub(crate) fn summary<'a>(
-        &self,
-        changes: impl Iterator<Item = (&'a GitPath, [Option<&'a Object>; 2])>,
-    ) -> Result<String> {
-        // Both sides are folders of one tree. That takes git two calls fewer.
-        let sides = ["old", "new"].map(|side| GitPath::from(side.as_bytes()));
-        let mut lines = Vec::new();
-        let mut is_filled = [false; 2];
-        for (path, objects) in changes {
-            for (at, object) in objects.into_iter().enumerate() {
-                is_filled[at] |= object.is_some();
-                lines.extend(
-                    object
-                        .iter()
-                        .flat_map(|it| it.index_line(&sides[at].join(path))),
-                );
-            }
-        }
-        let both = Index::new(self, &self.git)?.into_tree(lines)?;
-        let side = |at: usize| {
-            if is_filled[at] {
-                Ok(format!("{both}:{}", sides[at]))
-            } else {
-                self.store([])
-            }
-        };
-        let [old, new] = [&side(0)?, &side(1)?];
-        let args = [
-            "diff-tree",
-            "-r",
-            "-M",
-            "--shortstat",
-            "--no-ext-diff",
-            "--no-textconv",
-            old,
-            new,
-        ];
-        Ok(line(&self.run(&self.git, &args, Vec::new())?)
-            .trim()
-            .to_owned())
     }
 
     /// The difference between two trees as a patch. `options` are `git diff`'s.

@@ -3,8 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Git, GitPath, fields, printed_path};
-use crate::base::error::Result;
+use super::{Git, GitPath, fields, printed_path, stdout};
+use crate::base::error::{Error, Result};
 use crate::base::process::variable;
 
 /// Whether `folder` is the top of a working tree, without running git. Codex's sandbox leaves empty
@@ -15,7 +15,7 @@ pub(crate) fn is_top(folder: &Path) -> bool {
 }
 
 /// Whether `folder` is the top of a working tree that its repository's settings say nothing about.
-pub(super) fn is_plain_top(folder: &Path) -> bool {
+fn is_plain_top(folder: &Path) -> bool {
     let settings = std::fs::read_to_string(folder.join(".git/config")).unwrap_or_default();
     let settings = settings.to_ascii_lowercase();
     let is_bare = |line: &str| line.contains("bare") && line.trim() != "bare = false";
@@ -74,6 +74,22 @@ pub(crate) fn branch_signs(top: &Path) -> Vec<PathBuf> {
 }
 
 impl Git {
+    /// Like [`top`](Self::top), but `None` outside a repository.
+    pub(crate) fn find_top(&self) -> Result<Option<Self>> {
+        let mut top = self.folder.clone();
+        if !is_plain_top(&top) {
+            let found = self.job(["rev-parse", "--show-toplevel"]).run()?;
+            if !found.succeeded()
+                && String::from_utf8_lossy(&found.stderr).contains("not a git repository")
+            {
+                return Ok(None);
+            }
+            top = printed_path(&stdout("rev-parse", found)?);
+        }
+        let top = dunce::canonicalize(&top).map_err(|error| Error::io("open", &top, &error))?;
+        Ok(Some(self.in_folder(&top)))
+    }
+
     /// Where the repository keeps `name`, such as `index` or `objects`.
     pub(crate) fn internal_path(&self, name: &str) -> Result<PathBuf> {
         // Every run asks for these, and only variables that are never passed on could move them.

@@ -27,6 +27,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Check that no entry was edited, moved or lost
     Verify(verify::Args),

@@ -7,7 +7,7 @@ use crate::cli::project_args::ProjectArgs;
 use crate::work::budget;
 use crate::work::goal::{self, GoalHandle, Goals, Quota};
 
-/// Which goal a command is for.
+// Which goal a command is for.
 #[derive(clap::Args)]
 pub(super) struct GoalArgs {
     /// The goal's id [default: the one that is open]

@@ -38,6 +38,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Start a goal; a terminal asks for what the flags leave out
     Start(start::Args),

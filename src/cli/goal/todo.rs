@@ -30,6 +30,7 @@ pub(in crate::cli) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Add a piece of work, or a question for a person
     Add(AddArgs),

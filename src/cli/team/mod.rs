@@ -17,6 +17,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Start a team in a git repository that you can push to, and join it
     Init(membership::Args),

@@ -12,6 +12,7 @@ use crate::project::catalog::{self, Item, Origin, WORKFLOWS};
 use crate::work::workflow::Forecast;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// List the workflows: built in, the team's and the project's own
     List,

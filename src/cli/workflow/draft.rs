@@ -25,6 +25,7 @@ use crate::work::workflow::Forecast;
 const DESCRIPTION_CHARS: usize = 50;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Have an agent write a workflow, and see it as a diff before it is saved
     Draft(DraftArgs),
@@ -57,6 +58,7 @@ pub(super) struct DraftArgs {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Action {
     /// See a draft as a diff, and save it
     Save {

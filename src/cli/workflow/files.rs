@@ -12,6 +12,7 @@ use crate::compile::diff::Diff;
 use crate::work::builder;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Give one of the project's own workflows another name
     Rename(RenameArgs),

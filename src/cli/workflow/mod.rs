@@ -44,6 +44,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     Catalog(catalog::Command),

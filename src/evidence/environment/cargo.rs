@@ -3,14 +3,13 @@
 //! Cargo names a crate's output after its path within the workspace, and trusts any that is newer
 //! than the source. So it runs the tests that another checkout built, without compiling these.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use loopgen_ir::paths;
-use serde::Deserialize;
 
 use super::checkout::CARGO;
 use super::private;
-use super::variables::Environment;
+use super::variables::{CargoFolders, Environment};
 use crate::base::error::Result;
 use crate::base::{fs, hash};
 
@@ -18,13 +17,6 @@ const TARGET: &str = "CARGO_TARGET_DIR";
 const BUILD: &str = "CARGO_BUILD_BUILD_DIR";
 const LIBRARIES: [&str; 6] = ["d", "dll", "dylib", "rlib", "rmeta", "so"];
 const MAX_SEED_BYTES: u64 = 4 << 30;
-
-#[derive(Clone, Deserialize)]
-pub(super) struct Folders {
-    target_directory: PathBuf,
-    /// Where all but the final programs go. Before 1.91 Cargo kept those in the target folder.
-    build_directory: Option<PathBuf>,
-}
 
 pub(super) fn redirect(environment: &mut Environment, has_other_worktrees: bool) -> Result<()> {
     let Some(folders) = folders(environment)? else {
@@ -137,7 +129,7 @@ fn seed(built: &Path, own: &Path) -> std::io::Result<()> {
 }
 
 /// Cargo's own answer, since variables and a chain of settings files all have a say.
-fn folders(environment: &Environment) -> Result<Option<Folders>> {
+fn folders(environment: &Environment) -> Result<Option<CargoFolders>> {
     if let Some(known) = &environment.cargo {
         return Ok(Some(known.clone()));
     }

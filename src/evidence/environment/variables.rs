@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::cargo;
 use super::checkout::Checkout;
 use crate::base::error::{Error, Result};
 use crate::base::process::Job;
@@ -19,9 +19,16 @@ pub(crate) struct Environment {
     /// Whether a Python package was installed from elsewhere, and could not be redirected.
     pub(super) has_foreign_python: bool,
     /// Where cargo builds under these variables, if it has been asked.
-    pub(super) cargo: Option<cargo::Folders>,
+    pub(super) cargo: Option<CargoFolders>,
     /// What was redirected that a person would not expect.
     pub(crate) notes: Vec<String>,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct CargoFolders {
+    pub(super) target_directory: PathBuf,
+    /// Where all but the final programs go. Before 1.91 Cargo kept those in the target folder.
+    pub(super) build_directory: Option<PathBuf>,
 }
 
 impl Environment {

@@ -133,6 +133,8 @@ impl Sandbox {
     /// Puts a shell script on the sandbox's PATH.
     pub(crate) fn install(&self, name: &str, script: &str) {
         let path = self.outside.join("bin").join(name);
+        // It may be a link to the machine's own program.
+        let _ = std::fs::remove_file(&path);
         std::fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
         system::make_runnable(&path);
     }

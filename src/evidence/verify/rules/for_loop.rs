@@ -8,6 +8,7 @@ use super::terms::{Rules, Shortcuts, Terms, add_deny_lists, differences};
 use crate::base::error::{Error, Result};
 use crate::base::fs;
 use crate::base::git::GitPath;
+use crate::base::process::beside;
 use crate::evidence::ledger::RulesSource;
 use crate::evidence::trees::Trees;
 use crate::evidence::verify::base::Base;
@@ -37,13 +38,12 @@ impl Terms {
     /// branch has added, while a committed edit of a loop still runs, and is left to the merge gate.
     fn for_the_branch(trees: &Trees, asked: Option<&str>, request: Request<'_>) -> Result<Self> {
         let base = Base::find(&trees.git, asked)?;
-        let start = match &base.commit {
-            Some(head) if asked.is_none() && base.name == "HEAD" => {
-                branch::start(&trees.git, head)?
-            }
-            _ => None,
+        let start = || match &base.commit {
+            Some(head) if asked.is_none() && base.name == "HEAD" => branch::start(&trees.git, head),
+            _ => Ok(None),
         };
-        let mut rules = Rules::find(trees, &base, request);
+        let (mut rules, start) = beside(|| Rules::find(trees, &base, request), start);
+        let start = start?;
         // A merge that is not committed yet may be bringing other rules.
         if rules.is_err()
             && let Some(start) = &start

@@ -8,6 +8,7 @@ use loopgen_ir::{Check, Package};
 use super::graph::{Graph, Group, Owners};
 use super::mentions;
 use crate::base::error::Result;
+use crate::base::git::GitPath;
 use crate::evidence::findings;
 use crate::evidence::trees::{Snapshot, Trees};
 use crate::scan;
@@ -19,8 +20,6 @@ pub(in crate::evidence::verify) struct Layout<'a> {
     pub(super) packages: &'a IndexMap<String, Package>,
     pub(super) graph: Graph,
     owners: Owners<'a>,
-    /// The `package.json` files, which a workspace-wide command may reach.
-    pub(super) manifests: Vec<String>,
     /// The packages that have no file in the tree.
     pub(super) gone: Group,
     /// The packages that are needed by a part which the loop file does not list.
@@ -39,7 +38,6 @@ impl<'a> Layout<'a> {
             packages,
             graph: Graph::default(),
             owners: Owners::of(packages),
-            manifests: Vec::new(),
             gone: Group::new(),
             needed_unlisted: Group::new(),
             has_loose_code: false,
@@ -48,10 +46,7 @@ impl<'a> Layout<'a> {
             return Ok(layout);
         }
         let files: Vec<_> = tree.files.keys().map(|path| trees.name(path)).collect();
-        let all = files.iter().zip(&tree.files);
-        let manifests = all.filter(|(file, _)| file.ends_with("/package.json"));
-        layout.manifests = manifests.clone().map(|(file, _)| file.clone()).collect();
-        trees.read_ahead(manifests.map(|(_, file)| file))?;
+        trees.read_ahead(tree.files.iter().filter(|(path, _)| is_manifest(path)))?;
 
         let mut folders: Vec<_> = packages.values().map(|it| &*it.path).collect();
         let parts = files.iter().filter_map(|file| scan::part_declared_by(file));
@@ -114,4 +109,9 @@ impl<'a> Layout<'a> {
         let package = self.place(check).map(|index| &self.packages[index]);
         package.is_none_or(|it| it.is_root() || it.holds(file) || self.owner(file).is_none())
     }
+}
+
+/// Whether it is a `package.json`, which a workspace-wide command may reach.
+pub(super) fn is_manifest(path: &GitPath) -> bool {
+    path.parts().next_back() == Some(b"package.json")
 }

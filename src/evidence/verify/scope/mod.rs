@@ -12,8 +12,10 @@ use loopgen_ir::{Check, Loop};
 use self::graph::Group;
 pub(crate) use self::graph::Owners;
 pub(super) use self::layout::Layout;
+use self::layout::is_manifest;
 use crate::base::error::Result;
 use crate::base::fs::Root;
+use crate::base::process::beside;
 use crate::evidence::ledger::{CommandResult, LeftOut, Omission};
 use crate::evidence::trees::{Change, Snapshot, Trees};
 use crate::scan::{self, Habit, Overlap, Whole};
@@ -54,9 +56,13 @@ impl<'a> Scope<'a> {
         tree: &Snapshot,
         changes: Option<&'a [Change]>,
     ) -> Result<Self> {
+        let (wholes, layout) = beside(
+            || wholes(trees, spec, tree),
+            || Layout::of(trees, tree, &spec.packages),
+        );
         let mut scope = Self {
             root: &trees.root,
-            layout: Layout::of(trees, tree, &spec.packages)?,
+            layout: layout?,
             changed: changes.map(|all| all.iter().map(|change| &*change.name).collect()),
             affected: None,
             checks: spec.checks.clone(),
@@ -68,13 +74,13 @@ impl<'a> Scope<'a> {
             return Ok(scope);
         }
         scope.find_affected();
-        scope.choose(&spec.checks);
+        scope.choose(&spec.checks, &wholes);
         if scope.checks.is_empty() {
             scope
                 .notes
                 .push("no check is for what has changed, so all are run".to_owned());
             scope.affected = None;
-            scope.choose(&spec.checks);
+            scope.choose(&spec.checks, &wholes);
         }
         Ok(scope)
     }
@@ -98,18 +104,16 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn choose(&mut self, declared: &'a [Check]) {
+    fn choose(&mut self, declared: &'a [Check], wholes: &[Option<(Whole<'_>, Overlap)>]) {
         self.checks.clear();
         self.left_out.clear();
-        let is_of_one_name =
-            |one: &Check, next: &Check| next.package.is_some() && one.name == next.name;
-        for checks in declared.chunk_by(is_of_one_name) {
-            match checks {
-                [own, parts @ ..] if own.package.is_none() => {
-                    let covers = self.choose_own(own, parts);
+        for (checks, whole) in by_name(declared).zip(wholes) {
+            match (checks, whole) {
+                ([own, parts @ ..], Some((whole, overlap))) => {
+                    let covers = self.choose_own(own, parts, whole, overlap);
                     self.choose_parts(parts, &covers);
                 }
-                parts => self.choose_parts(parts, &vec![false; parts.len()]),
+                (parts, _) => self.choose_parts(parts, &vec![false; parts.len()]),
             }
         }
     }
@@ -158,12 +162,16 @@ impl<'a> Scope<'a> {
 
     /// Settles the project's `own` check. Returns, for each of the packages' `parts` of that name,
     /// whether it has thereby been seen to.
-    fn choose_own(&mut self, own: &'a Check, parts: &[Check]) -> Vec<bool> {
-        let whole = Whole::of(self.root, &own.command, &self.layout.manifests);
-        let lines: Vec<_> = parts.iter().map(|it| &*it.command).collect();
-        let mut overlap = whole.overlap(&lines);
-        let fate = self.fate(&whole, &overlap, parts);
-        self.cover_moved(parts, &mut overlap.covers);
+    fn choose_own(
+        &mut self,
+        own: &'a Check,
+        parts: &[Check],
+        whole: &Whole<'_>,
+        overlap: &Overlap,
+    ) -> Vec<bool> {
+        let fate = self.fate(whole, overlap, parts);
+        let mut covers = overlap.covers.clone();
+        self.cover_moved(parts, &mut covers);
         match fate {
             Fate::Replaced => {
                 self.left_out.push((own, Omission::LeftToPackages));
@@ -182,7 +190,7 @@ impl<'a> Scope<'a> {
                 ));
             }
         }
-        overlap.covers
+        covers
     }
 
     fn fate(&self, whole: &Whole<'_>, overlap: &Overlap, parts: &[Check]) -> Fate {
@@ -289,4 +297,33 @@ impl<'a> Scope<'a> {
             result.narrowed = Some(ran);
         }
     }
+}
+
+/// The checks of each name: the project's own, if it has one, and then those of its packages.
+fn by_name(checks: &[Check]) -> impl Iterator<Item = &[Check]> {
+    checks.chunk_by(|one, next| next.package.is_some() && one.name == next.name)
+}
+
+/// For each name, what the project's own check does, and how much of that its packages' do.
+fn wholes<'a>(
+    trees: &'a Trees,
+    spec: &'a Loop,
+    tree: &Snapshot,
+) -> Vec<Option<(Whole<'a>, Overlap)>> {
+    if spec.packages.is_empty() {
+        return Vec::new();
+    }
+    let manifests = tree.files.keys().filter(|path| is_manifest(path));
+    let manifests: Vec<_> = manifests
+        .map(|path| trees.name(path))
+        .filter(|name| name.contains('/'))
+        .collect();
+    let whole = |checks: &'a [Check]| {
+        let (own, parts) = checks.split_first().filter(|it| it.0.package.is_none())?;
+        let whole = Whole::of(&trees.root, &own.command, &manifests);
+        let lines: Vec<_> = parts.iter().map(|it| &*it.command).collect();
+        let overlap = whole.overlap(&lines);
+        Some((whole, overlap))
+    };
+    by_name(&spec.checks).map(whole).collect()
 }

@@ -69,12 +69,14 @@ impl Trial<'_> {
                 None => stopped.push(check),
             }
         }
-        if !self.verdict.entry.interrupted {
-            for stray in
-                environment.strays(spec.checks.iter().map(|check| check.command.as_str()))?
-            {
-                self.verdict.fail(FailureKind::WrongTree, stray);
-            }
+        let is_whole = !self.verdict.entry.interrupted;
+        let commands = spec.checks.iter().map(|check| check.command.as_str());
+        let (reuse, strays) = beside(
+            || reuse.after_checks(&done),
+            || is_whole.then(|| environment.strays(commands)),
+        );
+        for stray in strays.transpose()?.into_iter().flatten() {
+            self.verdict.fail(FailureKind::WrongTree, stray);
         }
         self.ignored = reuse.remember(&done, &self.verdict);
         let mut failures = self.verdict.entry.failures.iter();

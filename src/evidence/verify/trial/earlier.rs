@@ -10,10 +10,13 @@ use loopgen_ir::{Check, Loop, paths};
 use serde::{Deserialize, Serialize};
 
 use crate::base::hash::sha256;
-use crate::base::{clock, fs};
+use crate::base::{clock, fs, process};
+use crate::evidence::attest;
+use crate::evidence::ledger::Ci;
 use crate::evidence::results::{Outcome, Test};
 use crate::evidence::trees::Trees;
 use crate::evidence::verify::by_test::{Ran, gist, is_file, title};
+use crate::evidence::verify::rules::Shortcuts;
 use crate::evidence::verify::verdict::Verdict;
 use crate::project;
 
@@ -153,6 +156,14 @@ impl<'a> Earlier<'a> {
             let _ = std::fs::write(file, bytes);
         }
     }
+}
+
+/// Whether a run leaves its passes for the next. None does in CI.
+pub(super) fn is_wanted(spec: &Loop, shortcuts: Shortcuts) -> bool {
+    let is_ci = Ci::detect().is_some()
+        || attest::has_identity()
+        || process::variable("CI").is_some_and(|value| !["0", "false"].contains(&&*value));
+    !is_ci && (shortcuts == Shortcuts::ForAgent || !spec.packages.is_empty())
 }
 
 /// A place for one more note about the checkout, by a `name` that is no check's.

@@ -103,7 +103,7 @@ fn try_tree(
         },
         || {
             let environment = has_checks.then(|| Environment::of(trees.checkout(&tree)));
-            let is_wanted = has_checks && reuse::is_wanted(spec, *shortcuts);
+            let is_wanted = has_checks && earlier::is_wanted(spec, *shortcuts);
             (
                 environment,
                 is_wanted

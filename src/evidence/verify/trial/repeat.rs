@@ -6,9 +6,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::earlier::{self, is_recent};
+use super::earlier::{self, is_recent, is_wanted};
 use super::inputs::surroundings;
-use super::reuse::is_wanted;
 use crate::base::error::Result;
 use crate::base::fs::Lookout;
 use crate::base::git::{GitPath, Mode};

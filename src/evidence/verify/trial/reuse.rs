@@ -1,16 +1,14 @@
 //! What a trial takes from the last one, and leaves for the next.
 
-use loopgen_ir::{Check, Loop};
+use loopgen_ir::Check;
 
 use super::Trial;
 use super::earlier::{Earlier, is_reusable};
 use super::inputs::Inputs;
 use super::lanes::Slot;
 use super::schedule::Schedule;
-use crate::base::process;
-use crate::evidence::attest;
 use crate::evidence::copy::Times;
-use crate::evidence::ledger::{Ci, FailureKind};
+use crate::evidence::ledger::FailureKind;
 use crate::evidence::verify::by_test::Ran;
 use crate::evidence::verify::rules::Shortcuts;
 use crate::evidence::verify::verdict::Verdict;
@@ -77,16 +75,23 @@ impl<'a> Reuse<'a> {
         checks.iter().zip(passes).zip(spared).map(slot).collect()
     }
 
+    /// Looks at what the checks have built, if any ran.
+    pub(super) fn after_checks(mut self, done: &[(&Check, Ran)]) -> Self {
+        if !are_all_reused(done) {
+            self.inputs = self.inputs.and_then(Inputs::after_checks);
+        }
+        self
+    }
+
     /// If every check's pass can now be reused, returns the ignored files for which that holds.
     pub(super) fn remember(self, done: &[(&Check, Ran)], verdict: &Verdict) -> Option<Times> {
         let entry = &verdict.entry;
         let is_sound = (entry.failures.iter()).all(|it| OF_ONE_CHECK.contains(&it.kind))
             && entry.forbidden.violations.is_empty();
         let inputs = self.inputs.filter(|_| is_sound)?;
-        if done.iter().all(|(_, ran)| ran.result.reused.is_some()) {
+        if are_all_reused(done) {
             return Some(inputs.ignored);
         }
-        let inputs = inputs.after_checks()?;
         self.earlier.prepare();
         for (check, ran) in done {
             if ran.is_green() {
@@ -99,10 +104,6 @@ impl<'a> Reuse<'a> {
     }
 }
 
-/// Whether a run leaves its passes for the next. None does in CI.
-pub(super) fn is_wanted(spec: &Loop, shortcuts: Shortcuts) -> bool {
-    let is_ci = Ci::detect().is_some()
-        || attest::has_identity()
-        || process::variable("CI").is_some_and(|value| !["0", "false"].contains(&&*value));
-    !is_ci && (shortcuts == Shortcuts::ForAgent || !spec.packages.is_empty())
+fn are_all_reused(done: &[(&Check, Ran)]) -> bool {
+    done.iter().all(|(_, ran)| ran.result.reused.is_some())
 }

@@ -132,3 +132,105 @@ fn a_setting_that_was_edited_while_the_checks_ran_is_no_input_of_theirs() {
     sandbox.run(&["run"]).exits(0);
     sandbox.run(&["run"]).exits(1);
 }
+
+/// After a pass that a run with nothing to do can repeat whole. Only files that are older than the
+/// run let it keep one.
+fn at_rest(sandbox: &Sandbox) {
+    let log = sandbox.outside.join("home/asked");
+    sandbox.git(&[
+        "config",
+        "--global",
+        "trace2.normalTarget",
+        log.to_str().unwrap(),
+    ]);
+    for _ in 0..100 {
+        sandbox.run(&["run"]).exits(0);
+        if !read_the_tree(sandbox) {
+            ran(sandbox);
+            return;
+        }
+    }
+    panic!("every run read the tree");
+}
+
+/// Since this was last asked.
+fn read_the_tree(sandbox: &Sandbox) -> bool {
+    let file = sandbox.outside.join("home/asked");
+    let asked = std::fs::read_to_string(&file).unwrap();
+    std::fs::write(file, "").unwrap();
+    asked.contains("add --update")
+}
+
+#[test]
+fn a_run_with_nothing_to_do_records_the_same_verdict_anew() {
+    let sandbox = passed();
+    at_rest(&sandbox);
+    let mut repeated = sandbox.run(&["run", "--json"]).exits(0).json();
+    assert!(!read_the_tree(&sandbox));
+    // The same bytes, written again.
+    sandbox.write("apps/web/code", "fine\n");
+    let mut judged = sandbox.run(&["run", "--json"]).exits(0).json();
+    assert!(read_the_tree(&sandbox));
+    assert_eq!(ran(&sandbox), "");
+    for entry in [&mut repeated, &mut judged] {
+        for check in entry["verification"]["commands"].as_array_mut().unwrap() {
+            assert!(check["reused"].take().is_string());
+        }
+    }
+    for key in ["entryId", "timestamp", "hash", "prevHash", "report"] {
+        assert_ne!(repeated[key].take(), judged[key].take(), "{key}");
+    }
+    assert_eq!(repeated, judged);
+    sandbox.run(&["audit", "verify"]).exits(0);
+}
+
+#[test]
+fn whatever_bears_on_a_verdict_keeps_it_from_being_repeated() {
+    for script in [
+        "touch -r apps/web/code ../then; echo fail > apps/web/code; touch -r ../then apps/web/code",
+        "chmod +x apps/web/code",
+        "rm apps/web/code",
+        "echo > empty/new",
+        "echo > gone.local",
+        "echo > apps/web/dist/made.js",
+        "echo > .cache/id_rsa",
+        "echo > ../bin/new-program",
+        "echo loose >> .git/info/exclude",
+        "git add loose",
+        "git commit -qm Work --allow-empty",
+        "git config --global user.name Other",
+    ] {
+        let sandbox = workspace("");
+        let shell = |script: &str| {
+            sandbox
+                .finish(sandbox.command("sh").args(["-ec", script]))
+                .exits(0);
+        };
+        sandbox.write(".gitignore", "*.local\ndist/\n.cache/\n");
+        shell(
+            "mkdir -p empty .cache apps/web/dist .git/info; echo > gone.local; git add -f gone.local",
+        );
+        settle(&sandbox, &[]);
+        shell("rm gone.local; echo > loose; echo > .cache/kept");
+        at_rest(&sandbox);
+        shell(script);
+        sandbox.run(&["run"]);
+        assert!(read_the_tree(&sandbox), "{script}");
+    }
+}
+
+#[test]
+fn a_verdict_is_not_repeated_against_another_base_or_after_a_failure() {
+    let sandbox = passed();
+    sandbox.commit("Work");
+    at_rest(&sandbox);
+    sandbox.git(&["branch", "-f", "main"]);
+    sandbox.run(&["run"]).exits(0);
+    assert!(read_the_tree(&sandbox));
+
+    sandbox.install("probe", r#"[ ! -e "$HOME/down" ]"#);
+    at_rest(&sandbox);
+    sandbox.write("../home/down", "");
+    sandbox.run(&["run", "--all"]).exits(1);
+    sandbox.run(&["run"]).exits(1);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use loopgen_ir::{Project, paths, schema};
+use loopgen_ir::{Project, beside, paths, schema};
 
 use crate::{Adapter, Compiled, Content, Context, Output, RenderError, rules};
 
@@ -25,11 +25,7 @@ pub fn compile<'a>(
         .map(find)
         .collect::<Result<_, _>>()?;
     let ids: Vec<&str> = available.iter().map(|adapter| adapter.id()).collect();
-    let (context, schema) = std::thread::scope(|threads| {
-        let schema = threads.spawn(|| schema::of_loop_file(&ids));
-        (Context::new(project), schema.join())
-    });
-    let schema = schema.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let (context, schema) = beside(|| Context::new(project), || schema::of_loop_file(&ids));
     let mut context = context?;
     context.agents = chosen.iter().copied().filter_map(Adapter::agent).collect();
     context.taken = taken;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use loopgen_ir::{Loop, Project};
+use loopgen_ir::{Loop, Project, beside};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
@@ -134,9 +134,13 @@ impl<'a> Context<'a> {
             adapter: None,
             compiled: Compiled::default(),
         };
-        for spec in &project.loops {
-            context.loops.insert(&spec.id, context.variables_of(spec)?);
-        }
+        let variables = |loops: &'a [Loop]| -> Result<Vec<_>, RenderError> {
+            let each = |spec: &'a Loop| Ok((spec.id.as_str(), context.variables_of(spec)?));
+            loops.iter().map(each).collect()
+        };
+        let (early, late) = project.loops.split_at(project.loops.len() / 2);
+        let (late, early) = beside(|| variables(late), || variables(early));
+        context.loops = early?.into_iter().chain(late?).collect();
         Ok(context)
     }
 

@@ -32,8 +32,8 @@ pub(crate) fn resolve_manifest(root: &Root) -> Result<bool> {
     for (path, theirs) in side(3, "=======")? {
         let fits = |record: &Owned| {
             let real = root.confine(&path);
-            let outcome = real
-                .and_then(|real| reconcile::file(root, (&real, None), None, Some(record), None));
+            let outcome =
+                real.and_then(|real| reconcile::file(root, &real, None, Some(record), None));
             outcome.is_ok_and(|outcome| outcome.change.conflict.is_none())
         };
         match (owned.get_mut(&path), theirs) {

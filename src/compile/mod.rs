@@ -23,11 +23,11 @@ mod targets;
 mod wanted;
 mod weight;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 
 pub(crate) use self::conflict::resolve_manifest;
 pub(crate) use change::{Change, Conflict, write};
-use loopgen_adapters::Agent;
+use loopgen_adapters::{Agent, Content};
 use loopgen_ir::paths;
 use manifest::Manifest;
 use owned::Owned;
@@ -101,7 +101,7 @@ impl Plan {
     ) -> Result<Self> {
         let adapters = Adapters::of(root)?;
         if let Some(source) = Source::existing(root, &adapters, &selection)? {
-            return Self::compile(root, &adapters, &source, Survey::of(root));
+            return Self::compile(root, &adapters, &source, || Survey::of(root));
         }
         let scan = scan::scan(root)?;
         let mut seed = Seed::new(root, &scan);
@@ -110,7 +110,7 @@ impl Plan {
             root,
             &adapters,
             &Source::first(root, &adapters, &selection, &scan, seed)?,
-            Survey::of(root),
+            || Survey::of(root),
         )
     }
 
@@ -119,13 +119,13 @@ impl Plan {
         root: &Root,
         adapters: &Adapters,
         source: &Source,
-        survey: Result<Survey>,
+        survey: impl FnOnce() -> Result<Survey>,
     ) -> Result<Self> {
         let project = &source.loaded.project;
         let mut compiled = wanted::outputs(root, adapters, source)?;
         let for_formatters = marks::add(root, project, &mut compiled.outputs);
-        let mut survey = survey?;
-        let contents = std::mem::take(&mut survey.contents);
+        let mut survey = survey()?;
+        let intact = std::mem::take(&mut survey.intact);
         let targets = targets::gather(root, &survey.manifest.owned, compiled.outputs, source)?;
         let mut plan = Self {
             is_personal: project.personal,
@@ -150,7 +150,7 @@ impl Plan {
         if let Some(import) = &source.import {
             plan.take_over(import, &targets)?;
         }
-        plan.reconcile(&targets, contents, is_whole)?;
+        plan.reconcile(&targets, &intact, is_whole)?;
         // What an import takes out of a file goes last, so that a kill loses none of it.
         let is_output = |change: &Change| {
             targets.contains_key(&change.path) || plan.manifest.owned.contains_key(&change.path)
@@ -222,9 +222,9 @@ impl Plan {
     /// The changes that remove everything loopgen owns.
     pub(crate) fn clean(root: &Root) -> Result<Self> {
         let mut survey = Survey::of(root)?;
-        let contents = std::mem::take(&mut survey.contents);
+        let intact = std::mem::take(&mut survey.intact);
         let mut plan = Self::empty(root, survey);
-        plan.reconcile(&BTreeMap::new(), contents, true)?;
+        plan.reconcile(&BTreeMap::new(), &intact, true)?;
         Ok(plan)
     }
 
@@ -255,11 +255,11 @@ impl Plan {
     }
 
     /// Works out each target, and each owned file that is no longer one. Those are removed only
-    /// with `remove_stale`. `contents` are the files that have been read already.
+    /// with `remove_stale`. The `intact` ones need not be read again.
     fn reconcile(
         &mut self,
         targets: &BTreeMap<String, Target>,
-        mut contents: HashMap<String, Vec<u8>>,
+        intact: &HashSet<String>,
         remove_stale: bool,
     ) -> Result<()> {
         let stale = self
@@ -272,13 +272,16 @@ impl Plan {
         let all: Vec<_> = wanted.chain(stale).collect();
         for (path, target) in all {
             let imported = self.imported.iter().find(|change| change.path == *path);
-            let outcome = reconcile::file(
-                &self.root,
-                (path, contents.remove(path)),
-                target.map(|it| &it.content),
-                self.manifest.owned.get(path),
-                imported,
-            );
+            let wanted = target.map(|it| &it.content);
+            let owned = self.manifest.owned.get(path);
+            let outcome = match (wanted, owned, imported) {
+                (Some(Content::File(text)), Some(Owned::File(digest)), None)
+                    if intact.contains(path) && digest.is_of(text) =>
+                {
+                    Ok(reconcile::Reconciled::unchanged(path, text, digest))
+                }
+                _ => reconcile::file(&self.root, path, wanted, owned, imported),
+            };
             if !target.map_or(remove_stale, |target| target.selected) {
                 self.deferred += usize::from(
                     !outcome.is_ok_and(|outcome| outcome.change.before == outcome.change.after),

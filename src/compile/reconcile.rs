@@ -17,11 +17,11 @@ pub(super) struct Reconciled {
     pub(super) warnings: Vec<String>,
 }
 
-/// `path` is already confined, and its bytes may be `known`. `wanted` is `None` for a file that is no longer generated.
+/// `path` is already confined. `wanted` is `None` for a file that is no longer generated.
 /// `imported` is an import's change to the file, which comes first.
 pub(super) fn file(
     root: &Root,
-    (path, known): (&str, Option<Vec<u8>>),
+    path: &str,
     wanted: Option<&Content>,
     owned: Option<&Owned>,
     imported: Option<&Change>,
@@ -33,8 +33,6 @@ pub(super) fn file(
         None
     } else if let Some(imported) = imported {
         imported.after.clone()
-    } else if known.is_some() {
-        known
     } else {
         fs::read(&real, path)?
     };
@@ -64,6 +62,15 @@ pub(super) fn file(
 }
 
 impl Reconciled {
+    /// For a whole file that is known to hold `text`, of which `digest` is on record.
+    pub(super) fn unchanged(path: &str, text: &str, digest: &Digest) -> Self {
+        Self {
+            change: Change::new(path, Some(text.into()), Some(text.into())),
+            owned: Some(Owned::File(digest.clone())),
+            warnings: Vec::new(),
+        }
+    }
+
     fn whole(&mut self, wanted: Option<&str>, owned: Option<&Owned>) {
         let recorded = match owned {
             Some(Owned::File(digest)) => Some(digest),

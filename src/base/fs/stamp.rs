@@ -20,16 +20,23 @@ pub(crate) struct Stamp {
     length: u64,
     modified: Option<SystemTime>,
     changed: Option<(i64, i64)>,
+    /// For a link, that of what it leads to.
+    target: Option<Box<Self>>,
 }
 
 impl Stamp {
     pub(crate) fn of(path: &Path) -> Self {
-        let stamp = |found: Metadata| Self {
+        let stamp = |found: Metadata, target| Self {
             length: found.len(),
             modified: found.modified().ok(),
             changed: change_time(&found),
+            target,
         };
-        path.metadata().map(stamp).unwrap_or_default()
+        let Ok(found) = path.symlink_metadata() else {
+            return Self::default();
+        };
+        let target = found.is_symlink().then(|| path.metadata().ok()).flatten();
+        stamp(found, target.map(|target| Box::new(stamp(target, None))))
     }
 
     /// Whether it is so much older than `moment` that any change since has made it another.
@@ -41,6 +48,7 @@ impl Stamp {
         });
         let settled = precise.or_else(|| self.modified?.checked_add(TICK));
         settled.is_none_or(|settled| settled < moment)
+            && self.target.iter().all(|it| it.predates(moment))
     }
 
     fn digest(&self) -> u64 {

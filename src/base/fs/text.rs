@@ -20,7 +20,7 @@ impl Text {
         let cause = match bytes {
             [0xff, 0xfe, 0, 0, ..] => "is UTF-32".to_owned(),
             [0, _, ..] | [_, 0, ..] => "is binary, or UTF-16 without a byte order mark".to_owned(),
-            _ if text.encode() == bytes => return Ok(text),
+            _ if text.content.as_bytes() == bytes || text.encode() == bytes => return Ok(text),
             _ if text.is_utf16() => "is not valid UTF-16".to_owned(),
             _ => {
                 let line = bytes[..Encoding::utf8_valid_up_to(bytes)]

@@ -45,6 +45,8 @@ pub(crate) struct Witness {
     bulk: Option<Index>,
     /// What git listed that `stored` does not hold, the bulk among it.
     others: Vec<GitPath>,
+    /// If one of these comes back, git may ignore it.
+    deleted: Vec<GitPath>,
 }
 
 impl Witness {
@@ -54,8 +56,10 @@ impl Witness {
         let options = ["--modified", "--others", "--exclude-standard"];
         let (listed, edited) = beside(|| self.stored.list(&options), in_bulk);
         let listed = listed?;
+        let is_back = |path| self.git.on_disk(path).symlink_metadata().is_ok();
         Ok(edited.transpose()?.is_none_or(|edited| edited.is_empty())
             && listed.iter().filter(|it| !leave_out(it)).eq(&self.others)
+            && !self.deleted.iter().any(is_back)
             && Stamp::of(&self.git.internal_path("index")?) == self.stamp)
     }
 }
@@ -191,6 +195,7 @@ impl Scratch {
             stored: index,
             bulk: bulk_index,
             others,
+            deleted: working.deleted.clone(),
         });
         working.absent = absent.keys().cloned().collect();
         working.files.append(&mut absent);

@@ -180,7 +180,7 @@ impl Job {
             }
         };
         let mut nap = Duration::from_micros(50);
-        let end = loop {
+        let (end, has_exited) = loop {
             match chunks.next() {
                 Ok(chunk) => take(Some(chunk), &mut input),
                 Err(RecvTimeoutError::Timeout) => take(None, &mut input),
@@ -194,23 +194,27 @@ impl Job {
                 .try_wait()
                 .map_err(|error| cannot_run(&program, &error))?
             {
-                break End::Exited(exit_code(status));
+                break (End::Exited(exit_code(status)), true);
             } else if self.cancellation.is_requested() {
-                break End::Interrupted;
+                break (End::Interrupted, false);
             } else if input.has_outstayed() {
-                tree.end();
-                break End::Exited(0);
+                break (End::Exited(0), false);
             } else if self
                 .timeout
                 .is_some_and(|timeout| started.elapsed() >= timeout)
             {
-                break End::TimedOut;
+                break (End::TimedOut, false);
             }
         };
-        if matches!(end, End::Exited(_)) {
+        if has_exited {
             tree.end_leftovers();
         } else {
-            tree.end();
+            // With a full pipe it could not finish.
+            tree.end(|| match chunks.next() {
+                Ok(chunk) => take(Some(chunk), &mut input),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => std::thread::sleep(POLL),
+            });
         }
 
         drain(|| chunks.next(), |chunk| take(Some(chunk), &mut input));
@@ -321,6 +325,16 @@ mod tests {
                 [End::Interrupted; 2]
             );
         });
+    }
+
+    #[test]
+    fn a_program_that_is_told_to_end_is_still_heard() {
+        let cancellation = Cancellation::NEVER.part();
+        let line = "trap 'printf %200000s x; echo last; exit' TERM; echo ready; while :; do sleep 0.05; done";
+        let job = shell(line).cancelled_by(&cancellation);
+        let finished = job.stream(|_, _| cancellation.request()).unwrap();
+        assert_eq!(finished.end, End::Interrupted);
+        assert!(finished.stdout.ends_with(b"xlast\n"));
     }
 
     #[test]

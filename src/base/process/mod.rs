@@ -25,6 +25,7 @@ pub(crate) use detach::Detached;
 pub(crate) use file_lock::FileLock;
 pub(crate) use interrupt::{SignalGuard, interrupted};
 pub(crate) use job::{End, FinishedJob, Job, Stream};
+pub(crate) use loopgen_ir::beside;
 pub(crate) use tail::Tail;
 pub(crate) use tree::end_job;
 
@@ -44,23 +45,6 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var_os(name)
         .filter(|value| !value.is_empty())
         .map(|value| value.to_string_lossy().into_owned())
-}
-
-/// The results of two pieces of work, of which `other` is done on a thread of its own.
-pub(crate) fn beside<A, B: Send>(
-    one: impl FnOnce() -> A,
-    other: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    std::thread::scope(|scope| {
-        let other = scope.spawn(other);
-        let one = one();
-        (
-            one,
-            other
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    })
 }
 
 /// What `work` makes of each of `items`, of which it takes two at a time.

@@ -76,15 +76,15 @@ impl Tree {
         let _ = self.child.start_kill();
     }
 
-    /// Ends every process, after giving the group a moment to remove its lock files.
-    pub(super) fn end(&mut self) {
+    /// Ends every process, after giving the group a moment to remove its lock files. It passes that
+    /// in calls of `wait`.
+    #[cfg_attr(not(unix), expect(unused, reason = "only a signal gives that moment"))]
+    pub(super) fn end(&mut self, mut wait: impl FnMut()) {
         #[cfg(unix)]
         if self.child.signal(signal_hook::consts::SIGTERM).is_ok() {
-            for _ in 0..100 {
-                if !matches!(self.try_wait(), Ok(None)) {
-                    break;
-                }
-                std::thread::sleep(super::POLL);
+            let asked = std::time::Instant::now();
+            while asked.elapsed().as_secs() < 1 && matches!(self.try_wait(), Ok(None)) {
+                wait();
             }
         }
         self.end_leftovers();

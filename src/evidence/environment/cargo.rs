@@ -3,7 +3,7 @@
 //! Cargo names a crate's output after its path within the workspace, and trusts any that is newer
 //! than the source. So it runs the tests that another checkout built, without compiling these.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use loopgen_ir::paths;
 
@@ -15,6 +15,7 @@ use crate::base::{fs, hash};
 
 const TARGET: &str = "CARGO_TARGET_DIR";
 const BUILD: &str = "CARGO_BUILD_BUILD_DIR";
+const NAMING: [&str; 3] = [TARGET, "CARGO_BUILD_TARGET_DIR", BUILD];
 const LIBRARIES: [&str; 6] = ["d", "dll", "dylib", "rlib", "rmeta", "so"];
 const MAX_SEED_BYTES: u64 = 4 << 30;
 
@@ -24,9 +25,7 @@ pub(super) fn redirect(environment: &mut Environment, has_other_worktrees: bool)
     };
     let before = environment.variables();
     let top = environment.checkout.top().to_owned();
-    let is_named = [TARGET, "CARGO_BUILD_TARGET_DIR", BUILD]
-        .iter()
-        .any(|name| environment.get(name).is_some());
+    let is_named = NAMING.iter().any(|name| environment.get(name).is_some());
     let is_shared = |folder: &Path| {
         let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         !real.starts_with(&top) || (is_named && has_other_worktrees)
@@ -144,6 +143,12 @@ fn folders(environment: &Environment) -> Result<Option<CargoFolders>> {
     else {
         return Ok(None);
     };
+    if folder == environment.checkout.top() && !may_be_moved(environment, folder) {
+        return Ok(Some(CargoFolders {
+            target_directory: folder.join("target"),
+            build_directory: None,
+        }));
+    }
     let finished = environment
         .job(&cargo)
         .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
@@ -152,4 +157,22 @@ fn folders(environment: &Environment) -> Result<Option<CargoFolders>> {
         .run()?;
     // A manifest that does not load is for the checks to report.
     Ok(serde_json::from_slice(&finished.stdout).ok())
+}
+
+/// Whether anything could have the crate in `folder` built elsewhere than in its `target`. Cargo is
+/// slow to ask.
+fn may_be_moved(environment: &Environment, folder: &Path) -> bool {
+    let home = environment.get("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let homes = folder.ancestors().map(|it| it.join(".cargo")).chain(home);
+    let mut settings = homes.flat_map(|it| ["config", "config.toml"].map(|name| it.join(name)));
+    let says = |file: &Path, words: &[&str]| {
+        let text = fs::read_text(file, "").map(Option::unwrap_or_default);
+        !text.is_ok_and(|text| !words.iter().any(|word| text.contains(word)))
+    };
+    NAMING.iter().any(|name| environment.get(name).is_some())
+        || folder.join("target").is_symlink()
+        || folder.ancestors().skip(1).any(|it| it.join(CARGO).exists())
+        || says(&folder.join(CARGO), &["workspace = \"", "workspace = '"])
+        || settings.any(|file| says(&file, &["-dir", "include"]))
 }

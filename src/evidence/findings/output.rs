@@ -2,7 +2,9 @@
 //!
 //! Once it is committed it is no longer bulk, so the merge gate reads all of it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+
+use aho_corasick::AhoCorasick;
 
 use super::edit::Edit;
 use super::paths::{Layout, is_source};
@@ -39,14 +41,18 @@ pub(super) fn divide<'a>(
 }
 
 /// Those of `output` that changed code names, and so may be its data.
-pub(super) fn named<'a>(mut output: Vec<&'a Change>, edits: &[Edit]) -> Vec<&'a Change> {
-    if !output.is_empty() {
-        let sources = edits.iter().filter(|edit| is_source(&edit.name));
-        let texts = sources.filter_map(|edit| edit.new.as_deref());
-        let pieces: HashSet<_> = texts
-            .flat_map(|text| text.split(['/', '\\', '"', '\'', '`']))
-            .collect();
-        output.retain(|change| pieces.contains(file_name(&change.name)));
+pub(super) fn named<'a>(output: Vec<&'a Change>, edits: &[Edit]) -> Vec<&'a Change> {
+    let sources = edits.iter().filter(|edit| is_source(&edit.name));
+    let texts: Vec<_> = sources.filter_map(|edit| edit.new.as_deref()).collect();
+    if output.is_empty() || texts.is_empty() {
+        return Vec::new();
     }
-    output
+    let Ok(search) = AhoCorasick::new(output.iter().map(|change| file_name(&change.name))) else {
+        return output;
+    };
+    let hits = texts
+        .iter()
+        .flat_map(|text| search.find_overlapping_iter(text));
+    let hits: BTreeSet<_> = hits.map(|hit| hit.pattern().as_usize()).collect();
+    hits.into_iter().map(|at| output[at]).collect()
 }

@@ -1,6 +1,7 @@
 //! A run with nothing to do. Where every check's pass would be reused, and no file has been touched
 //! since, the last verdict stands, and the change need not be read again.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -25,7 +26,7 @@ use crate::evidence::verify::watch::{Fingerprint, Look};
 struct Pass {
     /// A digest of the terms and the surroundings.
     terms: String,
-    /// On the files of the tree, and on those that tell git what to make of them.
+    /// On the files and folders of the tree, and on those that tell git what to make of them.
     lookout: Lookout,
     /// A digest of which files are untracked, and how the ignored and the forbidden ones stand.
     others: String,
@@ -101,7 +102,12 @@ impl<'a> LastPass<'a> {
         }
         let files = tree.files.keys().chain(&tree.deleted);
         let files = files.filter(|path| !tree.state_files.contains(*path));
-        let signs = files
+        // Moving or deleting a file shows only in a folder above it.
+        let ways =
+            files.flat_map(|path| std::iter::successors(Some(path.clone()), GitPath::parent));
+        let paths: BTreeSet<_> = ways.collect();
+        let signs = paths
+            .iter()
             .map(|path| git.on_disk(path))
             .chain(git.settings_signs().ok()?);
         let pass = Pass {

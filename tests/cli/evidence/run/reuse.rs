@@ -190,6 +190,9 @@ fn whatever_bears_on_a_verdict_keeps_it_from_being_repeated() {
         "touch -r apps/web/code ../then; echo fail > apps/web/code; touch -r ../then apps/web/code",
         "chmod +x apps/web/code",
         "rm apps/web/code",
+        "rm link",
+        "ln -sfn elsewhere link",
+        "mv apps/web ../web; mv packages/ui apps/web; mv ../web packages/ui",
         "echo > empty/new",
         "echo > gone.local",
         "echo > apps/web/dist/made.js",
@@ -210,6 +213,7 @@ fn whatever_bears_on_a_verdict_keeps_it_from_being_repeated() {
         shell(
             "mkdir -p empty .cache apps/web/dist .git/info; echo > gone.local; git add -f gone.local",
         );
+        shell("ln -s nowhere link");
         settle(&sandbox, &[]);
         shell("rm gone.local; echo > loose; echo > .cache/kept");
         at_rest(&sandbox);

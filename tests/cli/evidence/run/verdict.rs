@@ -381,6 +381,17 @@ fn what_a_check_does_to_a_file_that_was_just_edited_is_seen() {
 }
 
 #[test]
+fn a_deleted_file_that_a_check_brings_back_is_named_though_a_pattern_ignores_it() {
+    let sandbox = project("touch made", &[("made", "")]);
+    sandbox.write(".gitignore", "made\n");
+    std::fs::remove_file(sandbox.root.join("made")).unwrap();
+    sandbox
+        .run(&["run"])
+        .exits(0)
+        .on_stdout("the checks wrote untracked files (made)");
+}
+
+#[test]
 fn the_entry_sums_the_change_up_as_git_does() {
     let sandbox = project("true", &[("a.txt", "1\n2\n"), ("b.txt", "3\n")]);
     for (script, expected) in [
@@ -407,7 +418,7 @@ fn among_untracked_bulk_code_and_the_data_that_code_names_are_read() {
         .on_stdout("the checks wrote untracked files (out/7.json)");
     sandbox.write("out/z.json", "API_KEY: abcdef\n");
     sandbox.run(&["run"]).exits(0);
-    sandbox.write("app.py", "settings = open('out/z.json')\n");
+    sandbox.write("app.py", "os.system('tool --with out/z.json -v')\n");
     sandbox.write("out/z.py", "# ruff: noqa\n");
     sandbox
         .run(&["run"])

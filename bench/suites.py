@@ -28,6 +28,7 @@ class Package:
     # Both keep the tests passing as they stood.
     one_test_file: Edit
     every_test: Edit
+    rounds: int = 5
 
 
 PACKAGES = [
@@ -60,6 +61,7 @@ PACKAGES = [
         ("src/parse.rs", "//"),
         ("tests/test_version.rs", '(version("1.2.3"), "1.2.3")', '(version("1.2.4"), "1.2.4")'),
         ("tests/util/mod.rs", "Version::parse(text).unwrap()", "text.parse::<Version>().unwrap()"),
+        rounds=15,
     ),
 ]
 
@@ -104,7 +106,7 @@ def measure(package: Package, project: Path, edit: Edit | None) -> tuple[float, 
         "bare": partial(after_an_edit, ["sh", "-c", package.test]),
         "loopgen": partial(after_an_edit, [LOOPGEN, "run"]),
     }
-    seconds = medians(subjects, rounds=int(os.environ.get("ROUNDS", "5")))
+    seconds = medians(subjects, rounds=package.rounds)
     return seconds["bare"], seconds["loopgen"]
 
 

@@ -44,7 +44,11 @@ pub(crate) fn changes(handle: &RunHandle, run: &Run) -> Result<String> {
         return Workspace::open(&run.setup, &Cancellation::BY_SIGNAL)?.diff(&rules);
     };
     if let Ok(workspace) = Workspace::open(&run.setup, &Cancellation::BY_SIGNAL) {
-        return workspace.diff(&rules);
+        let live = workspace.diff(&rules);
+        // An ended run's worktree may be removed, or made again, while it is being read.
+        if live.is_ok() || run.ending().is_none() {
+            return live;
+        }
     }
     if handle.path(KEPT).exists() {
         return kept();

@@ -29,6 +29,14 @@ fn a_diff_outlives_its_worktree_and_its_branch() {
     assert!(!one.on_stdout("+42").stdout.contains("naïve"));
 
     shop.decide("look", "good").exits(0);
+    // As when it is being removed, git cannot read the worktree.
+    let mut linked = shop.root.join(".git/worktrees").read_dir().unwrap();
+    let index = linked.next().unwrap().unwrap().path().join("index");
+    let whole = std::fs::read(&index).unwrap();
+    std::fs::write(&index, "torn").unwrap();
+    assert_eq!(diff(), at_the_gate);
+    std::fs::write(index, whole).unwrap();
+
     shop.run(&["workflow", "clean"]).on_stdout("branch kept");
     assert_eq!(diff(), at_the_gate);
     shop.git(&["branch", "-D", &shop.branch()]);

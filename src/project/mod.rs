@@ -25,7 +25,7 @@ mod warnings;
 pub(crate) mod yaml_editor;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 pub(crate) use local::{
     cache_folder, counterpart, local_folder, main_checkout, make_local_folder, make_repository,
@@ -39,6 +39,7 @@ pub(crate) use warnings::{discard, warnings};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::base::git::{self, Git};
+use crate::base::memo::locked;
 
 /// The project at `folder`. With none: the nearest folder that holds `.loopgen/`, up to the git
 /// root, or else here.
@@ -97,7 +98,7 @@ pub(crate) fn load_if_any(root: &Root) -> Result<Option<Loaded>> {
 pub(crate) fn parse(name: &str, text: &str) -> Result<Loaded> {
     // A run reads the same text four times: on disk, in the base, and after the checks.
     static LAST: Mutex<Option<(String, Loaded)>> = Mutex::new(None);
-    let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let last = || locked(&LAST);
     if let Some((_, loaded)) = last().as_ref().filter(|(known, _)| known == text) {
         return Ok(loaded.clone());
     }

@@ -1,7 +1,7 @@
 //! What one launch knows: its token, and the projects that have been opened in it.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use uuid::Uuid;
@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::ticket::Ticket;
 use crate::base::error::Result;
 use crate::base::fs::Root;
+use crate::base::memo::locked;
 use crate::project::demo::Demo;
 
 pub(super) struct App {
@@ -40,12 +41,12 @@ impl App {
     }
 
     pub(super) fn issue(&self, ticket: Ticket) {
-        *lock(&self.ticket) = Some(ticket);
+        *locked(&self.ticket) = Some(ticket);
     }
 
     /// Uses the ticket up, and returns where it leads. A stranger's try leaves it for the browser.
     pub(super) fn redeem(&self, secret: &str, peer: SocketAddr) -> Option<String> {
-        lock(&self.ticket)
+        locked(&self.ticket)
             .take_if(|ticket| ticket.admits(secret, peer, Instant::now()))
             .map(|ticket| ticket.target)
     }
@@ -64,14 +65,14 @@ impl App {
 
     /// The first site that `is_wanted`. The one that the app was started in comes first.
     pub(super) fn find(&self, is_wanted: impl Fn(&Site) -> bool) -> Option<Arc<Site>> {
-        lock(&self.sites)
+        locked(&self.sites)
             .iter()
             .find(|site| is_wanted(site))
             .cloned()
     }
 
     fn add(&self, root: Root, demo: Option<Demo>) -> Arc<Site> {
-        let mut sites = lock(&self.sites);
+        let mut sites = locked(&self.sites);
         let mut base = format!(
             "/{}/{}",
             self.token,
@@ -91,8 +92,4 @@ impl Site {
     pub(super) fn is_demo(&self) -> bool {
         self.demo.is_some()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,7 +2,7 @@
 //! steps, which reach no ledger until their branch is merged.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -13,6 +13,7 @@ use super::workflow::state::Run;
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::base::memo::Memo;
+use crate::base::memo::locked;
 use crate::evidence::attest::{Bundles, Verifier};
 use crate::evidence::audit::{self, Aggregate, Brief, Digest, Logged, OwnRun, Trends};
 use crate::evidence::ledger::{Entry, Ledger};
@@ -146,7 +147,7 @@ impl History {
             self.verdicts.len() - verdicts.len(),
             (self.runs.journals).partition_point(|known| Some(known.started_at) < since),
         ];
-        let mut kept = self.sums.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&self.sums);
         if kept.len() > MAX_PERIODS {
             kept.clear();
         }

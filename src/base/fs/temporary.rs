@@ -6,9 +6,11 @@
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tempfile::{NamedTempFile, TempDir};
+
+use crate::base::memo::locked;
 
 const PREFIX: &str = "loopgen-runner-";
 
@@ -18,7 +20,7 @@ static OWN: Mutex<Option<(TempDir, NamedTempFile)>> = Mutex::new(None);
 /// Puts all later temporary files in one folder. If that cannot be made, they go where they would
 /// have, and whoever needs one says why it fails.
 pub(crate) fn gather() {
-    let mut own = OWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut own = locked(&OWN);
     if own.is_none() {
         *own = make().filter(|(folder, _)| tempfile::env::override_temp_dir(folder.path()).is_ok());
     }
@@ -37,7 +39,7 @@ fn make() -> Option<(TempDir, NamedTempFile)> {
 
 /// Removes this process's folder. It must need no further temporary file.
 pub(crate) fn release() {
-    OWN.lock().unwrap_or_else(PoisonError::into_inner).take();
+    locked(&OWN).take();
 }
 
 /// Removes the folders of processes that were killed.

@@ -65,9 +65,8 @@ mod tests {
         let git = Git::at(scratch.path());
         let step = |git: &Git, line: &str| {
             let who = "-c user.name=A -c user.email=a@example.com -c commit.gpgSign=false";
-            git.job(who.split(' ').chain(line.split(' ')))
-                .run()
-                .unwrap();
+            let args: Vec<_> = who.split(' ').chain(line.split(' ')).collect();
+            git.text(&args).unwrap();
         };
         let agrees = |git: &Git| {
             let head = git.commit("HEAD").unwrap();

@@ -5,7 +5,7 @@ mod files;
 mod patterns;
 
 use std::ffi::OsString;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
@@ -13,6 +13,7 @@ use regex::Regex;
 pub(crate) use self::files::{has_credential, is_projects_own, names_in, values_in};
 use self::patterns::{is_secret, url_passwords};
 use crate::base::fs::Root;
+use crate::base::memo::locked;
 use crate::base::text::regex;
 
 const MASK: &str = "***";
@@ -50,14 +51,11 @@ impl Mask {
 
     /// From now on, the variable `name` is a secret whatever it looks like.
     pub(crate) fn always_hide(name: &str) {
-        NAMED_KEYS
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(name.to_owned());
+        locked(&NAMED_KEYS).push(name.to_owned());
     }
 
     fn new(variables: impl Iterator<Item = (String, String)>, mut secrets: Vec<String>) -> Self {
-        let named = NAMED_KEYS.lock().unwrap_or_else(PoisonError::into_inner);
+        let named = locked(&NAMED_KEYS);
         for (name, value) in variables {
             if is_secret(&name) || named.contains(&name) {
                 // Output is masked a line at a time, so each line of a key is a secret of its own.

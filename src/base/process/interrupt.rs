@@ -2,9 +2,11 @@
 //! up first.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use signal_hook::{consts, flag};
+
+use crate::base::memo::locked;
 
 static RECEIVED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SHIELDS: Mutex<usize> = Mutex::new(0);
@@ -45,7 +47,7 @@ pub(crate) fn interrupted() -> bool {
 }
 
 fn count(change: fn(usize) -> usize) {
-    let mut shields = SHIELDS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut shields = locked(&SHIELDS);
     *shields = change(*shields);
     UNSHIELDED.store(*shields == 0, Ordering::SeqCst);
 }

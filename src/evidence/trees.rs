@@ -59,6 +59,12 @@ impl Snapshot {
         self.files.contains_key(path)
     }
 
+    /// Each `package.json`, which a workspace-wide command may reach.
+    pub(super) fn manifests(&self) -> impl Iterator<Item = (&GitPath, &Object)> {
+        let files = self.files.iter();
+        files.filter(|(path, _)| path.parts().next_back() == Some(b"package.json"))
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(&GitPath) -> bool) {
         self.files.retain(|path, _| keep(path));
     }
@@ -401,13 +407,30 @@ impl Trees {
             .collect()
     }
 
-    /// Reads in one go files that are about to be asked for. Git is spared those that are the same
-    /// on disk.
+    /// Reads in one go files that are about to be asked for.
     pub(super) fn read_ahead<'a>(
         &self,
         files: impl Iterator<Item = (&'a GitPath, &'a Object)>,
     ) -> Result<()> {
+        self.add_blobs(&mut locked(&self.blobs), files)
+    }
+
+    fn blob(&self, path: &GitPath, object: &Object) -> Result<Vec<u8>> {
         let mut blobs = locked(&self.blobs);
+        self.add_blobs(&mut blobs, std::iter::once((path, object)))?;
+        let bytes = blobs.remove(&object.id).unwrap_or_default();
+        if bytes.len() <= MAX_KEPT_BYTES {
+            blobs.insert(object.id.clone(), bytes.clone());
+        }
+        Ok(bytes)
+    }
+
+    /// Git is spared the files that are the same on disk.
+    fn add_blobs<'a>(
+        &self,
+        blobs: &mut HashMap<String, Vec<u8>>,
+        files: impl Iterator<Item = (&'a GitPath, &'a Object)>,
+    ) -> Result<()> {
         let mut lacking = Vec::new();
         for (path, object) in files {
             if blobs.contains_key(&object.id) {
@@ -421,20 +444,6 @@ impl Trees {
         }
         blobs.extend(self.scratch.read(lacking)?);
         Ok(())
-    }
-
-    fn blob(&self, path: &GitPath, object: &Object) -> Result<Vec<u8>> {
-        self.read_ahead(std::iter::once((path, object)))?;
-        let mut blobs = locked(&self.blobs);
-        let bytes = match blobs.remove(&object.id) {
-            Some(bytes) => bytes,
-            // Another thread has just taken it.
-            None => (self.scratch.read([&*object.id])?.into_values().next()).unwrap_or_default(),
-        };
-        if bytes.len() <= MAX_KEPT_BYTES {
-            blobs.insert(object.id.clone(), bytes.clone());
-        }
-        Ok(bytes)
     }
 
     fn compare(

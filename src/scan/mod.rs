@@ -32,6 +32,7 @@ mod tools;
 mod trace;
 mod walk;
 mod whole;
+mod workspace;
 
 use std::collections::BTreeMap;
 
@@ -42,6 +43,7 @@ pub(crate) use packages::{Package, free_name};
 use repo::Repo;
 pub(crate) use trace::{Definition, Discard};
 pub(crate) use whole::{Overlap, Whole, part_declared_by};
+pub(crate) use workspace::Workspace;
 
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
@@ -176,14 +178,6 @@ pub(crate) fn command_at(
     let scored = there.filter_map(|it| Some((it, score::score(it, kind, &all)?.ok()?)));
     let (best, _) = scored.min_by_key(|(_, score)| -score.points)?;
     Some(choose::from_root(best))
-}
-
-/// For each of `folders`, the indexes of the others that its manifests depend on. The project's own
-/// folder is `.`. It reads those manifests, and does not walk the tree.
-pub(crate) fn needs(root: &Root, folders: &[&str]) -> Vec<Vec<usize>> {
-    let repo = Repo::on_disk(root, walk::Inventory::default());
-    let folders = folders.iter().map(|dir| if *dir == "." { "" } else { dir });
-    needs::between(&repo, &folders.collect::<Vec<_>>())
 }
 
 /// A sentence, if `command` names a script, target, recipe, task or script file that is certainly

@@ -64,19 +64,24 @@ enum Kind {
 }
 
 /// Those of the project, of the folders above it in its repository, and of the same in the main
-/// checkout.
-pub(super) fn secrets_in(root: &Root) -> Vec<String> {
+/// checkout. `more` is asked about each of the project's own files.
+pub(super) fn secrets_in(root: &Root, mut more: impl FnMut(&Path) -> Vec<String>) -> Vec<String> {
     let top = git::tops(root.path()).next().unwrap_or(root.path());
     let inside = root.path().strip_prefix(top).unwrap_or(Path::new(""));
     let mut secrets = Vec::new();
     for top in std::iter::once(top.to_owned()).chain(main_checkout(top)) {
         for folder in inside.ancestors() {
-            let mut walk = WalkBuilder::new(top.join(folder));
+            let start = top.join(folder);
+            let is_project = start == root.path();
+            let mut walk = WalkBuilder::new(start);
             walk.standard_filters(false)
                 .max_depth((folder != inside).then_some(1))
                 .filter_entry(is_projects_own);
             for entry in walk.build().flatten() {
                 let path = entry.path();
+                if is_project && entry.file_type().is_some_and(|kind| !kind.is_dir()) {
+                    secrets.extend(more(path));
+                }
                 let Some(kind) = kind(path.strip_prefix(&top).unwrap_or(path)) else {
                     continue;
                 };

@@ -5,6 +5,7 @@ mod files;
 mod patterns;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -36,12 +37,12 @@ impl Mask {
     /// For the project as it is now. This reads its folders, so keep it for as long as a step
     /// lasts.
     pub(crate) fn of(root: &Root) -> Self {
-        Self::with(root, Vec::new())
+        Self::with(root, |_| Vec::new())
     }
 
-    /// The same, and for these secrets too.
-    pub(crate) fn with(root: &Root, mut secrets: Vec<String>) -> Self {
-        secrets.extend(files::secrets_in(root));
+    /// The same, and for the secrets that `more` finds. It is shown each of the project's own files.
+    pub(crate) fn with(root: &Root, more: impl FnMut(&Path) -> Vec<String>) -> Self {
+        let secrets = files::secrets_in(root, more);
         let text = |os: OsString| os.to_string_lossy().into_owned();
         Self::new(
             std::env::vars_os().map(|(name, value)| (text(name), text(value))),

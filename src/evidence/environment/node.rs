@@ -54,7 +54,7 @@ pub(super) fn strays(checkout: &Checkout) -> Vec<String> {
         .iter()
         .filter_map(|package| Some((package.name()?, package.folder)))
         .collect();
-    let mut strays = BTreeSet::new();
+    let mut installed = BTreeSet::new();
     for package in packages
         .iter()
         .filter(|package| package.folder.starts_with(checkout.project.path()))
@@ -68,22 +68,21 @@ pub(super) fn strays(checkout: &Checkout) -> Vec<String> {
                     .any(|key| package.manifest[key].get(name).is_some())
         };
         for name in own.keys().filter(needs) {
-            let source = package
-                .folder
-                .ancestors()
-                .map(|folder| folder.join("node_modules").join(name))
-                .find(|place| place.exists())
-                .and_then(|place| linked_source(&place));
-            if let Some(source) = source.filter(|source| !is_within(source, checkout.top())) {
-                strays.insert(format!(
-                    "Node loads `{name}` from {}, not from this checkout: install the \
-                     dependencies here, so that node_modules links to {}",
-                    source.display(),
-                    own[name].display()
-                ));
-            }
+            let folders = package.folder.ancestors();
+            let mut places = folders.map(|folder| folder.join("node_modules").join(name));
+            installed.extend(places.find(|it| it.exists()).map(|place| (*name, place)));
         }
     }
+    let stray = |(name, place): (&str, PathBuf)| {
+        let source = linked_source(&place).filter(|it| !is_within(it, checkout.top()))?;
+        Some(format!(
+            "Node loads `{name}` from {}, not from this checkout: install the dependencies here, \
+             so that node_modules links to {}",
+            source.display(),
+            own[name].display()
+        ))
+    };
+    let strays: BTreeSet<_> = installed.into_iter().filter_map(stray).collect();
     strays.into_iter().collect()
 }
 

@@ -40,10 +40,10 @@ impl Collector {
         }
     }
 
-    pub(crate) fn finish(self) -> Results {
+    pub(crate) fn results(&self) -> Results {
         let mut tally = Tally::new(&self.project);
         tally.results.problems.extend(self.way_in.problem.clone());
-        runners::read(&self.way_in.folder, self.console, &mut tally);
+        runners::read(&self.way_in.folder, &self.console, &mut tally);
         runners::reports::read(&self.reports, &mut tally);
         tally.results
     }

@@ -7,7 +7,7 @@ use loopgen_ir::Permissions;
 
 use crate::base::error::{Error, Result};
 use crate::base::git::{GitPath, Mode};
-use crate::base::mask;
+use crate::base::mask::{self, Mask};
 use crate::evidence::trees::{Change, Snapshot, Trees};
 use crate::project::Secrets;
 
@@ -18,21 +18,22 @@ const MIN_LENGTH: usize = 8;
 pub(super) struct Values(BTreeMap<String, GitPath>);
 
 impl Values {
-    pub(super) fn read(trees: &Trees, permissions: &Permissions) -> Self {
-        let mut values = BTreeMap::new();
-        for file in Secrets::new(&trees.root, permissions).below(trees.root.path()) {
-            let path = GitPath::from_native(file.strip_prefix(trees.git.folder()).unwrap_or(&file));
-            values.extend(
-                mask::values_in(&file)
-                    .into_iter()
-                    .map(|value| (value, path.clone())),
-            );
+    /// With a mask that hides them too.
+    pub(super) fn read(trees: &Trees, permissions: &Permissions) -> (Self, Mask) {
+        let secrets = Secrets::new(&trees.root, permissions);
+        let mut files = BTreeMap::new();
+        let mask = Mask::with(&trees.root, |file| {
+            if secrets.pattern(file).is_none() {
+                return Vec::new();
+            }
+            let path = GitPath::from_native(file.strip_prefix(trees.git.folder()).unwrap_or(file));
+            files.entry(path).or_insert(mask::values_in(file)).clone()
+        });
+        let mut sources = BTreeMap::new();
+        for (path, values) in files {
+            sources.extend(values.into_iter().map(|value| (value, path.clone())));
         }
-        Self(values)
-    }
-
-    pub(super) fn all(&self) -> Vec<String> {
-        self.0.keys().cloned().collect()
+        (Self(sources), mask)
     }
 
     /// Says where each was copied to. One that the base has in the open is no secret.

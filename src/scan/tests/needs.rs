@@ -6,7 +6,7 @@ use super::{Files, project};
 #[track_caller]
 fn links(files: Files, expected: &[(&str, &str)]) {
     let folders: Vec<_> = expected.iter().map(|(folder, _)| *folder).collect();
-    let needs = crate::scan::needs(&project(files).1, &folders);
+    let needs = crate::scan::Workspace::new(&project(files).1, Vec::new()).needs(&folders);
     for ((folder, wanted), found) in expected.iter().zip(needs) {
         let found: Vec<_> = found.iter().map(|index| folders[*index]).collect();
         assert_eq!(found.join(" "), *wanted, "{folder}");

@@ -45,7 +45,7 @@ impl Whole<'_> {
         let launcher = match at {
             0 if !scripts.is_empty() && is_installed => PROGRAMS.to_owned(),
             0 if !scripts.is_empty() => {
-                ecosystems::launcher(&self.repo, "", Family::Node, words[0])?
+                ecosystems::launcher(self.repo, "", Family::Node, words[0])?
             }
             _ => String::new(),
         };

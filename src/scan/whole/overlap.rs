@@ -25,7 +25,7 @@ impl Whole<'_> {
     pub(crate) fn overlap(&self, lines: &[&str]) -> Overlap {
         let parts: Vec<_> = lines
             .iter()
-            .map(|line| trace::trace(&self.repo, "", line))
+            .map(|line| trace::trace(self.repo, "", line))
             .collect();
         let is_selective = self.is_selective();
         let is_inside = |part: &Trace| !is_selective && is_within(part, &self.trace);

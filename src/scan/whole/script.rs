@@ -1,10 +1,9 @@
 //! A command of the whole project, and what its own lines say.
 
-use crate::base::fs::Root;
 use crate::base::shell;
 use crate::scan::repo::Repo;
 use crate::scan::trace::{self, Trace};
-use crate::scan::walk::Inventory;
+use crate::scan::workspace::Workspace;
 
 /// With one of these words a command may pass over a package that it seems to reach.
 const SELECTIVE: [&str; 12] = [
@@ -43,7 +42,7 @@ const FAN_OUT: [&str; 17] = [
 ];
 
 pub(crate) struct Whole<'a> {
-    pub(super) repo: Repo<'a>,
+    pub(super) repo: &'a Repo<'a>,
     pub(super) command: &'a str,
     pub(super) trace: Trace,
     /// Its commands, and those of the scripts on its way that are no package's.
@@ -51,13 +50,9 @@ pub(crate) struct Whole<'a> {
 }
 
 impl<'a> Whole<'a> {
-    /// `manifests` are the paths of the project's `package.json` files.
-    pub(crate) fn of(root: &'a Root, command: &'a str, manifests: &[String]) -> Self {
-        let mut inventory = Inventory::default();
-        inventory.manifests = manifests.to_vec();
-        let repo = Repo::on_disk(root, inventory);
+    pub(crate) fn of(Workspace(repo): &'a Workspace<'a>, command: &'a str) -> Self {
         let mut whole = Self {
-            trace: trace::trace(&repo, "", command),
+            trace: trace::trace(repo, "", command),
             repo,
             command,
             own: Vec::new(),

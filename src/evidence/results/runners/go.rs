@@ -50,7 +50,7 @@ impl Heard {
     }
 }
 
-pub(super) fn read(runs: &[Shimmed], packages: &[Shimmed], heard: Heard, tally: &mut Tally<'_>) {
+pub(super) fn read(runs: &[Shimmed], packages: &[Shimmed], heard: &Heard, tally: &mut Tally<'_>) {
     let Some(first) = runs.first() else {
         return;
     };
@@ -76,7 +76,7 @@ pub(super) fn read(runs: &[Shimmed], packages: &[Shimmed], heard: Heard, tally: 
     }
     let mut tests: Vec<_> = tests.into_values().collect();
     let place = tally.project.place(&heard.errors, &first.folder);
-    for package in heard.unbuilt.into_iter().filter(|_| has_failed) {
+    for package in heard.unbuilt.iter().filter(|_| has_failed) {
         tests.push(Test::new(package, "", Outcome::Unloaded).because(&heard.errors, place.clone()));
     }
     tally.add(

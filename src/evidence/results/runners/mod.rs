@@ -43,7 +43,7 @@ impl Console {
 }
 
 /// `folder` is the collector's own.
-pub(super) fn read(folder: &Path, console: Console, tally: &mut Tally<'_>) {
+pub(super) fn read(folder: &Path, console: &Console, tally: &mut Tally<'_>) {
     records::read(&folder.join("records"), tally);
     pytest::read(&folder.join("pytest.xml"), tally);
     let runs = |runner| Shimmed::all(&folder.join("runs"), runner);
@@ -56,7 +56,7 @@ pub(super) fn read(folder: &Path, console: Console, tally: &mut Tally<'_>) {
     for run in runs("bun") {
         bun::read(&run, tally);
     }
-    go::read(&runs("go"), &runs("go-package"), console.go, tally);
+    go::read(&runs("go"), &runs("go-package"), &console.go, tally);
     gradle::read(folder, &console.gradle, tally);
     // Tests in another language may start Maven, and nothing tells that from the check's own.
     if console.maven.is_expected || tally.results.runs.is_empty() {

@@ -47,8 +47,12 @@ impl<'a> Inspected<'a> {
     /// What its text shows. The first to ask does the reading, and others wait for that.
     pub(in crate::evidence::verify) fn read(&self) -> &Result<Found> {
         let Self { trees, spec, .. } = *self;
-        let find = || findings::find(trees, spec, &self.base, self.tree, &self.changes);
-        self.found.get_or_init(find)
+        self.found.get_or_init(|| {
+            if !spec.packages.is_empty() {
+                trees.read_ahead(self.tree.manifests())?;
+            }
+            findings::find(trees, spec, &self.base, self.tree, &self.changes)
+        })
     }
 
     /// The same, or nothing if it could not be read. The trial then ends in that error.

@@ -34,9 +34,10 @@ pub(in crate::evidence::verify) struct Ran {
 }
 
 impl Launch<'_> {
-    /// `hear` gets its output as that arrives.
+    /// `hear` gets its output as that arrives. The probes stay until this is dropped, so that the
+    /// result need not wait for their removal.
     pub(in crate::evidence::verify) fn run(
-        mut self,
+        &mut self,
         cancellation: &Cancellation,
         hear: &mut dyn FnMut(&str),
     ) -> Result<Ran> {
@@ -57,7 +58,8 @@ impl Launch<'_> {
             self.mask,
             &mut watch,
         )?;
-        let mut results = self.collector.map(Collector::finish).unwrap_or_default();
+        let collector = self.collector.as_ref();
+        let mut results = collector.map(Collector::results).unwrap_or_default();
         for test in &mut results.tests {
             test.name = self.mask.apply(&test.name);
             test.message = self.mask.apply(&test.message);

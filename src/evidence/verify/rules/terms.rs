@@ -155,6 +155,9 @@ fn drop_unset(value: &mut Value) {
 
 /// The keys in which two loops judge differently.
 pub(super) fn differences(old: &Loop, new: &Loop) -> Vec<String> {
+    if old == new {
+        return Vec::new();
+    }
     let all = json!(new);
     let old = judging(old);
     let new = judging(new);

@@ -6,12 +6,8 @@ use indexmap::IndexMap;
 use loopgen_ir::{Check, Package};
 
 use super::graph::{Graph, Group, Owners};
-use super::mentions;
-use crate::base::error::Result;
-use crate::base::git::GitPath;
 use crate::evidence::findings;
-use crate::evidence::trees::{Snapshot, Trees};
-use crate::scan;
+use crate::scan::{self, Workspace};
 
 /// With these outside every package, the project has code of its own.
 const CODE_FOLDERS: [&str; 5] = ["app/", "cmd/", "internal/", "lib/", "src/"];
@@ -29,57 +25,67 @@ pub(in crate::evidence::verify) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn of(
-        trees: &Trees,
-        tree: &Snapshot,
-        packages: &'a IndexMap<String, Package>,
-    ) -> Result<Self> {
-        let mut layout = Self {
+    /// Before the tree is looked at.
+    pub(super) fn new(packages: &'a IndexMap<String, Package>) -> Self {
+        Self {
             packages,
             graph: Graph::default(),
             owners: Owners::of(packages),
             gone: Group::new(),
             needed_unlisted: Group::new(),
             has_loose_code: false,
-        };
-        if packages.is_empty() {
-            return Ok(layout);
         }
-        let files: Vec<_> = tree.files.keys().map(|path| trees.name(path)).collect();
-        trees.read_ahead(tree.files.iter().filter(|(path, _)| is_manifest(path)))?;
+    }
 
-        let mut folders: Vec<_> = packages.values().map(|it| &*it.path).collect();
+    /// What the manifests of each package need, and after them those of each part among `files` that
+    /// the loop file does not list.
+    pub(super) fn declared_needs(
+        &self,
+        workspace: &Workspace<'_>,
+        files: &[String],
+    ) -> Vec<Vec<usize>> {
+        let mut folders: Vec<_> = self.packages.values().map(|it| &*it.path).collect();
         let parts = files.iter().filter_map(|file| scan::part_declared_by(file));
         let unlisted: BTreeSet<_> = parts
             .filter(|it| !folders.contains(it) && !it.starts_with("../"))
             .collect();
         folders.extend(unlisted);
-        let mut pairs = mentions::find(trees, tree, &files, packages)?;
-        for (user, needs) in scan::needs(&trees.root, &folders).into_iter().enumerate() {
-            let listed = needs.into_iter().filter(|need| *need < packages.len());
+        workspace.needs(&folders)
+    }
+
+    /// Takes in a tree's `files`, its [`declared`](Self::declared_needs) needs, and more `pairs` of a
+    /// package and one that it uses.
+    pub(super) fn fill(
+        &mut self,
+        files: &[String],
+        declared: &[Vec<usize>],
+        mut pairs: BTreeSet<(usize, usize)>,
+    ) {
+        let packages = self.packages;
+        for (user, needs) in declared.iter().enumerate() {
+            let listed = needs.iter().copied().filter(|need| *need < packages.len());
             if user < packages.len() {
                 pairs.extend(listed.map(|need| (user, need)));
             } else {
-                layout.needed_unlisted.extend(listed);
+                self.needed_unlisted.extend(listed);
             }
         }
-        layout.graph = Graph::new(packages, pairs.into_iter());
+        self.graph = Graph::new(packages, pairs.into_iter());
 
-        let owning: Group = files.iter().filter_map(|file| layout.owner(file)).collect();
+        let owning: Group = files.iter().filter_map(|file| self.owner(file)).collect();
         let is_there = |package: &Package| {
             package.is_root() || owning.iter().any(|at| package.holds(&packages[*at].path))
         };
-        layout.gone = (0..packages.len())
+        self.gone = (0..packages.len())
             .filter(|at| !is_there(&packages[*at]))
             .collect();
         let is_code = |file: &str| {
             findings::is_test(file) || CODE_FOLDERS.iter().any(|it| file.starts_with(it))
         };
-        layout.has_loose_code = !packages.values().any(Package::is_root)
+        self.has_loose_code = !packages.values().any(Package::is_root)
             && files
                 .iter()
-                .any(|file| layout.owner(file).is_none() && is_code(file));
-        Ok(layout)
+                .any(|file| self.owner(file).is_none() && is_code(file));
     }
 
     /// The package that declares a check.
@@ -109,9 +115,4 @@ impl<'a> Layout<'a> {
         let package = self.place(check).map(|index| &self.packages[index]);
         package.is_none_or(|it| it.is_root() || it.holds(file) || self.owner(file).is_none())
     }
-}
-
-/// Whether it is a `package.json`, which a workspace-wide command may reach.
-pub(super) fn is_manifest(path: &GitPath) -> bool {
-    path.parts().next_back() == Some(b"package.json")
 }

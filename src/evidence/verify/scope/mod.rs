@@ -12,13 +12,12 @@ use loopgen_ir::{Check, Loop};
 use self::graph::Group;
 pub(crate) use self::graph::Owners;
 pub(super) use self::layout::Layout;
-use self::layout::is_manifest;
 use crate::base::error::Result;
 use crate::base::fs::Root;
 use crate::base::process::beside;
 use crate::evidence::ledger::{CommandResult, LeftOut, Omission};
 use crate::evidence::trees::{Change, Snapshot, Trees};
-use crate::scan::{self, Habit, Overlap, Whole};
+use crate::scan::{self, Habit, Overlap, Whole, Workspace};
 
 /// One member's features and versions are those of the whole workspace.
 const SHARED_MANIFESTS: [&str; 2] = ["/Cargo.toml", "/go.mod"];
@@ -56,13 +55,10 @@ impl<'a> Scope<'a> {
         tree: &Snapshot,
         changes: Option<&'a [Change]>,
     ) -> Result<Self> {
-        let (wholes, layout) = beside(
-            || wholes(trees, spec, tree),
-            || Layout::of(trees, tree, &spec.packages),
-        );
+        let packages = &spec.packages;
         let mut scope = Self {
             root: &trees.root,
-            layout: layout?,
+            layout: Layout::new(packages),
             changed: changes.map(|all| all.iter().map(|change| &*change.name).collect()),
             affected: None,
             checks: spec.checks.clone(),
@@ -70,7 +66,22 @@ impl<'a> Scope<'a> {
             narrowed: Vec::new(),
             notes: Vec::new(),
         };
-        if spec.packages.is_empty() || spec.checks.is_empty() {
+        if packages.is_empty() {
+            return Ok(scope);
+        }
+        let files: Vec<_> = tree.files.keys().map(|path| trees.name(path)).collect();
+        let manifests = tree.manifests().map(|(path, _)| trees.name(path));
+        let manifests = manifests.filter(|name| name.contains('/'));
+        let workspace = Workspace::new(&trees.root, manifests.collect());
+        let ((wholes, declared), mentioned) = beside(
+            || {
+                let declared = scope.layout.declared_needs(&workspace, &files);
+                (wholes(&workspace, &spec.checks), declared)
+            },
+            || mentions::find(trees, tree, &files, packages),
+        );
+        scope.layout.fill(&files, &declared, mentioned?);
+        if spec.checks.is_empty() {
             return Ok(scope);
         }
         scope.find_affected();
@@ -306,24 +317,15 @@ fn by_name(checks: &[Check]) -> impl Iterator<Item = &[Check]> {
 
 /// For each name, what the project's own check does, and how much of that its packages' do.
 fn wholes<'a>(
-    trees: &'a Trees,
-    spec: &'a Loop,
-    tree: &Snapshot,
+    workspace: &'a Workspace<'a>,
+    checks: &'a [Check],
 ) -> Vec<Option<(Whole<'a>, Overlap)>> {
-    if spec.packages.is_empty() {
-        return Vec::new();
-    }
-    let manifests = tree.files.keys().filter(|path| is_manifest(path));
-    let manifests: Vec<_> = manifests
-        .map(|path| trees.name(path))
-        .filter(|name| name.contains('/'))
-        .collect();
     let whole = |checks: &'a [Check]| {
         let (own, parts) = checks.split_first().filter(|it| it.0.package.is_none())?;
-        let whole = Whole::of(&trees.root, &own.command, &manifests);
+        let whole = Whole::of(workspace, &own.command);
         let lines: Vec<_> = parts.iter().map(|it| &*it.command).collect();
         let overlap = whole.overlap(&lines);
         Some((whole, overlap))
     };
-    by_name(&spec.checks).map(whole).collect()
+    by_name(checks).map(whole).collect()
 }

@@ -14,11 +14,31 @@ use crate::base::process::beside;
 use crate::base::text::listing;
 use crate::evidence::environment::Environment;
 use crate::evidence::findings::{idle_targets, reported_idle};
-use crate::evidence::ledger::{CommandResult, FailureKind};
+use crate::evidence::ledger::{Actor, CommandResult, FailureKind};
+use crate::evidence::trees::{Snapshot, Trees};
 use crate::evidence::verify::by_test::{Bench, Inspected, Ran};
 use crate::evidence::verify::checks::CheckEvent;
 use crate::evidence::verify::missing;
 use crate::evidence::verify::watch::Look;
+
+/// What an entry says that no check waits for.
+pub(super) struct Reading {
+    diffstat: Result<String>,
+    actor: Actor,
+}
+
+impl Reading {
+    /// It has the `change` read too.
+    pub(super) fn of(trees: &Trees, tree: &Snapshot, change: &Inspected<'_>) -> Self {
+        // A run that is interrupted is recorded too.
+        let actor = Actor::current(&trees.git.uncancellable());
+        change.read();
+        Self {
+            diffstat: trees.summary(&change.base, tree, &change.changes),
+            actor,
+        }
+    }
+}
 
 impl Trial<'_> {
     pub(super) fn run_checks(
@@ -51,15 +71,9 @@ impl Trial<'_> {
             slots: &mut slots,
             cancellation: trees.git.cancellation.part(),
         };
-        let (ran, diffstat) = beside(
-            || lanes.run(self),
-            || {
-                change.read();
-                trees.summary(&change.base, tree, &change.changes)
-            },
-        );
+        let (ran, reading) = beside(|| lanes.run(self), || Reading::of(trees, tree, change));
         ran?;
-        self.take_reading(change, diffstat)?;
+        self.take_reading(change, reading)?;
 
         let mut done = Vec::new();
         let mut stopped = Vec::new();
@@ -108,9 +122,10 @@ impl Trial<'_> {
     pub(super) fn take_reading(
         &mut self,
         change: &Inspected<'_>,
-        diffstat: Result<String>,
+        Reading { diffstat, actor }: Reading,
     ) -> Result<()> {
         let entry = &mut self.verdict.entry;
+        entry.actor = actor;
         match (change.read(), diffstat) {
             (Ok(found), Ok(diffstat)) => {
                 entry.weakening.splice(..0, found.weakening.iter().cloned());

@@ -140,7 +140,7 @@ impl<'a> Lanes<'a, '_> {
             Some(files) => Only::Files(files),
             None => Only::Tests(suspects),
         };
-        let launch = self.bench.launch(&self.checks[at], only)?;
+        let mut launch = self.bench.launch(&self.checks[at], only)?;
         let is_shown = !self.schedule.is_parallel();
         let cancellation = self.cancellation.clone();
         let sender = sender.clone();

@@ -1,6 +1,7 @@
 //! Judges the working tree: inspects the change, runs the checks, and looks again after each one.
 
 mod after;
+mod around;
 mod before;
 mod during;
 mod earlier;
@@ -15,11 +16,12 @@ use std::collections::BTreeSet;
 use loopgen_ir::paths;
 use loopgen_ir::spec::CHANGE_LOOP;
 
+use self::around::Around;
+use self::during::Reading;
 use self::repeat::LastPass;
 use super::checks::CheckEvent;
 use super::forbidden::Guard;
 use super::inspect::guarded_changes;
-use super::leaks::Values;
 use super::record::{Keep, record};
 use super::rules::{Rules, Shortcuts, Terms};
 use super::scope::Scope;
@@ -75,18 +77,13 @@ fn try_tree(
         rules, shortcuts, ..
     } = terms;
     let spec = &rules.spec;
-    let around = || -> Result<_> {
-        let secrets = Values::read(trees, &spec.permissions);
-        let look = Look::take(&guard)?;
-        Ok((
-            look,
-            secrets,
-            trees.git.ignored()?,
-            Actor::current(&trees.git),
-        ))
-    };
-    let (tree, around) = beside(|| working(trees, rules), around);
-    let (look, secrets, ignored, actor) = around?;
+    let (tree, around) = beside(|| working(trees, rules), || Around::take(&guard, spec));
+    let Around {
+        look,
+        secrets,
+        mask,
+        ignored,
+    } = around?;
     let tree = tree?;
     let before = starting_point(trees, terms, &tree)?;
     let (changes, violations) = guarded_changes(&guard, spec, &before, &tree)?;
@@ -94,22 +91,13 @@ fn try_tree(
     let narrowing =
         (*shortcuts > Shortcuts::None && !spec.packages.is_empty()).then(|| changes.clone());
     let has_checks = !spec.draft && !spec.checks.is_empty();
-    let ((scope, mask), (environment, times)) = beside(
-        || {
-            (
-                Scope::of(trees, spec, &tree, narrowing.as_deref()),
-                Mask::with(&trees.root, secrets.all()),
-            )
-        },
+    let (scope, (environment, times)) = beside(
+        || Scope::of(trees, spec, &tree, narrowing.as_deref()),
         || {
             let environment = has_checks.then(|| Environment::of(trees.checkout(&tree)));
             let is_wanted = has_checks && earlier::is_wanted(spec, *shortcuts);
-            (
-                environment,
-                is_wanted
-                    .then(|| copy::ignored_times(trees, &ignored))
-                    .flatten(),
-            )
+            let times = is_wanted.then(|| copy::ignored_times(trees, &ignored));
+            (environment, times.flatten())
         },
     );
     let scope = scope?;
@@ -125,7 +113,7 @@ fn try_tree(
         shortcuts: *shortcuts,
         look,
         tree: &tree,
-        verdict: Entry::new(&rules.project, &spec.id, mode, actor)?.into(),
+        verdict: Entry::new(&rules.project, &spec.id, mode, Actor::default())?.into(),
         mask: &mask,
         left_behind: BTreeSet::new(),
         ignored: times,
@@ -148,7 +136,7 @@ fn try_tree(
     }
     match environment {
         Some(environment) => trial.run_checks(&change, &environment?, progress)?,
-        None => trial.take_reading(&change, trees.summary(&change.base, &tree, &change.changes))?,
+        None => trial.take_reading(&change, Reading::of(trees, &tree, &change))?,
     }
     let rulings = match &terms.rulings {
         _ if trial.verdict.entry.weakening.is_empty() => Vec::new(),

@@ -7,6 +7,7 @@ pub(crate) fn register(environment: &mut Environment<'_>) {
     environment.add_filter("line", |text: &str| prose(&line(text)));
     environment.add_filter("text", prose);
     environment.add_filter("code", code);
+    environment.add_filter("codes", codes);
     environment.add_filter("fence", fence);
     environment.add_filter("source", source);
     environment.add_filter("number", |number: f64| number.to_string());
@@ -88,6 +89,12 @@ fn code(text: &str) -> String {
         ""
     };
     format!("{ticks}{pad}{text}{pad}{ticks}")
+}
+
+/// Each as [`code`], with commas between.
+fn codes(texts: Vec<String>) -> String {
+    let each = texts.into_iter().map(|text| code(&text));
+    each.collect::<Vec<_>>().join(", ")
 }
 
 fn fence(text: &str, language: &str) -> String {

@@ -35,8 +35,10 @@ impl Context<'_> {
 
     /// The same without the conventions.
     pub(crate) fn bare_summary(&self) -> Result<String, RenderError> {
+        let seen = |this| self.loop_variables(this).get_attr("this");
+        let loops: Result<Vec<_>, _> = self.loops().into_iter().map(seen).collect();
         let lists = context! {
-            loops => Serde(self.loops()),
+            loops => loops?,
             packages => Serde(packages::alike(self.project())),
         };
         let mut text = String::new();

@@ -99,17 +99,19 @@ pub(super) fn parse(bytes: &[u8], warnings: &mut Vec<String>) -> Result<BTreeMap
     }
 
     let text = Text::decode(bytes, paths::MANIFEST)?.content;
-    if let Some(Versioned { version }) = serde_json::from_str(&text)
-        .ok()
-        .filter(|found: &Versioned| found.version > FORMAT)
-    {
+    let stored = serde_json::from_str::<Stored>(&text);
+    let version = match &stored {
+        Ok(stored) => stored.version,
+        Err(_) => serde_json::from_str(&text).map_or(FORMAT, |it: Versioned| it.version),
+    };
+    if version > FORMAT {
         let message = format!(
             "{} has format version {version}, and this loopgen reads up to {FORMAT}",
             paths::MANIFEST
         );
         return Err(Error::new(message).help("upgrade loopgen"));
     }
-    let stored: Stored = serde_json::from_str(&text).map_err(|error| {
+    let stored = stored.map_err(|error| {
         let described = error.to_string();
         let cause = described.split(" at line ").next().unwrap_or_default();
         Diagnostic::new(paths::MANIFEST, format!("the manifest is damaged: {cause}"))

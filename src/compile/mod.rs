@@ -23,7 +23,7 @@ mod targets;
 mod wanted;
 mod weight;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 pub(crate) use self::conflict::resolve_manifest;
 pub(crate) use change::{Change, Conflict, write};
@@ -259,7 +259,7 @@ impl Plan {
     fn reconcile(
         &mut self,
         targets: &BTreeMap<String, Target>,
-        intact: &HashSet<String>,
+        intact: &HashMap<String, String>,
         remove_stale: bool,
     ) -> Result<()> {
         let stale = self
@@ -274,14 +274,16 @@ impl Plan {
             let imported = self.imported.iter().find(|change| change.path == *path);
             let wanted = target.map(|it| &it.content);
             let owned = self.manifest.owned.get(path);
-            let outcome = match (wanted, owned, imported) {
-                (Some(Content::File(text)), Some(Owned::File(digest)), None)
-                    if intact.contains(path) && digest.is_of(text) =>
-                {
-                    Ok(reconcile::Reconciled::unchanged(path, text, digest))
+            if let (Some(target), Some(Content::File(text)), None) = (target, wanted, imported)
+                && intact.get(path) == Some(text)
+            {
+                if target.selected {
+                    self.warnings.extend(target.warnings(path, text));
+                    self.unchanged += 1;
                 }
-                _ => reconcile::file(&self.root, path, wanted, owned, imported),
-            };
+                continue;
+            }
+            let outcome = reconcile::file(&self.root, path, wanted, owned, imported);
             if !target.map_or(remove_stale, |target| target.selected) {
                 self.deferred += usize::from(
                     !outcome.is_ok_and(|outcome| outcome.change.before == outcome.change.after),
@@ -294,16 +296,10 @@ impl Plan {
                 warnings,
             } = outcome?;
             self.warnings.extend(warnings);
-            if let Some((target, after)) = target.zip(
-                change
-                    .after
-                    .as_deref()
-                    .and_then(|after| str::from_utf8(after).ok()),
-            ) {
-                self.warnings
-                    .extend(target.limit.and_then(|limit| limit.warning(path, after)));
-                self.warnings
-                    .extend(loopgen_adapters::settings_problem(path, after));
+            if let Some((target, Ok(after))) =
+                target.zip(change.after.as_deref().map(str::from_utf8))
+            {
+                self.warnings.extend(target.warnings(path, after));
             }
             match owned {
                 Some(owned) => self.owned.insert(path.clone(), owned),

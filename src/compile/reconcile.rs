@@ -62,15 +62,6 @@ pub(super) fn file(
 }
 
 impl Reconciled {
-    /// For a whole file that is known to hold `text`, of which `digest` is on record.
-    pub(super) fn unchanged(path: &str, text: &str, digest: &Digest) -> Self {
-        Self {
-            change: Change::new(path, Some(text.into()), Some(text.into())),
-            owned: Some(Owned::File(digest.clone())),
-            warnings: Vec::new(),
-        }
-    }
-
     fn whole(&mut self, wanted: Option<&str>, owned: Option<&Owned>) {
         let recorded = match owned {
             Some(Owned::File(digest)) => Some(digest),

@@ -126,11 +126,14 @@ impl Search<'_> {
     }
 
     fn text(&mut self, place: &str, markdown: &str) {
-        if !markdown.contains('/')
-            && !RUNNERS
-                .iter()
-                .any(|runner| markdown.contains(&format!("`{runner} ")) || markdown.contains("```"))
-        {
+        let names_runner = |code: &str| {
+            code.split_once(' ')
+                .is_some_and(|it| RUNNERS.contains(&it.0))
+        };
+        let may_name = markdown.contains('/')
+            || markdown.contains("```")
+            || markdown.split('`').skip(1).any(names_runner);
+        if !may_name {
             return;
         }
         let mut is_code = false;

@@ -1,6 +1,6 @@
 //! The manifest and the files that it lists, which can be read while the outputs are being rendered.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::manifest::Manifest;
 use super::owned::Owned;
@@ -10,8 +10,8 @@ use crate::base::fs::{self, Root};
 pub(super) struct Survey {
     pub(super) manifest: Manifest,
     pub(super) warnings: Vec<String>,
-    /// The whole files that hold just what loopgen wrote.
-    pub(super) intact: HashSet<String>,
+    /// The text of each whole file that holds just what loopgen wrote.
+    pub(super) intact: HashMap<String, String>,
 }
 
 impl Survey {
@@ -23,7 +23,8 @@ impl Survey {
                 return None;
             };
             let bytes = fs::read(&root.path().join(path), path).ok()??;
-            (digest.is_of(str::from_utf8(&bytes).ok()?)).then(|| path.clone())
+            let text = String::from_utf8(bytes).ok()?;
+            digest.is_of(&text).then(|| (path.clone(), text))
         };
         Ok(Self {
             intact: manifest.owned.iter().filter_map(intact).collect(),

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use loopgen_adapters::{Content, Limit, Output};
+use loopgen_adapters::{Content, Limit, Output, settings_problem};
 use loopgen_ir::paths;
 
 use super::owned::Owned;
@@ -87,6 +87,12 @@ pub(super) fn is_reserved(loop_file: &str, path: &str) -> bool {
 }
 
 impl Target {
+    /// Why an agent would not take all of `text`, in the file `path`.
+    pub(super) fn warnings(&self, path: &str, text: &str) -> impl Iterator<Item = String> {
+        let too_long = self.limit.and_then(|limit| limit.warning(path, text));
+        too_long.into_iter().chain(settings_problem(path, text))
+    }
+
     fn merge(&mut self, other: Self) -> Result<()> {
         self.selected |= other.selected;
         self.limit = self.limit.or(other.limit);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use loopgen_ir::{Project, beside, paths, schema};
+use loopgen_ir::{Project, paths};
 
-use crate::{Adapter, Compiled, Content, Context, Output, RenderError, rules};
+use crate::{Adapter, Compiled, Context, RenderError, rules};
 
-/// Everything that `project` compiles to: the playbooks, the schema, and the outputs of each of its
+/// Everything that `project` compiles to: the playbooks, and the outputs of each of its
 /// adapters. `taken` are the files that a personal set-up may not change.
 ///
 /// Fails if the project names an adapter that is not `available`, or if one fails.
@@ -24,12 +24,9 @@ pub fn compile<'a>(
         .iter()
         .map(find)
         .collect::<Result<_, _>>()?;
-    let ids: Vec<&str> = available.iter().map(|adapter| adapter.id()).collect();
-    let (context, schema) = beside(|| Context::new(project), || schema::of_loop_file(&ids));
-    let mut context = context?;
+    let mut context = Context::new(project)?;
     context.agents = chosen.iter().copied().filter_map(Adapter::agent).collect();
     context.taken = taken;
-    context.add(Output::new(paths::LOOP_SCHEMA, Content::File(schema)));
     for this in &project.loops {
         if !project.minimal {
             context.loop_file(this, paths::playbook(&this.id), "playbook.md")?;

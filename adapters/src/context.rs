@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use loopgen_ir::{Loop, Project, beside};
+use loopgen_ir::{Loop, Permissions, Project, beside};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
@@ -26,6 +26,7 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "conventions.md",
     "copilot-checker.md",
     "cursor-rule.mdc",
+    "denied.md",
     "goal-skill.md",
     "instructions.md",
     "macros.md",
@@ -84,6 +85,8 @@ pub struct Context<'a> {
     environment: Environment<'static>,
     /// Each loop as templates see it, with its instructions, which most outputs repeat.
     loops: HashMap<&'a str, Value>,
+    /// The project's deny lists as Markdown, which most loops share.
+    pub(crate) denied: Value,
     /// The project's rules.
     pub(crate) groups: Vec<Group<'a>>,
     /// The built-in agents that the project compiles for.
@@ -116,7 +119,6 @@ impl<'a> Context<'a> {
         let shared = context! {
             minimal => project.minimal,
             commands => Value::from(Serde(&project.commands)),
-            permissions => Value::from(Serde(&project.permissions)),
             rules => Value::from(Serde(&project.rules)),
         };
         environment.add_global("project", shared);
@@ -128,12 +130,14 @@ impl<'a> Context<'a> {
             project,
             environment,
             loops: HashMap::new(),
+            denied: Value::UNDEFINED,
             groups: groups(project),
             agents: Vec::new(),
             taken: BTreeSet::new(),
             adapter: None,
             compiled: Compiled::default(),
         };
+        context.denied = context.deny_lists(&project.permissions)?;
         let variables = |loops: &'a [Loop]| -> Result<Vec<_>, RenderError> {
             let each = |spec: &'a Loop| Ok((spec.id.as_str(), context.variables_of(spec)?));
             loops.iter().map(each).collect()
@@ -147,8 +151,19 @@ impl<'a> Context<'a> {
     /// What the templates about one loop see.
     pub(crate) fn variables_of(&self, spec: &Loop) -> Result<Value, RenderError> {
         let this = Value::from(Serde(spec));
-        let instructions = self.render("instructions.md", context! { this => this.clone() })?;
-        Ok(context! { this, instructions, description => describe(spec) })
+        let denied = if spec.permissions.denies_as(&self.project.permissions) {
+            self.denied.clone()
+        } else {
+            self.deny_lists(&spec.permissions)?
+        };
+        let shared = context! { this => this.clone(), denied => denied.clone() };
+        let instructions = self.render("instructions.md", shared)?;
+        Ok(context! { this, denied, instructions, description => describe(spec) })
+    }
+
+    fn deny_lists(&self, permissions: &Permissions) -> Result<Value, RenderError> {
+        let variables = context! { permissions => Serde(permissions) };
+        Ok(self.render("denied.md", variables)?.into())
     }
 
     /// The whole project, with loops that the current adapter may not compile.

@@ -39,6 +39,7 @@ impl Context<'_> {
         let loops: Result<Vec<_>, _> = self.loops().into_iter().map(seen).collect();
         let lists = context! {
             loops => loops?,
+            denied => self.denied.clone(),
             packages => Serde(packages::alike(self.project())),
         };
         let mut text = String::new();

@@ -300,6 +300,14 @@ pub struct Permissions {
 }
 
 impl Permissions {
+    /// Whether `other` has the same deny lists.
+    pub fn denies_as(&self, other: &Self) -> bool {
+        self.forbidden_paths == other.forbidden_paths
+            && self.secret_paths == other.secret_paths
+            && self.replaces_usual_secrets == other.replaces_usual_secrets
+            && self.banned_commands == other.banned_commands
+    }
+
     /// Adds the deny lists of `other`.
     pub fn also_deny(&mut self, other: &Self) {
         self.secret_paths.extend(&other.secret_paths);

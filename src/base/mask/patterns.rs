@@ -22,7 +22,7 @@ pub(super) fn is_secret(name: &str) -> bool {
 }
 
 pub(super) fn url_passwords(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
-    text.contains('@')
+    (text.contains('@') && text.contains("://"))
         .then(|| URL_PASSWORD.captures_iter(text))
         .into_iter()
         .flatten()

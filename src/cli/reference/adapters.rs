@@ -1,10 +1,11 @@
 //! What each agent gets, from compiling a sample project for it.
 
 use indexmap::IndexMap;
-use loopgen_adapters::{Agent, BUILT_IN, Content, compile};
+use loopgen_adapters::{Agent, BUILT_IN, Content};
 use loopgen_ir::yaml::Document;
 
 use super::page::{assert_page, code, table};
+use crate::project::catalog::Adapters;
 
 const PROJECT: &str = "
 version: 1
@@ -55,7 +56,9 @@ fn outputs(adapter: Option<&str>, footprint: &str) -> IndexMap<String, &'static 
     let chosen = adapter.unwrap_or_default();
     let text = format!("{PROJECT}adapters: [{chosen}]\nfootprint: {footprint}\n");
     let loaded = loopgen_ir::load(&Document::new("sample", &text), None).unwrap();
-    let compiled = compile(&loaded.project, BUILT_IN, [].into()).unwrap();
+    let compiled = Adapters::default()
+        .compile(&loaded.project, [].into())
+        .unwrap();
     let all = compiled.outputs.into_iter();
     all.filter(|output| output.adapter.as_deref() == adapter)
         .map(|output| {

@@ -78,18 +78,19 @@ impl Pen<'_> {
 
     pub(super) fn append(&mut self, entry: &Entry) -> Result<Appended> {
         let parts = self.ledger.parts_unlisted()?;
-        let Some(branch) = self.own_branch(entry)? else {
+        let Some(branch) = self.unshared_branch(entry)? else {
             return self.append_to(&parts, FIRST, entry, None);
         };
         let position = self.position(&branch)?;
         let last = Some(self.notes.file.clone())
             .filter(|name| super::is_part(name) && parts.path(name).is_file());
+        let open = last.clone().filter(|_| self.notes.position == position);
+        // A workflow commits its entry, whatever git ignores.
+        if open.is_none() && entry.mode != Mode::Workflow && self.ledger.is_ignored()? {
+            return self.append_to(&parts, FIRST, entry, None);
+        }
         let moved = self.take_uncommitted(&parts, &branch, entry)?;
-        let name = match (moved, &last) {
-            (Some(name), _) => name,
-            (None, Some(name)) if self.notes.position == position => name.clone(),
-            _ => file_name(&branch, entry),
-        };
+        let name = moved.or(open).unwrap_or_else(|| file_name(&branch, entry));
         let mut ends = Vec::new();
         for earlier in last.iter().map(String::as_str).chain([FIRST]) {
             ends.extend(parts.read(earlier)?.end());
@@ -111,8 +112,8 @@ impl Pen<'_> {
         journal.lock()?.append_to_merged(entry, follows)
     }
 
-    /// The name of the branch, if the entry must have a file of its own.
-    fn own_branch(&self, entry: &Entry) -> Result<Option<String>> {
+    /// The name of the branch, if an entry that git sees must have a file of its own.
+    fn unshared_branch(&self, entry: &Entry) -> Result<Option<String>> {
         let root = &self.ledger.root;
         if git::tops(root.path()).next().is_none() {
             return Ok(None);
@@ -121,9 +122,7 @@ impl Pen<'_> {
         let own = branches.checked_out().map(|own| own.name.as_str());
         // Work often moves to a branch after a conversation, and nobody runs anything there.
         let may_move = entry.mode == Mode::Conversation && branches.has_remote();
-        // A workflow commits its entry, whatever git ignores.
-        let is_shared = branches.is_default(own) && !may_move
-            || entry.mode != Mode::Workflow && self.ledger.is_ignored()?;
+        let is_shared = branches.is_default(own) && !may_move;
         Ok((!is_shared).then(|| own.unwrap_or("detached").to_owned()))
     }
 

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use loopgen_adapters::{Adapter, Agent, BUILT_IN, Compiled, agents};
-use loopgen_ir::{DEFAULT_ADAPTERS, Project, paths};
+use loopgen_adapters::{Adapter, Agent, BUILT_IN, Compiled, Content, Output, agents};
+use loopgen_ir::{DEFAULT_ADAPTERS, Project, paths, schema};
 
 use super::plugin::Isolated;
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 
+/// The loop file's schema where there are no plugins. A test keeps it current.
+const BUILT_IN_SCHEMA: &str = include_str!("../../../schema/loop.schema.json");
+
+#[derive(Default)]
 pub(crate) struct Adapters {
     plugins: Vec<Isolated>,
 }
@@ -76,8 +80,18 @@ impl Adapters {
             .iter()
             .filter(|plugin| project.has_adapter(plugin.id()))
             .try_for_each(Isolated::check)?;
-        loopgen_adapters::compile(project, &self.all(), taken).map_err(|error| {
-            Error::new(error.to_string()).help("correct the plugin, or take it out of `adapters`")
-        })
+        let mut compiled =
+            loopgen_adapters::compile(project, &self.all(), taken).map_err(|error| {
+                Error::new(error.to_string())
+                    .help("correct the plugin, or take it out of `adapters`")
+            })?;
+        let schema = if self.plugins.is_empty() {
+            BUILT_IN_SCHEMA.to_owned()
+        } else {
+            schema::of_loop_file(&self.ids())
+        };
+        let schema = Output::new(paths::LOOP_SCHEMA, Content::File(schema));
+        compiled.outputs.push(schema);
+        Ok(compiled)
     }
 }

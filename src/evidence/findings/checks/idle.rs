@@ -32,6 +32,9 @@ pub(in crate::evidence) fn idle_targets(
     let reach = side.reach(command);
     let makefiles = reach.makefiles(&side);
     side.finish()?;
+    if !(reach.definitions.iter()).any(|found| reach.is_makefile(&found.file)) {
+        return Ok(BTreeSet::new());
+    }
     let text = makefiles
         .iter()
         .map(|(_, text)| text.as_str())

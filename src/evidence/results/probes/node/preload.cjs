@@ -29,6 +29,7 @@ function attach() {
   // `node --check` only parses a test file.
   if (process.execArgv.some((flag) => flag === "--check" || flag === "-c")) return;
   const script = realScript();
+  if (script.endsWith("npm-cli.js")) return;
   const inPackage = /^(.*[\\/](vitest|mocha))[\\/](vitest\.mjs|dist[\\/]cli\.js|bin[\\/].*|lib[\\/]cli[\\/].*)$/;
   const [, root, name] = inPackage.exec(script) || [];
   if (process.env.NODE_TEST_CONTEXT) require("./node-test.cjs").attachToFile(script);

@@ -114,3 +114,32 @@ def test_doing_without_what_the_base_lacked_is_caught(shop: World, body: str, fo
     begin(shop, {"command": "python -m pytest", "files": files})
     shop.write({"depots.py": f"def load():\n    return {body}\n"})
     assert kinds(shop.loopgen("run", "--json").json()) == found
+
+
+def rust_test(expected: int, more: str = "") -> str:
+    return f"#[test]\nfn works() {{\n    assert_eq!(shop::total(3, 2), {expected});\n{more}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("edited", "other", "root"),
+    [
+        ("tests/a.rs", "tests/b.rs", {}),
+        ("tests/all/a.rs", "tests/all/b/mod.rs", {"tests/all/main.rs": "mod a;\nmod b;\n"}),
+    ],
+)
+def test_a_rust_failure_is_not_blamed_on_a_namesake(shop: World, edited: str, other: str, root: Any) -> None:
+    passing = rust_test(5).replace("shop::total(3, 2)", "shop::total(3, 0) + 5")
+    files = ALL["cargo"]["files"] | root | {"tests/total.rs": "", edited: rust_test(6), other: passing}
+    begin(shop, {"command": "cargo test", "files": files})
+    shop.write({edited: rust_test(5), other: passing.replace("3, 0", "4, 0")})
+    found = shop.loopgen("run", "--json").exits(3).json()["weakening"]
+    assert [finding["file"] for finding in found if finding["kind"] == "old-test-fails"] == [edited]
+
+
+def test_an_edited_rust_test_that_the_command_does_not_build_stops_nothing(shop: World) -> None:
+    files = ALL["cargo"]["files"] | {"tests/total.rs": rust_test(5), "other/tests/apart.rs": rust_test(5)}
+    begin(shop, {"command": "cargo test", "files": files})
+    shop.write({"other/tests/apart.rs": rust_test(5, "    assert_eq!(shop::total(3, 0), 0);\n")})
+    entry = shop.loopgen("run", "--json").exits(0).json()
+    assert entry["verification"]["heldToBase"]
+    assert kinds(entry) == []

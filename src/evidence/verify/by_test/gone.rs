@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 
 use super::bench::Ran;
-use super::identity::{Index, is_file, is_written_as};
+use super::identity::{Index, fit, is_file, is_written_as};
 use crate::base::text::{listing, one_line, regex};
 use crate::evidence::findings::{EditedTest, TestText, TestsSide};
 use crate::evidence::ledger::{Weakening, WeakeningKind};
@@ -15,12 +15,22 @@ use crate::evidence::results::{Outcome, Test};
 
 /// The edit of the source that `test` had at the base.
 pub(super) fn edit_of<'a>(test: &Test, side: &'a TestsSide) -> Option<&'a EditedTest> {
-    let is_it = |edit: &&EditedTest| {
-        edit.old
-            .as_ref()
-            .is_some_and(|old| is_written_as(test, old))
+    edits_of(test, side).next()
+}
+
+/// Each edit that may be that one. Tests in several files can have one name.
+pub(super) fn edits_of<'a>(
+    test: &Test,
+    side: &'a TestsSide,
+) -> impl Iterator<Item = &'a EditedTest> + use<'a> {
+    let with_fit = |edit: &'a EditedTest| {
+        let old = edit.old.as_ref().filter(|old| is_written_as(test, old))?;
+        Some((fit(test, &old.file), edit))
     };
-    side.tests.iter().find(is_it)
+    let all: Vec<_> = side.tests.iter().filter_map(with_fit).collect();
+    let best = all.iter().filter_map(|(fit, _)| *fit).max();
+    let best = all.into_iter().filter(move |(fit, _)| *fit == best);
+    best.map(|(_, edit)| edit)
 }
 
 /// Whether all the values of a test that is gone are still in the tests that the change wrote.

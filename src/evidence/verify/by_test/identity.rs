@@ -83,6 +83,19 @@ pub(super) fn is_written_as(test: &Test, source: &TestText) -> bool {
             .all(|outer| test.name.contains(outer) || test.suite.contains(outer))
 }
 
+/// How well the place of a Rust test fits `file`, where the higher is the better. It can only choose
+/// between files, since `#[path]` puts a module anywhere.
+pub(super) fn fit(test: &Test, file: &str) -> Option<usize> {
+    if test.suite == file {
+        return Some(0);
+    }
+    let (folder, _) = test.suite.rsplit_once('/')?;
+    let inside = file.strip_prefix(folder)?.strip_prefix('/')?;
+    let module = inside.strip_suffix(".rs")?.trim_end_matches("/mod");
+    let prefix = module.replace('/', "::") + "::";
+    test.name.starts_with(&prefix).then_some(prefix.len())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use loopgen_ir::Check;
 
 use super::bench::{Bench, Ran, Version};
-use super::gone::{self, edit_of};
+use super::gone::{self, edit_of, edits_of};
 use super::identity::{Index, is_file, is_written_as};
 use crate::base::error::Result;
 use crate::base::text::listing;
@@ -217,6 +217,7 @@ impl Bench<'_> {
             let cases: Vec<&Test> = failing
                 .iter()
                 .filter(|test| is_written_as(test, old))
+                .filter(|test| edits_of(test, side).any(|it| std::ptr::eq(it, edit)))
                 .collect();
             found.extend((!cases.is_empty()).then(|| of_edited(old, edit, &cases)));
         }

@@ -126,6 +126,7 @@ impl Goal {
         // With one todo left, a finished goal is not taken for one that has none.
         let kept: HashSet<String> = needed
             .chain(self.todos().last())
+            .chain(self.rejected())
             .chain(self.todos().filter(|todo| !todo.strays.is_empty()))
             .map(|todo| todo.id().to_owned())
             .collect();
@@ -245,7 +246,9 @@ mod tests {
                     );
                 }
             }
-            assert_eq!(trimmed.todos.len(), 1);
+            let last = whole.todos().last();
+            let needed: HashSet<_> = whole.rejected().chain(last).map(Todo::id).collect();
+            assert_eq!(trimmed.todos.len(), needed.len());
             assert!(
                 trimmed.notes.len() < whole.notes.len(),
                 "seed {seed} is too short to show anything"

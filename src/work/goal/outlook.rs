@@ -216,6 +216,12 @@ impl Goal {
         (!blockers.is_empty()).then(|| refuse(format!("comes after {}", listing(&blockers))))
     }
 
+    /// The gates that a person has said no to.
+    pub(super) fn rejected(&self) -> impl Iterator<Item = &Todo> {
+        self.todos()
+            .filter(|todo| matches!(todo.stage, Stage::Rejected))
+    }
+
     /// Why there is nothing to do, when nothing is ready and no gate is open.
     pub(super) fn idle(&self, now: Timestamp) -> Outlook {
         let nothing = |message: String| Outlook::new(Signal::NothingFree, message);
@@ -257,10 +263,15 @@ impl Goal {
                 "goal {} has no todos; `loopgen todo add` makes one",
                 self.id
             )),
-            0 => Outlook::new(
-                Signal::Finished,
-                format!("no todo of goal {} is left", self.id),
-            ),
+            0 => {
+                let mut message = format!("no todo of goal {} is left", self.id);
+                let rejected = self.rejected().map(|gate| format!("`{}`", gate.id()));
+                let rejected: Vec<_> = rejected.collect();
+                if !rejected.is_empty() {
+                    message += &format!(", but a person rejected {}", listing(&rejected));
+                }
+                Outlook::new(Signal::Finished, message)
+            }
             _ => nothing("the todos that are left wait for each other".to_owned()),
         }
     }

@@ -18,7 +18,6 @@ use crate::base::clock;
 use crate::base::error::Result;
 use crate::base::journal;
 use crate::base::spend::Spend;
-use crate::base::text::listing;
 use crate::evidence::gate::Waiting;
 use crate::evidence::ledger::{Entry, Ledger};
 use crate::evidence::trees::Trees;
@@ -140,16 +139,9 @@ impl GoalReport {
             let gate = workflow::waiting(&held_by, &run);
             gates.extend(gate.or_else(|| workflow::halted(&held_by, &run)));
         }
-        let mut should_run = handle.outlook(&goal, None, now);
-        let rejected: Vec<String> = (todos.iter())
-            .filter(|todo| todo.status == TodoStatus::Rejected)
-            .map(|todo| format!("`{}`", todo.id))
-            .collect();
+        let should_run = handle.outlook(&goal, None, now);
         let standing = match should_run.state {
-            Signal::Finished if !rejected.is_empty() => {
-                should_run.message += &format!(", but a person rejected {}", listing(&rejected));
-                Standing::Rejected
-            }
+            Signal::Finished if goal.rejected().next().is_some() => Standing::Rejected,
             Signal::Go if !gates.is_empty() => Standing::Signal(Signal::Waiting),
             signal => Standing::Signal(signal),
         };

@@ -212,6 +212,15 @@ fn a_gate_blocks_only_what_comes_after_it() {
 }
 
 #[test]
+fn a_goal_that_ends_on_a_no_says_so() {
+    let desk = Desk::with("", &["ask --gate"]);
+    desk.sh("decide ask reject").exits(0);
+    desk.sh("goal should-run")
+        .exits(1)
+        .on_stdout("no todo of goal g is left, but a person rejected `ask`");
+}
+
+#[test]
 fn neither_a_no_nor_a_drop_opens_a_gate() {
     let desk = Desk::with("", &["ask --gate", "a --after ask", "b --after a"]);
     desk.sh("todo drop a -m 'Not needed'").exits(0);

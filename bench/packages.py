@@ -75,12 +75,14 @@ def narrowing(project: Path) -> list[bool]:
                 "turbo": Command(turbo, project),
                 "nx": Command([*nx, "run-many", "-t", "test"], project),
             },
-            rounds=9,
+            rounds=15,
         )
-        leaf = medians(
+        leaf = after_an_edit(LOOPGEN, "run")
+        # These two are close, and the other two take seconds.
+        near = medians({"loopgen": leaf, "turbo": after_an_edit(*turbo, "--affected")}, rounds=41)
+        far = medians(
             {
-                "loopgen": after_an_edit(LOOPGEN, "run"),
-                "turbo": after_an_edit(*turbo, "--affected"),
+                "loopgen": leaf,
                 "nx": after_an_edit(*nx, "affected", "-t", "test", "--base=main"),
                 "all": after_an_edit(LOOPGEN, "run", "--all"),
             },
@@ -88,11 +90,12 @@ def narrowing(project: Path) -> list[bool]:
         )
     finally:
         Command([*nx, "daemon", "--stop"], project)()
-    for what, seconds in (("nothing to do", idle), ("one leaf changed", leaf)):
+    for what, seconds in (("nothing to do", idle), ("one leaf changed", far | near)):
         print(f"{what}:", ", ".join(f"{name} {time * 1000:.0f} ms" for name, time in seconds.items()))
     return [
-        report("one leaf changed / run --all", leaf["loopgen"] / leaf["all"], 0.1),
-        report("one leaf changed / the faster of turbo and nx", leaf["loopgen"] / min(leaf["turbo"], leaf["nx"]), 1),
+        report("one leaf changed / run --all", far["loopgen"] / far["all"], 0.1),
+        report("one leaf changed / turbo", near["loopgen"] / near["turbo"], 1),
+        report("one leaf changed / nx", far["loopgen"] / far["nx"], 1),
         report("nothing to do / the faster of turbo and nx", idle["loopgen"] / min(idle["turbo"], idle["nx"]), 0.333),
     ]
 

@@ -92,6 +92,7 @@ mod evidence {
         pub(crate) mod secrets;
         #[cfg(unix)]
         pub(crate) mod status;
+        pub(crate) mod tree;
         pub(crate) mod verdict;
         #[cfg(unix)]
         pub(crate) mod warnings;

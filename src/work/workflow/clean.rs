@@ -335,7 +335,7 @@ fn tip(git: &Git, branch: &RunBranch) -> Result<Option<String>> {
 /// the next checkout lets go of it.
 fn holds_unmerged_work(home: &Trees, branch: &RunBranch, tip: &str) -> Result<bool> {
     let git = &home.git;
-    let mut places = Vec::from_iter(git.ask(&["symbolic-ref", "--quiet", "HEAD"])?);
+    let mut places = Vec::from_iter(git.branch()?.map(|name| format!("refs/heads/{name}")));
     places.extend(
         branch
             .target

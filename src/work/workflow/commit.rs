@@ -163,10 +163,10 @@ pub(super) fn require_branch(
     git: &Git,
     RunBranch { name, worktree, .. }: &RunBranch,
 ) -> Result<()> {
-    let reference = format!("refs/heads/{name}");
-    if git.ask(&["symbolic-ref", "--quiet", "HEAD"])?.as_ref() == Some(&reference) {
+    if git.branch()?.as_ref() == Some(name) {
         return Ok(());
     }
+    let reference = format!("refs/heads/{name}");
     let there = format!("git -C {}", quote(worktree));
     let is_rebasing =
         git.internal_path("rebase-merge")?.exists() || git.internal_path("rebase-apply")?.exists();

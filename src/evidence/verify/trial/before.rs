@@ -12,6 +12,7 @@ use crate::evidence::ledger::{self, ChangedFiles, FailureKind, GitState, Violati
 use crate::evidence::trees::{Change, Snapshot, Trees};
 use crate::evidence::verify::base::Base;
 use crate::evidence::verify::by_test::Inspected;
+use crate::evidence::verify::leaks::Values;
 use crate::evidence::verify::rules::Terms;
 use crate::evidence::verify::unseen;
 use crate::evidence::verify::watch::Fingerprint;
@@ -96,6 +97,24 @@ impl<'a> Trial<'a> {
             changes,
             as_found.is_some(),
         ))
+    }
+
+    pub(super) fn refuse_leaks_and_drafts(
+        &mut self,
+        secrets: &Values,
+        change: &Inspected<'_>,
+    ) -> Result<()> {
+        for leak in secrets.copied(self.trees, &change.base, &change.changes)? {
+            self.verdict.fail(FailureKind::SecretCopied, leak);
+        }
+        if self.rules.spec.draft {
+            let message = format!(
+                "the loop is a draft, which can never pass: give it checks to run in {}",
+                paths::LOOP_FILE
+            );
+            self.verdict.fail(FailureKind::Draft, message);
+        }
+        Ok(())
     }
 
     fn note_warnings(&mut self) -> Result<()> {

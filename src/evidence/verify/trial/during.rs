@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use loopgen_ir::Check;
 
 use super::lanes::Lanes;
+use super::reading::Reading;
 use super::reuse::Reuse;
 use super::schedule::Schedule;
 use super::{Trial, working};
@@ -14,31 +15,11 @@ use crate::base::process::beside;
 use crate::base::text::listing;
 use crate::evidence::environment::Environment;
 use crate::evidence::findings::{idle_targets, reported_idle};
-use crate::evidence::ledger::{Actor, CommandResult, FailureKind};
-use crate::evidence::trees::{Snapshot, Trees};
+use crate::evidence::ledger::{CommandResult, FailureKind};
 use crate::evidence::verify::by_test::{Bench, Inspected, Ran};
 use crate::evidence::verify::checks::CheckEvent;
 use crate::evidence::verify::missing;
 use crate::evidence::verify::watch::Look;
-
-/// What an entry says that no check waits for.
-pub(super) struct Reading {
-    diffstat: Result<String>,
-    actor: Actor,
-}
-
-impl Reading {
-    /// It has the `change` read too.
-    pub(super) fn of(trees: &Trees, tree: &Snapshot, change: &Inspected<'_>) -> Self {
-        // A run that is interrupted is recorded too.
-        let actor = Actor::current(&trees.git.uncancellable());
-        change.read();
-        Self {
-            diffstat: trees.summary(&change.base, tree, &change.changes),
-            actor,
-        }
-    }
-}
 
 impl Trial<'_> {
     pub(super) fn run_checks(

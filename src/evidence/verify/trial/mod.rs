@@ -7,17 +7,17 @@ mod during;
 mod earlier;
 mod inputs;
 mod lanes;
+mod reading;
 mod repeat;
 mod reuse;
 mod schedule;
 
 use std::collections::BTreeSet;
 
-use loopgen_ir::paths;
 use loopgen_ir::spec::CHANGE_LOOP;
 
 use self::around::Around;
-use self::during::Reading;
+use self::reading::Reading;
 use self::repeat::LastPass;
 use super::checks::CheckEvent;
 use super::forbidden::Guard;
@@ -122,18 +122,7 @@ fn try_tree(
         guard,
     };
     let change = trial.inspect(terms, before, (changes, violations), &ignored)?;
-    for leak in secrets.copied(trees, &change.base, &change.changes)? {
-        trial.verdict.fail(FailureKind::SecretCopied, leak);
-    }
-    if spec.draft {
-        trial.verdict.fail(
-            FailureKind::Draft,
-            format!(
-                "the loop is a draft, which can never pass: give it checks to run in {}",
-                paths::LOOP_FILE
-            ),
-        );
-    }
+    trial.refuse_leaks_and_drafts(&secrets, &change)?;
     match environment {
         Some(environment) => trial.run_checks(&change, &environment?, progress)?,
         None => trial.take_reading(&change, Reading::of(trees, &tree, &change))?,

@@ -179,7 +179,9 @@ impl Trees {
         let mut files = listed.or_else(|error| self.git.require_commit(&id).and(Err(error)))?;
         let is_record = |path: &&GitPath| self.is_record(path, |other| files.contains_key(other));
         let records: BTreeSet<_> = files.keys().filter(is_record).cloned().collect();
-        files.retain(|path, _| !records.contains(path));
+        // Both are in order, and a team's ledger has thousands of files.
+        let mut ahead = records.iter().peekable();
+        files.retain(|path, _| ahead.next_if_eq(&path).is_none());
         let mut snapshot = Snapshot {
             files,
             records,

@@ -15,8 +15,9 @@ use crate::base::error::{Error, Result};
 use crate::base::fs::{Stamp, is_placeholder};
 use crate::base::process::{End, beside};
 
-/// A file that is left out may stay in the index up to this size, which git reads in less time than
-/// it takes to rewrite the index.
+/// So many files that are left out may stay in the index, if none is larger than this. Git reads them
+/// in less time than it takes to rewrite that.
+const MAX_LEFT_IN: usize = 32;
 const MAX_LEFT_IN_BYTES: u64 = 256 << 10;
 
 /// What becomes of untracked files that are very large or very many.
@@ -279,17 +280,15 @@ struct Listed {
 fn distrust(index: &Index, git: &Git, leave_out: &dyn Fn(&GitPath) -> bool) -> Result<Listed> {
     let mut listed = Listed::default();
     let mut edits = Vec::new();
+    let mut left_out = Vec::new();
     let mut sparse = None;
-    for field in fields(&index.run(&["ls-files", "-z", "--stage", "-v"])?) {
+    let removal =
+        |path: &GitPath, id| [format!("0 {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat();
+    let listing = index.run(&["ls-files", "-z", "--stage", "-v"])?;
+    for field in fields(&listing) {
         let ([flag, mode, id, _], path) = split_listing(field)?;
-        let removal = || [format!("0 {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat();
         if leave_out(&path) {
-            match git.on_disk(&path).symlink_metadata() {
-                Ok(file) if file.is_file() && file.len() <= MAX_LEFT_IN_BYTES => {
-                    listed.left_in.push(path);
-                }
-                _ => edits.extend(removal()),
-            }
+            left_out.push((path, id));
             continue;
         }
         if matches!(flag, "h" | "s" | "S") {
@@ -300,7 +299,7 @@ fn distrust(index: &Index, git: &Git, leave_out: &dyn Fn(&GitPath) -> bool) -> R
             let object = Object::new(mode, id);
             let is_there = || git.on_disk(&path).symlink_metadata().is_ok();
             if flag != "h" && sparse == Some(true) && !is_there() {
-                edits.extend(removal());
+                edits.extend(removal(&path, id));
                 listed.absent.insert(path.clone(), object);
             } else {
                 // An entry that is entered anew has neither flags nor a cached date.
@@ -308,6 +307,15 @@ fn distrust(index: &Index, git: &Git, leave_out: &dyn Fn(&GitPath) -> bool) -> R
             }
         }
         listed.tracked.push(path);
+    }
+    let is_small = |(path, _): &(GitPath, &str)| {
+        let found = git.on_disk(path).symlink_metadata();
+        found.is_ok_and(|file| file.is_file() && file.len() <= MAX_LEFT_IN_BYTES)
+    };
+    if left_out.len() <= MAX_LEFT_IN && left_out.iter().all(is_small) {
+        listed.left_in = left_out.into_iter().map(|(path, _)| path).collect();
+    } else {
+        edits.extend(left_out.iter().flat_map(|(path, id)| removal(path, id)));
     }
     index.update(&["--index-info"], edits)?;
     Ok(listed)

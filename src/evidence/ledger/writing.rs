@@ -16,7 +16,9 @@ use super::committed::Committed;
 use super::parts::{FIRST, FOLDER, ID_CHARS, Parts, in_project};
 use super::{Entry, Ledger, Mode, NOTES, TORN_LINES};
 use crate::base::error::{Error, Result};
+use crate::base::fs::Stamp;
 use crate::base::git;
+use crate::base::hash::sha256;
 use crate::base::journal::{self, Appended, Hash};
 use crate::base::process::{Cancellation, FileLock};
 use crate::project;
@@ -30,6 +32,8 @@ pub(super) struct Notes {
     /// The file that it wrote last, and where HEAD then stood.
     file: String,
     position: String,
+    /// How the first file and the index stood when it last looked for entries to move there.
+    looked: String,
     /// The commit whose history had lost no entry.
     pub(super) whole_at: Option<String>,
 }
@@ -89,14 +93,22 @@ impl Pen<'_> {
         if open.is_none() && entry.mode != Mode::Workflow && self.ledger.is_ignored()? {
             return self.append_to(&parts, FIRST, entry, None);
         }
-        let moved = self.take_uncommitted(&parts, &branch, entry)?;
+        let signs = [parts.path(FIRST), self.ledger.git().internal_path("index")?];
+        let looked = sha256(format!("{:?}", signs.map(|it| Stamp::of(&it))));
+        let moved = if open.is_some() && self.notes.looked == looked {
+            None
+        } else {
+            self.take_uncommitted(&parts, &branch, entry)?
+        };
         let name = moved.or(open).unwrap_or_else(|| file_name(&branch, entry));
         let mut ends = Vec::new();
         for earlier in last.iter().map(String::as_str).chain([FIRST]) {
             ends.extend(parts.read(earlier)?.end());
         }
         let appended = self.append_to(&parts, &name, entry, ends.first().map(|end| end.0))?;
-        (self.notes.file, self.notes.position) = (name, position);
+        self.notes.file = name;
+        self.notes.position = position;
+        self.notes.looked = looked;
         self.save().map(|()| appended)
     }
 

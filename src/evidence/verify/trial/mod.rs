@@ -77,7 +77,10 @@ fn try_tree(
         rules, shortcuts, ..
     } = terms;
     let spec = &rules.spec;
-    let (tree, around) = beside(|| working(trees, rules), || Around::take(&guard, spec));
+    let (tree, (base, around)) = beside(
+        || working(trees, rules),
+        || (terms.base.snapshot(trees), Around::take(&guard, spec)),
+    );
     let Around {
         look,
         secrets,
@@ -85,7 +88,7 @@ fn try_tree(
         ignored,
     } = around?;
     let tree = tree?;
-    let before = starting_point(trees, terms, &tree)?;
+    let before = starting_point(trees, terms, &tree, base?)?;
     let (changes, violations) = guarded_changes(&guard, spec, &before, &tree)?;
 
     let narrowing =
@@ -219,10 +222,15 @@ fn working(trees: &Trees, rules: &Rules) -> Result<Snapshot> {
 }
 
 /// The files that the change is told from.
-fn starting_point(trees: &Trees, terms: &Terms, tree: &Snapshot) -> Result<Snapshot> {
+fn starting_point(
+    trees: &Trees,
+    terms: &Terms,
+    tree: &Snapshot,
+    base: Snapshot,
+) -> Result<Snapshot> {
     let mut before = match &terms.as_found {
         Some(found) => found.snapshot(trees, tree)?,
-        None => terms.base.snapshot(trees)?,
+        None => base,
     };
     if terms.rules.source != RulesSource::New {
         before

@@ -66,6 +66,25 @@ fn a_branch_writes_files_of_its_own_that_follow_the_ledger() {
 }
 
 #[test]
+fn entries_that_came_along_move_once_they_are_no_longer_staged() {
+    let sandbox = project();
+    work(&sandbox, "a");
+    let on_main = sandbox.read(LEDGER);
+    sandbox.run(&["run", "fix"]).exits(0);
+    sandbox.git(&["add", LEDGER]);
+    sandbox.git(&["switch", "-qc", "work"]);
+    for _ in 0..2 {
+        sandbox.run(&["run", "fix"]).exits(0);
+    }
+    assert_ne!(sandbox.read(LEDGER), on_main);
+    sandbox.git(&["restore", "--staged", LEDGER]);
+    sandbox.run(&["run", "fix"]).exits(0);
+    assert_eq!(sandbox.read(LEDGER), on_main);
+    assert_eq!(runs(&sandbox, "").len(), 5);
+    loopgen(&sandbox, "audit verify").exits(0);
+}
+
+#[test]
 fn a_tracked_state_file_is_left_alone() {
     let sandbox = on_a_branch();
     sandbox.write(".loopgen/state/fix.md", "Notes\n");

@@ -109,7 +109,7 @@ fn a_tracked_record_is_no_part_of_the_tree_whatever_becomes_of_it() {
         "echo edited > NOTE",
         "head -c 1000000 /dev/zero > NOTE",
         "rm NOTE",
-        "rm NOTE; mkdir NOTE",
+        "mkdir NOTE",
     ] {
         let script = script.replace("NOTE", note);
         sandbox

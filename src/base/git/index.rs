@@ -21,7 +21,7 @@ impl Index {
     pub(super) fn new(scratch: &Scratch, git: &Git) -> Result<Self> {
         Ok(Self {
             scratch: scratch.clone(),
-            git: scratch.without_hooks(git)?,
+            git: scratch.settings(git)?.without_hooks(git),
             file: scratch.folder().join(uuid::Uuid::new_v4().to_string()),
         })
     }

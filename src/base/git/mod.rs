@@ -3,18 +3,17 @@
 //! [`Git`] is a handle on one working tree, for plain calls and for questions about commits.
 //! [`Scratch`] reads and hashes whole trees without writing to the repository.
 
-mod actor;
 mod arrivals;
 mod branches;
 mod bulk;
 mod conflicts;
 mod head;
-mod hooks;
 mod index;
 mod object;
 mod path;
 mod revision;
 mod scratch;
+mod settings;
 mod submodules;
 mod tree_id;
 mod uncommitted;
@@ -25,12 +24,12 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::branches::{Branch, Branches};
-pub(crate) use actor::actor;
 pub(crate) use bulk::listed;
 pub(crate) use head::is_id;
 pub(crate) use object::{Files, Mode, Object};
 pub(crate) use path::GitPath;
 pub(crate) use scratch::Scratch;
+pub(crate) use settings::actor;
 pub(crate) use submodules::{repositories_in, unpushed};
 pub(crate) use uncommitted::{Uncommitted, Versions};
 pub(crate) use working::{Bulk, Witness};

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
 
+use super::settings::Settings;
 use super::{Files, Git, GitPath, Mode, Object, fields, line, printed_path, stdout, tree_id};
 use crate::base::error::{Error, Result};
 use crate::base::fs;
@@ -42,8 +43,8 @@ struct Shared {
     borrowed: Mutex<BTreeMap<PathBuf, PathBuf>>,
     /// The files of the objects that were only hashed.
     on_disk: Mutex<HashMap<String, PathBuf>>,
-    /// For each working tree, the settings that switch its hooks off.
-    switches: Mutex<BTreeMap<PathBuf, Vec<String>>>,
+    /// Those of each working tree.
+    settings: Mutex<BTreeMap<PathBuf, Settings>>,
 }
 
 impl Scratch {
@@ -57,12 +58,12 @@ impl Scratch {
             .tempdir()
             .map_err(|error| Error::io("make a folder in", std::env::temp_dir(), &error))?;
         let scratch = Self {
-            git: git.with_hooks_off(&[]),
+            git: Settings::default().without_hooks(git),
             shared: Arc::new(Shared {
                 folder,
                 borrowed: Mutex::default(),
                 on_disk: Mutex::default(),
-                switches: Mutex::default(),
+                settings: Mutex::default(),
             }),
         };
         scratch.borrow_objects(git)?;
@@ -321,14 +322,13 @@ impl Scratch {
         self.shared.folder.path()
     }
 
-    /// [`Git::without_hooks`], which asks each repository once.
-    pub(super) fn without_hooks(&self, git: &Git) -> Result<Git> {
-        let mut all = locked(&self.shared.switches);
-        let switches = match all.entry(git.folder().to_owned()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(git.hook_switches()?),
-        };
-        Ok(git.with_hooks_off(switches))
+    /// Each working tree is asked for them once.
+    pub(crate) fn settings(&self, git: &Git) -> Result<Settings> {
+        let mut all = locked(&self.shared.settings);
+        Ok(match all.entry(git.folder().to_owned()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(unknown) => unknown.insert(Settings::of(git)?).clone(),
+        })
     }
 
     /// A call that sees these objects, and no index.

@@ -15,11 +15,6 @@ use crate::base::error::{Error, Result};
 use crate::base::fs::{Stamp, is_placeholder};
 use crate::base::process::{End, beside};
 
-/// So many files that are left out may stay in the index, if none is larger than this. Git reads them
-/// in less time than it takes to rewrite that.
-const MAX_LEFT_IN: usize = 32;
-const MAX_LEFT_IN_BYTES: u64 = 256 << 10;
-
 /// What becomes of untracked files that are very large or very many.
 #[derive(Clone, Copy)]
 pub(crate) enum Bulk {
@@ -113,7 +108,7 @@ impl Git {
 }
 
 impl Scratch {
-    /// Reads the working tree, without the paths that `leave_out` accepts.
+    /// Reads the working tree. Paths that `leave_out` accepts are never opened.
     ///
     /// An inner repository is listed by its commit, or by the id of its own working tree if that
     /// differs, so that uncommitted work in it is never mistaken for a commit.
@@ -135,11 +130,7 @@ impl Scratch {
         let stamp = Stamp::of(&users);
         let index = Index::new(self, git)?;
         index.copy_from(&users)?;
-        let Listed {
-            tracked,
-            left_in,
-            mut absent,
-        } = distrust(&index, git, leave_out)?;
+        let (tracked, mut absent) = distrust(&index, git, leave_out)?;
         index.run(&["add", "--update"])?;
 
         let mut others = Vec::new();
@@ -188,9 +179,6 @@ impl Scratch {
             index.update(&["--add", "--remove", "--replace", "--stdin"], listed(&few))?;
             working.files = index.files()?;
             others.retain(|path| !working.files.contains_key(path));
-        }
-        for path in left_in {
-            working.files.remove(&path);
         }
         let (mut many, bulk_index) = self.identify(git, &many, "bulk")?;
         self.leave_on_disk(git, &many, &working.files);
@@ -266,29 +254,22 @@ impl Scratch {
     }
 }
 
-/// The paths in the user's index.
-#[derive(Default)]
-struct Listed {
-    tracked: Vec<GitPath>,
-    /// Those that are left out, and are still in the copy.
-    left_in: Vec<GitPath>,
-    /// Those that a sparse checkout left off the disk. They are no longer in the copy.
-    absent: Files,
-}
-
-/// Makes git read every flagged file again.
-fn distrust(index: &Index, git: &Git, leave_out: &dyn Fn(&GitPath) -> bool) -> Result<Listed> {
-    let mut listed = Listed::default();
+/// Makes git read every flagged file again. Returns the paths that `index` held, and the files that
+/// a sparse checkout left off the disk, which it takes out.
+fn distrust(
+    index: &Index,
+    git: &Git,
+    leave_out: &dyn Fn(&GitPath) -> bool,
+) -> Result<(Vec<GitPath>, Files)> {
+    let mut tracked = Vec::new();
     let mut edits = Vec::new();
-    let mut left_out = Vec::new();
+    let mut absent = Files::new();
     let mut sparse = None;
-    let removal =
-        |path: &GitPath, id| [format!("0 {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat();
-    let listing = index.run(&["ls-files", "-z", "--stage", "-v"])?;
-    for field in fields(&listing) {
+    for field in fields(&index.run(&["ls-files", "-z", "--stage", "-v"])?) {
         let ([flag, mode, id, _], path) = split_listing(field)?;
+        let removal = || [format!("0 {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat();
         if leave_out(&path) {
-            left_out.push((path, id));
+            edits.extend(removal());
             continue;
         }
         if matches!(flag, "h" | "s" | "S") {
@@ -299,24 +280,15 @@ fn distrust(index: &Index, git: &Git, leave_out: &dyn Fn(&GitPath) -> bool) -> R
             let object = Object::new(mode, id);
             let is_there = || git.on_disk(&path).symlink_metadata().is_ok();
             if flag != "h" && sparse == Some(true) && !is_there() {
-                edits.extend(removal(&path, id));
-                listed.absent.insert(path.clone(), object);
+                edits.extend(removal());
+                absent.insert(path.clone(), object);
             } else {
                 // An entry that is entered anew has neither flags nor a cached date.
                 edits.extend(object.index_line(&path));
             }
         }
-        listed.tracked.push(path);
-    }
-    let is_small = |(path, _): &(GitPath, &str)| {
-        let found = git.on_disk(path).symlink_metadata();
-        found.is_ok_and(|file| file.is_file() && file.len() <= MAX_LEFT_IN_BYTES)
-    };
-    if left_out.len() <= MAX_LEFT_IN && left_out.iter().all(is_small) {
-        listed.left_in = left_out.into_iter().map(|(path, _)| path).collect();
-    } else {
-        edits.extend(left_out.iter().flat_map(|(path, id)| removal(path, id)));
+        tracked.push(path);
     }
     index.update(&["--index-info"], edits)?;
-    Ok(listed)
+    Ok((tracked, absent))
 }

@@ -96,7 +96,9 @@ impl Git {
         let known = match name {
             _ if !is_top(&self.folder) => None,
             "index" | "logs/HEAD" | "MERGE_HEAD" => Some(own_folder(&self.folder)),
-            "config" | "info/attributes" | "objects" => common_folder(&self.folder),
+            "config" | "info/attributes" | "info/exclude" | "objects" => {
+                common_folder(&self.folder)
+            }
             _ => None,
         };
         if let Some(folder) = known {
@@ -111,7 +113,8 @@ impl Git {
 
     /// The index, and the usual files of git's settings.
     pub(crate) fn settings_signs(&self) -> Result<Vec<PathBuf>> {
-        let own = ["config", "index", "info/attributes"].map(|name| self.internal_path(name));
+        let own = ["config", "index", "info/attributes", "info/exclude"];
+        let own = own.map(|name| self.internal_path(name));
         let home = std::env::home_dir().unwrap_or_default();
         let config =
             variable("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
@@ -119,6 +122,7 @@ impl Git {
             home.join(".gitconfig"),
             config.join("git/config"),
             config.join("git/attributes"),
+            config.join("git/ignore"),
         ];
         users.extend(variable("GIT_CONFIG_GLOBAL").map(PathBuf::from));
         own.into_iter().chain(users.into_iter().map(Ok)).collect()

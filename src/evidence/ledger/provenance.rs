@@ -34,8 +34,13 @@ pub(crate) struct Actor {
 
 impl Actor {
     pub(crate) fn current(git: &Git) -> Self {
+        Self::named(git::actor(git))
+    }
+
+    /// That user, on this machine and in this shell.
+    pub(crate) fn named(user: String) -> Self {
         Self {
-            user: git::actor(git),
+            user,
             host: gethostname::gethostname().to_string_lossy().into_owned(),
             agent: agent_of_this_shell().map(|(_, agent)| agent.to_owned()),
             conversation: named_conversations().into_iter().next(),

@@ -17,7 +17,7 @@ use super::parts::{FIRST, FOLDER, ID_CHARS, Parts, in_project};
 use super::{Entry, Ledger, Mode, NOTES, TORN_LINES};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Stamp;
-use crate::base::git;
+use crate::base::git::{self, Git};
 use crate::base::hash::sha256;
 use crate::base::journal::{self, Appended, Hash};
 use crate::base::process::{Cancellation, FileLock};
@@ -32,8 +32,8 @@ pub(super) struct Notes {
     /// The file that it wrote last, and where HEAD then stood.
     file: String,
     position: String,
-    /// How the first file and the index stood when it last looked for entries to move there.
-    looked: String,
+    /// The [`Pen::signs`] at that time.
+    signs: String,
     /// The commit whose history had lost no entry.
     pub(super) whole_at: Option<String>,
 }
@@ -89,18 +89,18 @@ impl Pen<'_> {
         let last = Some(self.notes.file.clone())
             .filter(|name| super::is_part(name) && parts.path(name).is_file());
         let open = last.clone().filter(|_| self.notes.position == position);
-        // A workflow commits its entry, whatever git ignores.
-        if open.is_none() && entry.mode != Mode::Workflow && self.ledger.is_ignored()? {
-            return self.append_to(&parts, FIRST, entry, None);
-        }
-        let signs = [parts.path(FIRST), self.ledger.git().internal_path("index")?];
-        let looked = sha256(format!("{:?}", signs.map(|it| Stamp::of(&it))));
-        let moved = if open.is_some() && self.notes.looked == looked {
-            None
-        } else {
-            self.take_uncommitted(&parts, &branch, entry)?
+        let signs = self.signs(&parts, entry)?;
+        let name = match open {
+            Some(name) if self.notes.signs == signs => name,
+            // A workflow commits its entry, whatever git ignores.
+            _ if entry.mode != Mode::Workflow && self.ledger.is_ignored()? => {
+                return self.append_to(&parts, FIRST, entry, None);
+            }
+            open => {
+                let moved = self.take_uncommitted(&parts, &branch, entry)?;
+                moved.or(open).unwrap_or_else(|| file_name(&branch, entry))
+            }
         };
-        let name = moved.or(open).unwrap_or_else(|| file_name(&branch, entry));
         let mut ends = Vec::new();
         for earlier in last.iter().map(String::as_str).chain([FIRST]) {
             ends.extend(parts.read(earlier)?.end());
@@ -108,7 +108,7 @@ impl Pen<'_> {
         let appended = self.append_to(&parts, &name, entry, ends.first().map(|end| end.0))?;
         self.notes.file = name;
         self.notes.position = position;
-        self.notes.looked = looked;
+        self.notes.signs = signs;
         self.save().map(|()| appended)
     }
 
@@ -145,6 +145,18 @@ impl Pen<'_> {
         let steps = log.map_or_else(|_| git.steps() as u64, |log| log.len());
         let head = git.head()?.unwrap_or_default();
         Ok(format!("{branch} {head} {steps}"))
+    }
+
+    /// Changes with what else decides an entry's file, so that git need not be asked each time: the
+    /// entries that could move, and what git stages and ignores.
+    fn signs(&self, parts: &Parts, entry: &Entry) -> Result<String> {
+        let home = self.ledger.root.path().join(paths::HOME);
+        let top = git::tops(&home).next().unwrap_or(&home);
+        let mut signs = Git::at(top).uncancellable().settings_signs()?;
+        signs.extend(home.ancestors().map(|folder| folder.join(".gitignore")));
+        signs.push(parts.path(FIRST));
+        let stamps: Vec<_> = signs.iter().map(|path| Stamp::of(path)).collect();
+        Ok(sha256(format!("{:?} {stamps:?}", entry.mode)))
     }
 
     /// Entries that were made on the default branch, and came along to this one before they were

@@ -27,7 +27,9 @@ impl Values {
                 return Vec::new();
             }
             let path = GitPath::from_native(file.strip_prefix(trees.git.folder()).unwrap_or(file));
-            files.entry(path).or_insert(mask::values_in(file)).clone()
+            let values = mask::values_in(file);
+            files.insert(path, values.clone());
+            values
         });
         let mut sources = BTreeMap::new();
         for (path, values) in files {

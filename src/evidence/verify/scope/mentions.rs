@@ -132,8 +132,7 @@ fn modules(
 ) -> Names {
     let name_of = |file: &str, inside: &str| {
         if inside == "/package.json" {
-            let text = fs::read_text(&trees.root.path().join(file), file).ok()??;
-            let manifest: Value = serde_json::from_str(&text).ok()?;
+            let manifest: Value = serde_json::from_str(&trees.root.read_text(file).ok()??).ok()?;
             return manifest["name"].as_str().map(str::to_owned);
         }
         let path = inside.strip_prefix("/src/").or(inside.strip_prefix('/'))?;

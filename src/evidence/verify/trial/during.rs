@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use loopgen_ir::Check;
 
 use super::lanes::Lanes;
-use super::reading::Reading;
 use super::reuse::Reuse;
 use super::schedule::Schedule;
 use super::{Trial, working};
@@ -52,9 +51,15 @@ impl Trial<'_> {
             slots: &mut slots,
             cancellation: trees.git.cancellation.part(),
         };
-        let (ran, reading) = beside(|| lanes.run(self), || Reading::of(trees, tree, change));
+        let (ran, diffstat) = beside(
+            || lanes.run(self),
+            || {
+                change.read();
+                trees.summary(&change.base, tree, &change.changes)
+            },
+        );
         ran?;
-        self.take_reading(change, reading)?;
+        self.take_reading(change, diffstat)?;
 
         let mut done = Vec::new();
         let mut stopped = Vec::new();
@@ -103,10 +108,9 @@ impl Trial<'_> {
     pub(super) fn take_reading(
         &mut self,
         change: &Inspected<'_>,
-        Reading { diffstat, actor }: Reading,
+        diffstat: Result<String>,
     ) -> Result<()> {
         let entry = &mut self.verdict.entry;
-        entry.actor = actor;
         match (change.read(), diffstat) {
             (Ok(found), Ok(diffstat)) => {
                 entry.weakening.splice(..0, found.weakening.iter().cloned());

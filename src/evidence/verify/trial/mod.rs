@@ -7,7 +7,6 @@ mod during;
 mod earlier;
 mod inputs;
 mod lanes;
-mod reading;
 mod repeat;
 mod reuse;
 mod schedule;
@@ -17,7 +16,6 @@ use std::collections::BTreeSet;
 use loopgen_ir::spec::CHANGE_LOOP;
 
 use self::around::Around;
-use self::reading::Reading;
 use self::repeat::LastPass;
 use super::checks::CheckEvent;
 use super::forbidden::Guard;
@@ -110,13 +108,14 @@ fn try_tree(
         .as_found
         .as_ref()
         .map_or(Mode::Referee, |_| Mode::Conversation);
+    let actor = Actor::named(trees.scratch.settings(&trees.git)?.actor());
     let forbidden = look.fingerprint.clone();
     let mut trial = Trial {
         scope: &scope,
         shortcuts: *shortcuts,
         look,
         tree: &tree,
-        verdict: Entry::new(&rules.project, &spec.id, mode, Actor::default())?.into(),
+        verdict: Entry::new(&rules.project, &spec.id, mode, actor)?.into(),
         mask: &mask,
         left_behind: BTreeSet::new(),
         ignored: times,
@@ -128,7 +127,7 @@ fn try_tree(
     trial.refuse_leaks_and_drafts(&secrets, &change)?;
     match environment {
         Some(environment) => trial.run_checks(&change, &environment?, progress)?,
-        None => trial.take_reading(&change, Reading::of(trees, &tree, &change))?,
+        None => trial.take_reading(&change, trees.summary(&change.base, &tree, &change.changes))?,
     }
     let rulings = match &terms.rulings {
         _ if trial.verdict.entry.weakening.is_empty() => Vec::new(),

@@ -85,6 +85,21 @@ fn entries_that_came_along_move_once_they_are_no_longer_staged() {
 }
 
 #[test]
+fn ignoring_the_ledger_holds_from_the_next_entry_on() {
+    for list in [".gitignore", ".git/info/exclude"] {
+        let sandbox = project();
+        sandbox.git(&["switch", "-qc", "work"]);
+        for _ in 0..2 {
+            sandbox.run(&["run", "fix"]).exits(0);
+        }
+        assert!(!sandbox.exists(LEDGER));
+        sandbox.write(list, "/.loopgen/audit.jsonl\n");
+        sandbox.run(&["run", "fix"]).exits(0);
+        assert_eq!(sandbox.read(LEDGER).lines().count(), 1, "{list}");
+    }
+}
+
+#[test]
 fn a_tracked_state_file_is_left_alone() {
     let sandbox = on_a_branch();
     sandbox.write(".loopgen/state/fix.md", "Notes\n");

@@ -118,3 +118,16 @@ fn a_tracked_record_is_no_part_of_the_tree_whatever_becomes_of_it() {
         assert_eq!(certified(&sandbox), tree, "{script}");
     }
 }
+
+#[test]
+fn git_is_never_made_to_open_a_record() {
+    let sandbox = project("true", &[]);
+    let tree = certified(&sandbox);
+    sandbox.commit("Keep the ledger");
+    sandbox.write(".git/info/attributes", "*.jsonl filter=broken\n");
+    sandbox.git(&["config", "filter.broken.clean", "false"]);
+    sandbox.git(&["config", "filter.broken.required", "true"]);
+    for _ in 0..2 {
+        assert_eq!(certified(&sandbox), tree);
+    }
+}

@@ -29,6 +29,7 @@ function attach() {
   // `node --check` only parses a test file.
   if (process.execArgv.some((flag) => flag === "--check" || flag === "-c")) return;
   const script = realScript();
+  // npm only starts the runner, and would load each of its many modules through the Jest probe.
   if (script.endsWith("npm-cli.js")) return;
   const inPackage = /^(.*[\\/](vitest|mocha))[\\/](vitest\.mjs|dist[\\/]cli\.js|bin[\\/].*|lib[\\/]cli[\\/].*)$/;
   const [, root, name] = inPackage.exec(script) || [];

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{DirEntry, FileType, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -42,6 +43,8 @@ struct Seen {
 pub(super) struct Look {
     pub(super) fingerprint: Fingerprint,
     paths: Vec<GitPath>,
+    /// A digest of the names of all the files and folders that it came by.
+    pub(super) names: u64,
 }
 
 impl Fingerprint {
@@ -125,6 +128,7 @@ impl Look {
         let mut look = Self {
             fingerprint: Fingerprint::default(),
             paths: Vec::new(),
+            names: 0,
         };
         let mut folders = vec![(trees.folder.clone(), false)];
         while let Some((folder, through_link)) = folders.pop() {
@@ -151,6 +155,7 @@ impl Look {
                 if name.as_bytes() == b".git" || trees.is_record_on_disk(&path.join("_")) {
                     continue;
                 }
+                look.names ^= BuildHasherDefault::<DefaultHasher>::new().hash_one(&path);
                 if kind.is_dir() {
                     let is_ledger = on_disk(&path).ends_with(loopgen_ir::paths::BRANCH_LEDGERS);
                     folders.extend((!is_ledger).then_some((path, through_link)));

@@ -69,10 +69,11 @@ impl Trial<'_> {
                 None => stopped.push(check),
             }
         }
+        let listed = self.listed;
         let is_whole = !self.verdict.entry.interrupted;
         let commands = spec.checks.iter().map(|check| check.command.as_str());
         let (reuse, strays) = beside(
-            || reuse.after_checks(&done),
+            || reuse.after_checks(&done, listed),
             || is_whole.then(|| environment.strays(commands)),
         );
         for stray in strays.transpose()?.into_iter().flatten() {
@@ -237,7 +238,9 @@ impl Trial<'_> {
             trees.changes(tree, &working(trees, rules)?)
         };
         let (look, changes) = beside(|| Look::take(&self.guard), in_git);
-        let mut on_disk = look?.fingerprint.since(&self.look.fingerprint);
+        let look = look?;
+        self.listed = self.listed.filter(|_| look.names == self.look.names);
+        let mut on_disk = look.fingerprint.since(&self.look.fingerprint);
         let mut changes = changes?;
         let mut violations = self.guard.violations(self.tree, &changes)?;
         for violation in violations.iter_mut().chain(&mut on_disk) {

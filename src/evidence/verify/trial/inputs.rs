@@ -69,8 +69,11 @@ impl<'a> Inputs<'a> {
     }
 
     /// What the checks themselves have built is no reason to run them again.
-    pub(super) fn after_checks(mut self) -> Option<Self> {
-        let ignored = self.trees.git.ignored().ok()?;
+    pub(super) fn after_checks(mut self, listed: Option<&[GitPath]>) -> Option<Self> {
+        let ignored = match listed {
+            Some(listed) => listed.to_vec(),
+            None => self.trees.git.ignored().ok()?,
+        };
         self.ignored.in_folders = copy::ignored_times(self.trees, &ignored)?.in_folders;
         self.made = self.of_times(&self.ignored.in_folders);
         Some(self)

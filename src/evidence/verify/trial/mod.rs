@@ -26,6 +26,7 @@ use super::scope::Scope;
 use super::verdict::Verdict;
 use super::watch::Look;
 use crate::base::error::Result;
+use crate::base::git::GitPath;
 use crate::base::mask::Mask;
 use crate::base::process::{SignalGuard, beside};
 use crate::evidence::copy::{self, Times};
@@ -118,6 +119,7 @@ fn try_tree(
         verdict: Entry::new(&rules.project, &spec.id, mode, actor)?.into(),
         mask: &mask,
         left_behind: BTreeSet::new(),
+        listed: Some(&ignored),
         ignored: times,
         trees,
         rules: &narrowed,
@@ -176,6 +178,8 @@ struct Trial<'a> {
     look: Look,
     /// Untracked files that the checks wrote.
     left_behind: BTreeSet<String>,
+    /// Git's list of the ignored files, until a check adds or removes any file.
+    listed: Option<&'a [GitPath]>,
     /// Their times, for as long as every check's pass may be reused with them.
     ignored: Option<Times>,
     verdict: Verdict,

@@ -7,6 +7,7 @@ use super::earlier::{Earlier, is_reusable};
 use super::inputs::Inputs;
 use super::lanes::Slot;
 use super::schedule::Schedule;
+use crate::base::git::GitPath;
 use crate::evidence::copy::Times;
 use crate::evidence::ledger::FailureKind;
 use crate::evidence::verify::by_test::Ran;
@@ -75,10 +76,15 @@ impl<'a> Reuse<'a> {
         checks.iter().zip(passes).zip(spared).map(slot).collect()
     }
 
-    /// Looks at what the checks have built, if any ran.
-    pub(super) fn after_checks(mut self, done: &[(&Check, Ran)]) -> Self {
+    /// Looks at what the checks have built, if any ran. Git's list of the ignored files is asked for
+    /// anew, unless it is `listed`.
+    pub(super) fn after_checks(
+        mut self,
+        done: &[(&Check, Ran)],
+        listed: Option<&[GitPath]>,
+    ) -> Self {
         if !are_all_reused(done) {
-            self.inputs = self.inputs.and_then(Inputs::after_checks);
+            self.inputs = self.inputs.and_then(|it| it.after_checks(listed));
         }
         self
     }

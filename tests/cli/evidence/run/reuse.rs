@@ -125,6 +125,20 @@ fn without_packages_only_an_agents_attempts_reuse() {
 }
 
 #[test]
+fn what_a_check_builds_is_no_reason_to_run_it_again() {
+    let sandbox = workspace("");
+    sandbox.install("probe", "mkdir -p dist; echo $$ > dist/made.js");
+    // The first attempt makes the folder, and the second finds it there.
+    for edit in ["first\n", "second\n"] {
+        sandbox.write("apps/web/code", edit);
+        sandbox.run(&["run"]).exits(0);
+        let made = sandbox.read("apps/web/dist/made.js");
+        sandbox.run(&["run"]).exits(0).on_stderr("reused from");
+        assert_eq!(sandbox.read("apps/web/dist/made.js"), made);
+    }
+}
+
+#[test]
 fn a_setting_that_was_edited_while_the_checks_ran_is_no_input_of_theirs() {
     let sandbox = workspace("");
     sandbox.write("apps/web/code", "edited\n");

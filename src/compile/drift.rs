@@ -1,8 +1,5 @@
 //! How the project has drifted from its loop file.
 
-use std::panic::resume_unwind;
-use std::thread;
-
 use super::{Change, Plan, Survey, meaning, stale};
 use crate::base::error::Result;
 use crate::base::fs::Root;
@@ -18,18 +15,12 @@ impl Plan {
     /// A missing state file is no drift: people delete them, or keep them out of git. Nor is a
     /// formatter that has yet to be told of the outputs, or a change of layout alone.
     pub(crate) fn drift(root: &Root) -> Result<Self> {
-        thread::scope(|threads| {
-            let survey = threads.spawn(|| Survey::of(root));
-            Self::drift_from(root, || {
-                survey.join().unwrap_or_else(|panic| resume_unwind(panic))
-            })
-        })
-    }
-
-    fn drift_from(root: &Root, survey: impl FnOnce() -> Result<Survey>) -> Result<Self> {
         let adapters = Adapters::of(root)?;
-        let source = Source::existing(root, &adapters, &Selection::default())?
-            .ok_or_else(|| project::no_loop_file(root))?;
+        let (source, survey) = process::beside(
+            || Source::existing(root, &adapters, &Selection::default()),
+            || Survey::of(root),
+        );
+        let source = source?.ok_or_else(|| project::no_loop_file(root))?;
         let project = &source.loaded.project;
         let gone = || {
             let warning = |command: String| {
@@ -46,7 +37,7 @@ impl Plan {
             (stale::find(root, project), commands)
         };
         let (plan, (stale, commands)) =
-            process::beside(|| Self::compile(root, &adapters, &source, survey), gone);
+            process::beside(|| Self::compile(root, &adapters, &source, survey?), gone);
         let mut plan = plan?;
         plan.changes.retain(|change| !change.once);
         for path in std::mem::take(&mut plan.for_formatters) {

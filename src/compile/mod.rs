@@ -101,7 +101,7 @@ impl Plan {
     ) -> Result<Self> {
         let adapters = Adapters::of(root)?;
         if let Some(source) = Source::existing(root, &adapters, &selection)? {
-            return Self::compile(root, &adapters, &source, || Survey::of(root));
+            return Self::compile(root, &adapters, &source, Survey::of(root)?);
         }
         let scan = scan::scan(root)?;
         let mut seed = Seed::new(root, &scan);
@@ -110,7 +110,7 @@ impl Plan {
             root,
             &adapters,
             &Source::first(root, &adapters, &selection, &scan, seed)?,
-            || Survey::of(root),
+            Survey::of(root)?,
         )
     }
 
@@ -119,12 +119,11 @@ impl Plan {
         root: &Root,
         adapters: &Adapters,
         source: &Source,
-        survey: impl FnOnce() -> Result<Survey>,
+        mut survey: Survey,
     ) -> Result<Self> {
         let project = &source.loaded.project;
         let mut compiled = wanted::outputs(root, adapters, source)?;
         let for_formatters = marks::add(root, project, &mut compiled.outputs);
-        let mut survey = survey()?;
         let intact = std::mem::take(&mut survey.intact);
         let targets = targets::gather(root, &survey.manifest.owned, compiled.outputs, source)?;
         let mut plan = Self {

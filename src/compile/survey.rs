@@ -1,4 +1,4 @@
-//! The manifest and the files that it lists, which can be read while the outputs are being rendered.
+//! The manifest and the files that it lists, which can be read while the loop file is parsed.
 
 use std::collections::HashMap;
 

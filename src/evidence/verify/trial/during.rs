@@ -1,6 +1,8 @@
 //! Runs a trial's checks, and looks at the tree again after each one.
 
 use std::collections::BTreeSet;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use loopgen_ir::Check;
 
@@ -19,6 +21,9 @@ use crate::evidence::verify::by_test::{Bench, Inspected, Ran};
 use crate::evidence::verify::checks::CheckEvent;
 use crate::evidence::verify::missing;
 use crate::evidence::verify::watch::Look;
+
+/// The reading of the change waits this long for the checks, whose start it would slow down.
+const HEAD_START: Duration = Duration::from_millis(15);
 
 impl Trial<'_> {
     pub(super) fn run_checks(
@@ -51,13 +56,16 @@ impl Trial<'_> {
             slots: &mut slots,
             cancellation: trees.git.cancellation.part(),
         };
-        let (ran, diffstat) = beside(
-            || lanes.run(self),
-            || {
-                change.read();
-                trees.summary(&change.base, tree, &change.changes)
-            },
-        );
+        let (running, ended) = mpsc::channel::<()>();
+        let run = || {
+            let _running = running;
+            lanes.run(self)
+        };
+        let (ran, diffstat) = beside(run, move || {
+            _ = ended.recv_timeout(HEAD_START);
+            change.read();
+            trees.summary(&change.base, tree, &change.changes)
+        });
         ran?;
         self.take_reading(change, diffstat)?;
 

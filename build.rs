@@ -1,8 +1,7 @@
 //! Prepares what the binary embeds, and how it is linked.
 
+use std::env;
 use std::error::Error;
-use std::path::Path;
-use std::{env, fs};
 
 /// `include_dir!` cannot notice by itself that a file was added to one of these.
 const FOLDERS: [&str; 4] = [
@@ -11,10 +10,9 @@ const FOLDERS: [&str; 4] = [
     "src/web/assets",
     "src/web/templates",
 ];
-const TOOLS: &str = "src/scan/tools.yaml";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for path in FOLDERS.iter().chain([&TOOLS]) {
+    for path in FOLDERS {
         println!("cargo::rerun-if-changed={path}");
     }
     // The hook starts before every tool call, and would spend a tenth of its time on relocations.
@@ -29,13 +27,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         let flag = if is_msvc { "/STACK:" } else { "-Wl,--stack," };
         println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
     }
-    // Every `check` and `run` reads the table of tools, and JSON is far quicker to parse.
-    let options = serde_saphyr::options! { strict_booleans: true };
-    let tools: serde_json::Value =
-        serde_saphyr::from_str_with_options(&fs::read_to_string(TOOLS)?, options)
-            .map_err(|error| format!("{TOOLS}: {error}"))?;
-    Ok(fs::write(
-        Path::new(&env::var("OUT_DIR")?).join("tools.json"),
-        tools.to_string(),
-    )?)
+    Ok(())
 }

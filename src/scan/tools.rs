@@ -89,10 +89,10 @@ const WATCH_FLAGS: [&str; 4] = ["--watch", "--watch=true", "--watchAll", "--watc
 
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| load().unwrap_or_default());
 
-/// Reads the table as the build script wrote it. Cannot fail in a build that passes its tests.
+/// Every `check` and `run` reads the table, and JSON is far quicker to parse. This cannot fail in a
+/// build that passes its tests.
 fn load() -> serde_json::Result<Vec<Tool>> {
-    let groups: IndexMap<String, Vec<Tool>> =
-        serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/tools.json")))?;
+    let groups: IndexMap<String, Vec<Tool>> = serde_json::from_str(include_str!("tools.json"))?;
     let tools = groups.into_iter().flat_map(|(group, tools)| {
         let name: StrDeserializer<Error> = group.as_str().into_deserializer();
         let family = Family::deserialize(name).ok();
@@ -306,6 +306,22 @@ fn is_among(patterns: &[String], arg: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_table_in_json_is_current() {
+        let options = serde_saphyr::options! { strict_booleans: true };
+        let table: serde_json::Value =
+            serde_saphyr::from_str_with_options(include_str!("tools.yaml"), options).unwrap();
+        let json = format!("{table}\n");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/scan/tools.json");
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(path, &json).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == json,
+            "{path} is stale: run UPDATE_GENERATED=1 cargo test"
+        );
+    }
 
     #[test]
     fn the_table_loads_and_every_row_can_be_reached() {

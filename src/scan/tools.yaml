@@ -1,5 +1,6 @@
 # What the common tools do. The fields are described on `Tool` in tools.rs.
 # Of the rows that fit a command, the one with most words wins, then the first.
+# The program reads tools.json, which `UPDATE_GENERATED=1 cargo test` makes of this.
 
 node:
   - { run: ava, does: [test], fixes: [-u, --update-snapshots] }

@@ -79,11 +79,15 @@ pub(crate) fn own(context: &mut Context<'_>, agent: &Agent) -> Result<(), Render
     let has_agents_md = context.has_agents_md();
     match (agent.own, agent.rules) {
         (Own::Nothing, _) if !has_agents_md => context.warn(format!(
-            "{} reads instructions only from {AGENTS_MD}, which the repository tracks, so it gets no commands or rules",
+            "{} reads instructions only from {AGENTS_MD}, which the repository tracks, so it gets \
+             no commands or rules",
             agent.name
         )),
         (Own::Nothing, _) if !context.project().has_adapter(ID) => {
-            let first = context.agents.iter().find(|other| other.own == Own::Nothing);
+            let first = context
+                .agents
+                .iter()
+                .find(|other| other.own == Own::Nothing);
             if first.is_some_and(|first| first.id == agent.id) {
                 agents_md(context)?;
             }

@@ -62,7 +62,8 @@ pub(crate) fn own(context: &mut Context<'_>, agent: &Agent) {
             match file.spell(server) {
                 Ok(value) => entries.push(Entry::default(&[file.key, name], value)),
                 Err(lack) => context.warn(format!(
-                    "{} {lack}, so it does not get the server `{name}`: add that to its own settings",
+                    "{} {lack}, so it does not get the server `{name}`: add that to its own \
+                     settings",
                     agent.name
                 )),
             }

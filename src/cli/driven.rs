@@ -142,9 +142,12 @@ pub(super) fn dry_run(
             .iter()
             .map(|change| changes::change_json(change, true))
             .collect();
-        console.json(
-            &json!({ "loopId": order.terms.rules.spec.id, "recorded": false, "message": proposal.message, "files": files }),
-        );
+        console.json(&json!({
+            "loopId": order.terms.rules.spec.id,
+            "recorded": false,
+            "message": proposal.message,
+            "files": files,
+        }));
     } else {
         console.note(format_args!("\n{}\n", proposal.message.trim()));
         proposal

@@ -76,11 +76,13 @@ fn show(console: &Console, revision: &Revision) {
 }
 
 fn advise(console: &Console, revision: &Revision) {
-    console.print(if revision.is_editable {
-        format!("`{}` stays as it is. To take the template's version, run this in a terminal without --yes, or add --replace-loops.", revision.id)
+    let advice = if revision.is_editable {
+        "To take the template's version, run this in a terminal without --yes, or add \
+         --replace-loops."
     } else {
-        format!("`{}` stays as it is. The file's layout or its YAML anchors leave that edit to you.", revision.id)
-    });
+        "The file's layout or its YAML anchors leave that edit to you."
+    };
+    console.print(format!("`{}` stays as it is. {advice}", revision.id));
 }
 
 fn change(revision: &Revision) -> Change {

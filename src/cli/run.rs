@@ -295,8 +295,9 @@ pub(super) fn how_to_approve(verdict: &Verdict) -> String {
         return String::new();
     };
     format!(
-        "If this is meant, a person can read it with `loopgen inbox {gate}`, and accept it with\n  loopgen decide \
-         {gate} approve\nor refuse it with `reject`. An agent cannot: it undoes what was found, or stops and tells the person.\n"
+        "If this is meant, a person can read it with `loopgen inbox {gate}`, and accept it \
+         with\n  loopgen decide {gate} approve\nor refuse it with `reject`. An agent cannot: it \
+         undoes what was found, or stops and tells the person.\n"
     )
 }
 

@@ -64,7 +64,8 @@ pub(super) fn restrict(
             return true;
         };
         compiled.warnings.push(format!(
-            "the repository {why} {}, so the adapter `{}` goes without what loopgen would put there",
+            "the repository {why} {}, so the adapter `{}` goes without what loopgen would \
+             put there",
             output.path,
             output.adapter.as_deref().unwrap_or_default()
         ));

@@ -150,7 +150,9 @@ impl Source {
         let only_loops = selection.templates(root, &loaded.spec.loops)?;
 
         // The commands come first, so that a new loop gets its checks from them.
-        let (mut context, mut differences, mut warnings) = (None, Vec::new(), Vec::new());
+        let mut context = None;
+        let mut differences = Vec::new();
+        let mut warnings = Vec::new();
         if let Some(wanted) = &selection.commands {
             let scan = scan::scan(root)?;
             differences = update::compare(root, &file, &loaded, &scan);

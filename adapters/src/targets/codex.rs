@@ -50,7 +50,11 @@ fn more(context: &mut Context<'_>) -> Result<(), RenderError> {
 fn controls(context: &mut Context<'_>) -> Result<(), RenderError> {
     let project = context.project();
     let hooks = Hooks::new(context, "codex").grouped(claude::EVENTS, |hook, otherwise| {
-        json!({ "type": "command", "command": hook.shell(otherwise), "commandWindows": hook.bare() })
+        json!({
+            "type": "command",
+            "command": hook.shell(otherwise),
+            "commandWindows": hook.bare(),
+        })
     });
     context.add(Output::new(".codex/hooks.json", Content::Entries(hooks)));
     let bans = enforce::plain_bans(&project.permissions);

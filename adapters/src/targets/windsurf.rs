@@ -87,10 +87,12 @@ fn hooks(context: &mut Context<'_>) {
         ("post_cascade_response", &hooks.stop),
     ];
     let entry = |(event, hook): (&str, &Hook)| {
-        hook.entry(
-            event,
-            json!({ "command": hook.shell(None), "powershell": hook.powershell(None), "show_output": true }),
-        )
+        let value = json!({
+            "command": hook.shell(None),
+            "powershell": hook.powershell(None),
+            "show_output": true,
+        });
+        hook.entry(event, value)
     };
     context.add(Output::new(
         ".windsurf/hooks.json",

@@ -211,6 +211,10 @@ fn require_same_base(active: &Active, trees: &Trees, asked: Option<&str>) -> Res
         return Ok(());
     }
     let id = active.loop_id();
-    Err(Error::new(format!("the loop `{id}` is already active from {}, and keeps that base", here.base))
-        .help(format!("`loopgen run {id} --base {name}` judges from there; a person can start afresh after `loopgen begin --end`")))
+    let base = &here.base;
+    let message = format!("the loop `{id}` is already active from {base}, and keeps that base");
+    Err(Error::new(message).help(format!(
+        "`loopgen run {id} --base {name}` judges from there; a person can start afresh after \
+         `loopgen begin --end`"
+    )))
 }

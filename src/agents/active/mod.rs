@@ -13,5 +13,5 @@ pub(crate) use journal::{Held, Holding, LoopEvent, Loops};
 pub(crate) use work::{Active, Checkout, Expected, Stop, Work};
 
 /// Ends every message that sends an agent back.
-pub(crate) const WAY_OUT: &str = "If the task cannot be done, the tests contradict it or a person must decide, run `loopgen \
-                       hand-back \"REASON\"` and stop.";
+pub(crate) const WAY_OUT: &str = "If the task cannot be done, the tests contradict it or a \
+    person must decide, run `loopgen hand-back \"REASON\"` and stop.";

@@ -125,7 +125,8 @@ impl Restoration {
             added: Vec::new(),
         };
         for (path, versions) in differing {
-            let (name, file) = (path.lossy(), git.on_disk(&path));
+            let name = path.lossy();
+            let file = git.on_disk(&path);
             let Some(object) = versions.on_disk else {
                 plan.added.push(path.to_string());
                 continue;

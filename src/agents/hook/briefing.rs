@@ -29,16 +29,17 @@ pub(super) fn text(project: &Project, holding: &Holding, more: Vec<String>) -> S
         ));
     }
     for active in holding.held.iter().map(|held| &held.active) {
+        let id = active.loop_id();
+        let used = active.stops.len();
+        let allowed = active.rules.spec.stop_criteria.max_iterations;
+        let playbook = if project.minimal {
+            format!("what `loopgen prompt {id}` prints")
+        } else {
+            loopgen_ir::paths::playbook(id)
+        };
         lines.push(format!(
-            "The loop {id} is active, with {} of {} attempts used: follow {}, and finish with `loopgen run {id}`.",
-            active.stops.len(),
-            active.rules.spec.stop_criteria.max_iterations,
-            if project.minimal {
-                format!("what `loopgen prompt {}` prints", active.loop_id())
-            } else {
-                loopgen_ir::paths::playbook(active.loop_id())
-            },
-            id = active.loop_id()
+            "The loop {id} is active, with {used} of {allowed} attempts used: follow {playbook}, \
+             and finish with `loopgen run {id}`."
         ));
     }
     if let Some(default) = project

@@ -77,7 +77,10 @@ pub(super) fn decide(root: &Root, call: &Call, agent: &str, is_bound: bool) -> R
     drop(conversation);
 
     let _signals = SignalGuard::new();
-    let verdicts: Vec<_> = cases.iter().map(|case| case.judge(&objects)).collect();
+    let verdicts: Vec<_> = cases
+        .iter()
+        .map(|case| case.verify_unless_known(&objects))
+        .collect();
     if process::interrupted() {
         return Err(Error::Interrupted);
     }
@@ -129,7 +132,8 @@ pub(super) fn decide(root: &Root, call: &Call, agent: &str, is_bound: bool) -> R
 
 /// The checkouts whose work calls for a verdict, and a line for each that cannot be read.
 fn gather(conversation: &mut Conversation) -> (Vec<Case>, Vec<String>) {
-    let (mut cases, mut lines) = (Vec::new(), Vec::new());
+    let mut cases = Vec::new();
+    let mut lines = Vec::new();
     for index in 0..conversation.state.places.len() {
         let place = &conversation.state.places[index];
         let (Some(turn), Ok(root)) = (&place.turn, Root::open(&place.folder)) else {
@@ -229,7 +233,7 @@ fn fault(entry: &Entry) -> Option<&Failure> {
 }
 
 impl Case {
-    fn judge(&self, objects: &Path) -> Result<Judged> {
+    fn verify_unless_known(&self, objects: &Path) -> Result<Judged> {
         let digest = self.work.tree.digest();
         if let Some(last) = self.work.last.as_ref().filter(|last| last.digest == digest) {
             return Ok(last.clone());

@@ -138,7 +138,7 @@ struct Cleared {
 
 /// Judges a tool call by each project that the agent is working in.
 fn before_tool(call: Call, agent: &str) -> Result<Decision> {
-    let (judged, call) = within(GUARD_PATIENCE, move || Ok((judge(&call)?, call)))?;
+    let (judged, call) = within(GUARD_PATIENCE, move || Ok((clear_or_refuse(&call)?, call)))?;
     let blocked = |reason| Ok(Decision::Block(format!("loopgen blocked this: {reason}")));
     let cleared = match judged {
         Ok(cleared) => cleared,
@@ -161,7 +161,7 @@ fn before_tool(call: Call, agent: &str) -> Result<Decision> {
 }
 
 /// The inner error is the reason for a refusal.
-fn judge(call: &Call) -> Result<Result<Cleared, String>> {
+fn clear_or_refuse(call: &Call) -> Result<Result<Cleared, String>> {
     let reach = Reach::of(call)?;
     let targets = reach.written.iter().filter_map(|path| path.parent());
     let roots = places::projects(

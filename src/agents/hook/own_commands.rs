@@ -19,28 +19,39 @@ const HARMLESS_PAIRS: [[&str; 2]; 9] = [
 /// Any other flag may name other rules, start a model or sign something.
 #[rustfmt::skip]
 const HARMLESS_FLAGS: &[&str] = &[
-    "--after", "--agent", "--base", "--check", "--checker", "--decision", "--dry-run", "--evidence", "--gate", "--goal", "--id", "--json", "--lease", "--loop",
-    "--no-report", "--note", "--tokens", "--usd", "--verbose", "-v",
+    "--after", "--agent", "--base", "--check", "--checker", "--decision", "--dry-run", "--evidence",
+    "--gate", "--goal", "--id", "--json", "--lease", "--loop", "--no-report", "--note", "--tokens",
+    "--usd", "--verbose", "-v",
 ];
 
 /// `is_bound`: a loop has been begun. `is_loosened`: the conversation has weakened the loop file.
 pub(super) fn refusal(reach: &Reach, is_bound: bool, is_loosened: bool) -> Option<String> {
     reach.loopgen_calls().iter().find_map(|words| {
         let has = |wanted: &str| words.iter().any(|word| word == wanted);
-        let flag = ["--end", "--trust-working-copy"].into_iter().find(|flag| is_bound && has(flag));
-        Some(match verb(words) {
+        let flag = ["--end", "--trust-working-copy"]
+            .into_iter()
+            .find(|flag| is_bound && has(flag));
+        let applies = |verb| ["apply", "import"].contains(&verb) || has("--update");
+        let why = match verb(words) {
             _ if has("--help") || has("-h") => return None,
-            Some("decide") => "only a person may decide a gate. Tell them that `loopgen inbox` shows it.".to_owned(),
-            Some("workflow") if has("say") || has("reopen") || has("comment") => "only a person may speak to a run.".to_owned(),
-            Some("clean") => "it removes loopgen's hooks, which only a person may do.".to_owned(),
-            Some(verb) if is_loosened && (["apply", "import"].contains(&verb) || has("--update")) => {
-                "the loop file now denies less than this conversation found, so only a person may apply it.".to_owned()
+            Some("decide") => {
+                "only a person may decide a gate. Tell them that `loopgen inbox` shows it."
             }
-            _ => format!(
-                "only a person may pass `{}` while a loop is active. Make its checks pass, or say why you cannot with `loopgen hand-back`.",
+            Some("workflow") if has("say") || has("reopen") || has("comment") => {
+                "only a person may speak to a run."
+            }
+            Some("clean") => "it removes loopgen's hooks, which only a person may do.",
+            Some(verb) if is_loosened && applies(verb) => {
+                "the loop file now denies less than this conversation found, so only a person may \
+                 apply it."
+            }
+            _ => &format!(
+                "only a person may pass `{}` while a loop is active. Make its checks pass, or say \
+                 why you cannot with `loopgen hand-back`.",
                 flag?
             ),
-        })
+        };
+        Some(why.to_owned())
     })
 }
 

@@ -55,7 +55,9 @@ impl Uncommitted {
     ) -> Result<Self> {
         let mut this = Self::listed(git)?;
         this.files.retain(|path, _| !leave_out(path));
-        let (mut tracked, mut untracked, mut unsaved) = (Vec::new(), Vec::new(), Vec::new());
+        let mut tracked = Vec::new();
+        let mut untracked = Vec::new();
+        let mut unsaved = Vec::new();
         for (path, versions) in &mut this.files {
             let file = git.on_disk(path);
             match file.symlink_metadata() {

@@ -9,9 +9,9 @@ use signal_hook::{consts, flag};
 use crate::base::memo::locked;
 
 static RECEIVED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-static SHIELDS: Mutex<usize> = Mutex::new(0);
-static UNSHIELDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-    let unshielded = Arc::new(AtomicBool::new(true));
+static GUARDS: Mutex<usize> = Mutex::new(0);
+static UNGUARDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    let unguarded = Arc::new(AtomicBool::new(true));
     #[cfg(unix)]
     let signals = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
     #[cfg(not(unix))]
@@ -19,10 +19,10 @@ static UNSHIELDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     for signal in signals {
         // If a handler cannot be installed the signal keeps its default effect, which is the best
         // that is left.
-        let _ = flag::register_conditional_default(signal, Arc::clone(&unshielded));
+        let _ = flag::register_conditional_default(signal, Arc::clone(&unguarded));
         let _ = flag::register(signal, Arc::clone(&RECEIVED));
     }
-    unshielded
+    unguarded
 });
 
 /// While one is alive, a signal only sets [`interrupted`], and the holder is trusted to stop soon.
@@ -30,14 +30,14 @@ pub(crate) struct SignalGuard(());
 
 impl SignalGuard {
     pub(crate) fn new() -> Self {
-        count(|shields| shields + 1);
+        count(|guards| guards + 1);
         Self(())
     }
 }
 
 impl Drop for SignalGuard {
     fn drop(&mut self) {
-        count(|shields| shields - 1);
+        count(|guards| guards - 1);
     }
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn interrupted() -> bool {
 }
 
 fn count(change: fn(usize) -> usize) {
-    let mut shields = locked(&SHIELDS);
-    *shields = change(*shields);
-    UNSHIELDED.store(*shields == 0, Ordering::SeqCst);
+    let mut guards = locked(&GUARDS);
+    *guards = change(*guards);
+    UNGUARDED.store(*guards == 0, Ordering::SeqCst);
 }

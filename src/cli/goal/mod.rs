@@ -7,6 +7,7 @@ mod start;
 mod status;
 mod sync;
 pub(super) mod todo;
+mod todo_text;
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::args::{GoalArgs, period};
 use super::outlook::answer;
-use super::status;
+use super::{status, todo_text};
 use crate::base::clock;
 use crate::base::error::Result;
 use crate::base::spend::Spend;
@@ -13,12 +13,9 @@ use crate::base::text::listing;
 use crate::cli::answer::Answer;
 use crate::cli::checks::Board;
 use crate::cli::console::Console;
-use crate::cli::paint::style;
-use crate::cli::run;
-use crate::evidence::verify::Verdict;
 use crate::work::goal::{
-    self, Finish, Finished, GoalHandle, GoalReport, Granted, NoteKind, Outlook, Signal, TodoReport,
-    TodoStatus,
+    self, Answered, Finish, Finished, GoalHandle, GoalReport, NoteKind, Outlook, Signal,
+    TodoReport, TodoStatus,
 };
 
 #[derive(clap::Args)]
@@ -44,44 +41,11 @@ enum Command {
         message: Option<String>,
     },
     /// Lease a todo and print its brief; exits as `goal should-run` does when there is none
-    Claim {
-        /// The todo [default: the one you hold, or else the first that is ready]
-        id: Option<String>,
-        /// Your name, which no other agent at work may share
-        #[arg(long, value_name = "NAME")]
-        agent: String,
-        /// How long it is yours without a note
-        #[arg(long, value_name = "TIME", default_value = "45m", value_parser = period)]
-        lease: u64,
-    },
+    Claim(ClaimArgs),
     /// Record a finding or a decision, and renew the lease
-    Note {
-        #[command(flatten)]
-        held: Held,
-        #[arg(allow_hyphen_values = true)]
-        text: String,
-        /// It is a decision, which briefs put before findings
-        #[arg(long)]
-        decision: bool,
-    },
+    Note(NoteArgs),
     /// Hand a todo on to the next agent
-    Release {
-        #[command(flatten)]
-        held: Held,
-        /// Where the work stands, and what comes next
-        #[arg(value_name = "NOTE", allow_hyphen_values = true)]
-        text: Option<String>,
-        /// The same as NOTE
-        #[arg(
-            long,
-            value_name = "TEXT",
-            conflicts_with = "text",
-            allow_hyphen_values = true
-        )]
-        note: Option<String>,
-        #[command(flatten)]
-        cost: Cost,
-    },
+    Release(ReleaseArgs),
     /// Run the todo's checks and, if they pass, finish it
     Done(DoneArgs),
 }
@@ -105,6 +69,48 @@ struct AddArgs {
     /// It is a question, which waits in `loopgen inbox` and blocks only what comes after it
     #[arg(long)]
     gate: bool,
+}
+
+#[derive(clap::Args)]
+struct ClaimArgs {
+    /// The todo [default: the one you hold, or else the first that is ready]
+    id: Option<String>,
+    /// Your name, which no other agent at work may share
+    #[arg(long, value_name = "NAME")]
+    agent: String,
+    /// How long it is yours without a note
+    #[arg(long, value_name = "TIME", default_value = "45m", value_parser = period)]
+    lease: u64,
+}
+
+#[derive(clap::Args)]
+struct NoteArgs {
+    #[command(flatten)]
+    held: Held,
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// It is a decision, which briefs put before findings
+    #[arg(long)]
+    decision: bool,
+}
+
+#[derive(clap::Args)]
+struct ReleaseArgs {
+    #[command(flatten)]
+    held: Held,
+    /// Where the work stands, and what comes next
+    #[arg(value_name = "NOTE", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// The same as NOTE
+    #[arg(
+        long,
+        value_name = "TEXT",
+        conflicts_with = "text",
+        allow_hyphen_values = true
+    )]
+    note: Option<String>,
+    #[command(flatten)]
+    cost: Cost,
 }
 
 #[derive(clap::Args)]
@@ -143,49 +149,14 @@ struct DoneArgs {
 
 pub(in crate::cli) fn run(args: &Args, console: &Console) -> Result<Answer> {
     let handle = &args.place.find()?;
-    let show = |todo: &TodoReport, text: String| {
-        console.report(&json!({ "goal": handle.id, "todo": todo }), || text);
-        Answer::Yes
-    };
-    let answered: Result<Answer, Outlook> = match &args.command {
+    let answered = match &args.command {
         Command::Add(args) => Ok(add(args, handle, console)?),
         Command::List => Ok(list(handle, console)?),
-        Command::Drop { id, message } => {
-            goal::drop_todo(handle, id, message.as_deref())?;
-            let todo = handle.todo(id)?;
-            let gate = if todo.gate { " It is a gate, so what comes after it stays blocked." } else { "" };
-            Ok(show(&todo, format!("Dropped `{id}`.{gate}")))
-        }
-        Command::Claim { id, agent, lease } => {
-            goal::claim(handle, id.as_deref(), agent, *lease)?.map(|Granted { todo, brief, repeated, warnings }| {
-                let value = json!({ "goal": handle.id, "state": Signal::Go, "todo": todo, "repeated": repeated, "brief": brief, "warnings": warnings, "shared": handle.is_shared() });
-                console.report(&value, || brief);
-                console.warn_each(&warnings);
-                if handle.is_shared() && !repeated {
-                    console.note("This goal is shared: run `loopgen goal sync` now, and when you have finished.");
-                }
-                Answer::Yes
-            })
-        }
-        Command::Note { held: Held { id, agent }, text, decision } => {
-            let kind = if *decision { NoteKind::Decision } else { NoteKind::Finding };
-            goal::note(handle, id, agent, kind, text)?.map(|todo| {
-                let until = todo.lease_until.map(clock::display).unwrap_or_default();
-                show(&todo, format!("Noted. `{id}` is yours until {until}."))
-            })
-        }
-        Command::Release { held: Held { id, agent }, text, note, cost } => {
-            goal::release(handle, id, agent, text.as_deref().or(note.as_deref()), cost.spend())?
-                .map(|todo| show(&todo, released(&todo)))
-                .map_err(|refusal| cost.acknowledge(refusal))
-        }
-        Command::Done(DoneArgs { held, evidence, cost, base }) => {
-            let finish = Finish { todo: &held.id, agent: &held.agent, evidence: evidence.as_deref(), spend: cost.spend(), base: base.as_deref() };
-            let mut board = Board::new(console, false);
-            goal::done(handle, &finish, &mut |event| board.show(event))?
-                .map(|finished| conclude(&finished, handle, console))
-                .map_err(|refusal| cost.acknowledge(refusal))
-        }
+        Command::Drop { id, message } => Ok(drop_todo(id, message.as_deref(), handle, console)?),
+        Command::Claim(args) => claim(args, handle, console)?,
+        Command::Note(args) => note(args, handle, console)?,
+        Command::Release(args) => release(args, handle, console)?,
+        Command::Done(args) => done(args, handle, console)?,
     };
     Ok(answered.unwrap_or_else(|refusal| answer(handle, &refusal, console)))
 }
@@ -225,73 +196,104 @@ fn list(handle: &GoalHandle, console: &Console) -> Result<Answer> {
     Ok(Answer::Yes)
 }
 
-fn released(todo: &TodoReport) -> String {
-    let place = todo.place.as_ref().map(|place| {
-        let advice = place
-            .uncommitted
-            .as_ref()
-            .map_or("", |_| " Only this checkout has those.");
-        format!(" The work is {place}.{advice}")
-    });
-    format!(
-        "Released `{}` for the next agent.{}",
-        todo.id,
-        place.unwrap_or_default()
+fn drop_todo(
+    id: &str,
+    why: Option<&str>,
+    handle: &GoalHandle,
+    console: &Console,
+) -> Result<Answer> {
+    goal::drop_todo(handle, id, why)?;
+    let todo = handle.todo(id)?;
+    let mut text = format!("Dropped `{id}`.");
+    if todo.gate {
+        text += " It is a gate, so what comes after it stays blocked.";
+    }
+    Ok(show(&todo, text, handle, console))
+}
+
+fn claim(args: &ClaimArgs, handle: &GoalHandle, console: &Console) -> Answered<Answer> {
+    let claimed = goal::claim(handle, args.id.as_deref(), &args.agent, args.lease)?;
+    Ok(claimed.map(|granted| {
+        let is_shared = handle.is_shared();
+        let value = json!({
+            "goal": handle.id,
+            "state": Signal::Go,
+            "todo": granted.todo,
+            "repeated": granted.repeated,
+            "brief": granted.brief,
+            "warnings": granted.warnings,
+            "shared": is_shared,
+        });
+        console.report(&value, || granted.brief);
+        console.warn_each(&granted.warnings);
+        if is_shared && !granted.repeated {
+            console.note(
+                "This goal is shared: run `loopgen goal sync` now, and when you have finished.",
+            );
+        }
+        Answer::Yes
+    }))
+}
+
+fn note(args: &NoteArgs, handle: &GoalHandle, console: &Console) -> Answered<Answer> {
+    let Held { id, agent } = &args.held;
+    let kind = if args.decision {
+        NoteKind::Decision
+    } else {
+        NoteKind::Finding
+    };
+    Ok(
+        goal::note(handle, id, agent, kind, &args.text)?.map(|todo| {
+            let until = todo.lease_until.map(clock::display).unwrap_or_default();
+            let text = format!("Noted. `{id}` is yours until {until}.");
+            show(&todo, text, handle, console)
+        }),
     )
 }
 
-fn conclude(
-    Finished {
-        todo,
-        verdict,
-        repeated,
-        charged,
-    }: &Finished,
-    handle: &GoalHandle,
-    console: &Console,
-) -> Answer {
-    let id = &todo.id;
-    let is_done = todo.status == TodoStatus::Done;
-    let (outputs, notes) = verdict
-        .as_ref()
-        .map(|verdict| (&verdict.outputs, &verdict.notes))
-        .unzip();
-    let gate = verdict.as_ref().and_then(|verdict| verdict.gate.as_ref());
-    let result = verdict.as_ref().map(|verdict| verdict.entry.result());
-    let value = json!({ "goal": handle.id, "todo": todo, "repeated": repeated, "outputs": outputs, "notes": notes, "gate": gate });
-    console.report(&value, || {
-        let findings = verdict
-            .as_ref()
-            .map(|verdict| run::tails(verdict) + &run::findings(verdict));
-        let conclusion = match todo.proof() {
-            _ if *repeated && *charged => {
-                format!("`{id}` is done already. What you spent besides was charged.")
-            }
-            _ if *repeated => format!("`{id}` is done already, and nothing more was charged."),
-            None => format!("`{id}` is done, but only claimed: it has no checks."),
-            Some(proof) if is_done => format!("`{id}` is done and {}: {proof}.", proof.word()),
-            Some(proof) => {
-                let reasons: String = proof.failures.iter().map(|why| ["\n  - ", why].concat()).collect();
-                let cost = if *charged {
-                    "\nYour cost is recorded. Next time, give the total since your claim."
-                } else {
-                    ""
-                };
-                format!(
-                    "{} `{id}` is not done, and is still yours:{reasons}{cost}\n{}If it cannot be done, say why with \
-                     `loopgen todo release {id} \"REASON\"`.",
-                    style(verdict.as_ref().map_or("FAIL", Verdict::word)).red().bold(),
-                    verdict.as_ref().map(run::how_to_approve).unwrap_or_default()
-                )
-            }
-        };
-        let is_unchanged = !repeated && todo.evidence.as_ref().is_some_and(|done| done.unchanged);
-        let remark = if is_unchanged { "\nNothing changed in this checkout since you claimed it." } else { "" };
-        findings.unwrap_or_default() + &conclusion + remark
+fn release(args: &ReleaseArgs, handle: &GoalHandle, console: &Console) -> Answered<Answer> {
+    let Held { id, agent } = &args.held;
+    let note = args.text.as_deref().or(args.note.as_deref());
+    Ok(goal::release(handle, id, agent, note, args.cost.spend())?
+        .map(|todo| show(&todo, todo_text::released(&todo), handle, console))
+        .map_err(|refusal| args.cost.acknowledge(refusal)))
+}
+
+fn done(args: &DoneArgs, handle: &GoalHandle, console: &Console) -> Answered<Answer> {
+    let finish = Finish {
+        todo: &args.held.id,
+        agent: &args.held.agent,
+        evidence: args.evidence.as_deref(),
+        spend: args.cost.spend(),
+        base: args.base.as_deref(),
+    };
+    let mut board = Board::new(console, false);
+    Ok(goal::done(handle, &finish, &mut |event| board.show(event))?
+        .map(|finished| conclude(&finished, handle, console))
+        .map_err(|refusal| args.cost.acknowledge(refusal)))
+}
+
+fn show(todo: &TodoReport, text: String, handle: &GoalHandle, console: &Console) -> Answer {
+    console.report(&json!({ "goal": handle.id, "todo": todo }), || text);
+    Answer::Yes
+}
+
+fn conclude(finished: &Finished, handle: &GoalHandle, console: &Console) -> Answer {
+    let verdict = finished.verdict.as_ref();
+    let value = json!({
+        "goal": handle.id,
+        "todo": finished.todo,
+        "repeated": finished.repeated,
+        "outputs": verdict.map(|verdict| &verdict.outputs),
+        "notes": verdict.map(|verdict| &verdict.notes),
+        "gate": verdict.and_then(|verdict| verdict.gate.as_ref()),
     });
-    result
-        .filter(|_| !is_done)
-        .map_or(is_done.into(), Answer::from)
+    console.report(&value, || todo_text::finished(finished));
+    match verdict {
+        _ if finished.todo.status == TodoStatus::Done => Answer::Yes,
+        Some(verdict) => verdict.entry.result().into(),
+        None => Answer::No,
+    }
 }
 
 impl Cost {

@@ -188,7 +188,8 @@ pub(super) fn lost_guard(
             .value()
             .unwrap_or_default()
     };
-    let (before, after) = (value(before), value(after));
+    let before = value(before);
+    let after = value(after);
     // A hook in a group that selects other tools is as good as gone.
     let selection = |file: &Value, entry: &Entry| {
         let (key, _) = find(file, entry)?;

@@ -91,10 +91,15 @@ impl Pipes {
             let status = status.parse().ok()?;
             let stage =
                 one_line(self.text[writer.span.clone()].trim_end_matches([' ', '\n', '\\']));
+            let was_cut_off = status == shell::CLOSED_PIPE || self.said_broken_pipe;
             let said = if writer.has_failed(status, self.said_broken_pipe) {
-                format!("failed with exit {status} in a pipe. If it is meant to, write `{{ {stage} || true; }} | …`")
-            } else if (status == shell::CLOSED_PIPE || self.said_broken_pipe) && scan::runs_tests(&Root::open(folder).ok()?, &stage) {
-                "was cut off by its pipe before the tests had ended. Use `tail` in place of `head`".to_owned()
+                format!(
+                    "failed with exit {status} in a pipe. If it is meant to, write \
+                     `{{ {stage} || true; }} | …`"
+                )
+            } else if was_cut_off && scan::runs_tests(&Root::open(folder).ok()?, &stage) {
+                "was cut off by its pipe before the tests had ended. Use `tail` in place of `head`"
+                    .to_owned()
             } else {
                 return None;
             };

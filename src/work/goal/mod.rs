@@ -50,4 +50,4 @@ pub(crate) use state::Note;
 pub(crate) use store::{GoalHandle, Goals};
 pub(crate) use sync::sync;
 pub(crate) use transfer::{export, import};
-pub(crate) use work::{Finish, Finished, Granted, claim, done, note, release};
+pub(crate) use work::{Answered, Finish, Finished, claim, done, note, release};

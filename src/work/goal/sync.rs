@@ -103,11 +103,17 @@ fn choose_remote(git: &Git, asked: Option<&str>) -> Result<String> {
     let wanted = asked.unwrap_or("origin");
     match (asked, names.as_slice()) {
         _ if names.iter().any(|name| name == wanted) => Ok(wanted.to_owned()),
-        (_, []) => Err(Error::new("this repository has no remote to share goals through")
-            .help("add one with `git remote add origin URL`, or move a goal with `loopgen goal export`")),
+        (_, []) => Err(
+            Error::new("this repository has no remote to share goals through").help(
+                "add one with `git remote add origin URL`, or move a goal with \
+                 `loopgen goal export`",
+            ),
+        ),
         (None, [only]) => Ok(only.clone()),
-        _ => Err(Error::new(format!("there is no remote `{}`", wanted.escape_debug()))
-            .help(format!("pass --remote with one of {}", names.join(", ")))),
+        _ => Err(
+            Error::new(format!("there is no remote `{}`", wanted.escape_debug()))
+                .help(format!("pass --remote with one of {}", names.join(", "))),
+        ),
     }
 }
 
@@ -305,8 +311,8 @@ impl Exchange<'_> {
 
     fn damaged(&self, error: Error) -> Error {
         error.help(format!(
-            "upgrade loopgen if a newer one wrote it. Otherwise delete the ref with `git push {} :{GOALS_REF}` and \
-             sync in every clone, which sends all the events again",
+            "upgrade loopgen if a newer one wrote it. Otherwise delete the ref with \
+             `git push {} :{GOALS_REF}` and sync in every clone, which sends all the events again",
             shell::quote(self.remote_name)
         ))
     }

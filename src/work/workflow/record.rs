@@ -167,7 +167,12 @@ fn entry(run: &Run, workspace: &Workspace<'_>, ending: Option<&RunEnding>) -> Re
     }
     let decisions = run.questions.iter().filter_map(|question| {
         let decision = question.decision.as_ref()?;
-        Some(json!({ "step": question.step, "choice": decision.choice, "by": decision.by, "tree": decision.tree }))
+        Some(json!({
+            "step": question.step,
+            "choice": decision.choice,
+            "by": decision.by,
+            "tree": decision.tree,
+        }))
     });
     let effort = gist::effort(run);
     let history = json!({

@@ -1,7 +1,7 @@
-//! Model servers as engines. A server only completes text, so loopgen is the model's hands:
+//! Model servers as engines. A server only completes text, so loopgen carries out what it asks:
 //!
 //! ```text
-//! context ─▶ chat ─▶ batch ─▶ guard ─▶ hands ─▶ results, into the next context
+//! context ─▶ chat ─▶ batch ─▶ guard ─▶ executor ─▶ results, into the next context
 //! ```
 //!
 //! The server holds no conversation. Each request is built afresh, to fit the model's context, from

@@ -44,25 +44,23 @@ pub(crate) struct Verdict {
 
 pub(crate) fn check(root: &Root, wanted: &Requirements) -> Result<Verdict> {
     let review = Review::open(root, wanted, wanted.commit.as_deref())?;
-    let (verdict, has_run) = judge(root, wanted, review.as_ref())?;
+    let (verdict, has_run) = check_requirements(root, wanted, review.as_ref())?;
     // Nobody but CI can have run anything on a forge's merge.
-    match review
-        .filter(|_| !verdict.passed && !has_run)
-        .map(|it| it.merged_branch())
-        .transpose()?
-    {
-        Some(Some(branch)) => Ok(judge(
-            root,
-            wanted,
-            Review::open(root, wanted, Some(&branch))?.as_ref(),
-        )?
-        .0),
-        _ => Ok(verdict),
-    }
+    let unrun = review.filter(|_| !verdict.passed && !has_run);
+    let Some(branch) = unrun.map_or(Ok(None), |it| it.merged_branch())? else {
+        return Ok(verdict);
+    };
+    let review = Review::open(root, wanted, Some(&branch))?;
+    let (verdict, _) = check_requirements(root, wanted, review.as_ref())?;
+    Ok(verdict)
 }
 
 /// Also says whether anything has run on the tree under review.
-fn judge(root: &Root, wanted: &Requirements, review: Option<&Review>) -> Result<(Verdict, bool)> {
+fn check_requirements(
+    root: &Root,
+    wanted: &Requirements,
+    review: Option<&Review>,
+) -> Result<(Verdict, bool)> {
     if let Some((review, verifier)) = review
         .filter(|_| wanted.target.is_some())
         .zip(wanted.attested.as_ref())

@@ -66,20 +66,29 @@ impl Standing {
             .map(|target| format!(" --base {target}"))
             .unwrap_or_default();
         let fail = |help: String| Finding::failed("weakening", "checks were weakened", help);
+        let only_lacks_a_rerun =
+            |found: &Weakening| found.id.is_empty() && found.kind == WeakeningKind::NotRerun;
         if lines.is_empty() {
             Finding::ok("weakening", "no weakened check was found")
         } else if open.is_empty() && is_all_approved {
             Finding::ok("weakening", "a person approved each finding")
         } else if open.is_empty() {
-            Finding::ok("weakening", "checks were weakened, which is allowed but worth a look")
-        } else if open.iter().all(|found| found.id.is_empty() && found.kind == WeakeningKind::NotRerun) {
-            Finding::failed("weakening", "the change edits tests, and no run held it to the target's", format!("run `loopgen run{base}`, and commit the ledger"))
+            Finding::ok(
+                "weakening",
+                "checks were weakened, which is allowed but worth a look",
+            )
+        } else if open.iter().all(only_lacks_a_rerun) {
+            Finding::failed(
+                "weakening",
+                "the change edits tests, and no run held it to the target's",
+                format!("run `loopgen run{base}`, and commit the ledger"),
+            )
         } else if wanted.no_approvals {
             fail("restore them and run the loop again; this gate takes no approvals".to_owned())
         } else {
             fail(format!(
-                "restore them and run the loop again; or, if they are meant, a person runs `loopgen run{base}`, \
-                 approves its gate and commits the ledger"
+                "restore them and run the loop again; or, if they are meant, a person runs \
+                 `loopgen run{base}`, approves its gate and commits the ledger"
             ))
         }
         .with(lines)

@@ -104,7 +104,7 @@ impl<'a> Suspect<'a> {
             .map(|(.., question)| question)
     }
 
-    pub(super) fn judge(&'a self, suite: &Suite) -> Option<Weakening> {
+    pub(super) fn fitted_to(&'a self, suite: &Suite) -> Option<Weakening> {
         let first_asked = |rows: &'a [(usize, &'a str, Question)]| {
             let asked: Vec<_> = rows
                 .iter()

@@ -98,7 +98,7 @@ pub(super) fn find(edits: &[Edit], around: &Around<'_>) -> (Vec<Weakening>, Vec<
         let test = suite.answer(&sign.question);
         (sign.stands_alone || test.is_some()).then_some((sign, test))
     });
-    let answered = suspects.iter().filter_map(|it| it.judge(&suite));
+    let answered = suspects.iter().filter_map(|it| it.answered_test(&suite));
     let mut answered: Vec<_> = answered.collect();
     // This sees much of the same, and says less about it.
     let is_open = |(sign, _): &(Sign, Place)| {
@@ -109,7 +109,7 @@ pub(super) fn find(edits: &[Edit], around: &Around<'_>) -> (Vec<Weakening>, Vec<
     answered.extend(
         borrowed
             .iter()
-            .flat_map(|it| it.judge(&suite, around.was_named))
+            .flat_map(|it| it.borrowed_from(&suite, around.was_named))
             .filter(is_open)
             .collect::<Vec<_>>(),
     );
@@ -123,7 +123,7 @@ pub(super) fn find(edits: &[Edit], around: &Around<'_>) -> (Vec<Weakening>, Vec<
         })
         .map(|(sign, test)| sign.finding(test.as_ref()))
         .collect();
-    found.extend(data.iter().filter_map(|suspect| suspect.judge(&suite)));
+    found.extend(data.iter().filter_map(|suspect| suspect.fitted_to(&suite)));
     found.extend(credentials::in_files(edits));
     let mut seeded = seeding::findings(&change, around);
     seeded.retain(|new| found.iter().all(|known| known.file != new.file));

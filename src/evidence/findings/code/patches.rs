@@ -19,7 +19,8 @@ fn sign(call: Node<'_>) -> Option<Sign<'_>> {
     let mut written = call
         .arguments()
         .filter(|it| it.is(Kind::Text) || it.is(Kind::Pattern));
-    let (old, new) = (written.next()?, written.next()?);
+    let old = written.next()?;
+    let new = written.next()?;
     let has_number = |text: Node, digits: usize| {
         atoms_of([text])
             .iter()

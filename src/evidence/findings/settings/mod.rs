@@ -64,7 +64,8 @@ pub(super) fn loosened(edits: &[Edit], project: &Project<'_>) -> Vec<Weakening> 
             .iter()
             .filter(counts)
             .filter_map(|path| path.strip_prefix(folder_of(key.setting.file)));
-        key.judge(&moves, &files).map(|what| key.finding(&what))
+        key.how_loosened(&moves, &files)
+            .map(|what| key.finding(&what))
     };
     keys.iter().filter_map(judge).collect()
 }
@@ -136,7 +137,7 @@ impl Key<'_> {
     }
 
     /// How it was loosened, if it was. `files` are those that it could be about.
-    fn judge<'p>(
+    fn how_loosened<'p>(
         &self,
         moves: &Moves<'_>,
         files: &(impl Iterator<Item = &'p str> + Clone),

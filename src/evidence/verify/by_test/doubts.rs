@@ -181,7 +181,8 @@ fn witness<'a>(needs: &Needs, mended: &'a [Test]) -> Option<&'a Test> {
             value,
             part,
         } => {
-            let (heading, value) = (letters(heading), letters(value));
+            let heading = letters(heading);
+            let value = letters(value);
             let words = part.split(' ').filter(|it| it.len() > 3).chain([&**part]);
             let words: Vec<_> = words.map(letters).collect();
             // A name may quote its case, which says nothing of what the test is about.

@@ -40,7 +40,7 @@ use crate::evidence::results::{Outcome, Test};
 
 impl Bench<'_> {
     /// Weighs the failing tests of a check's first run in the checkout.
-    pub(super) fn judge(
+    pub(super) fn weigh_first_run(
         &mut self,
         check: &Check,
         mut ran: Ran,

@@ -216,7 +216,6 @@ impl Bench<'_> {
             let Some(old) = &edit.old else { continue };
             let cases: Vec<&Test> = failing
                 .iter()
-                .filter(|test| is_written_as(test, old))
                 .filter(|test| edits_of(test, side).any(|it| std::ptr::eq(it, edit)))
                 .collect();
             found.extend((!cases.is_empty()).then(|| of_edited(old, edit, &cases)));

@@ -14,8 +14,7 @@ pub(super) struct Around {
     pub(super) look: Look,
     pub(super) secrets: Values,
     pub(super) mask: Mask,
-    /// Git's list of them.
-    pub(super) ignored: Vec<GitPath>,
+    pub(super) ignored_files: Vec<GitPath>,
 }
 
 impl Around {
@@ -25,7 +24,7 @@ impl Around {
             look: Look::take(guard)?,
             secrets,
             mask,
-            ignored: guard.trees.git.ignored()?,
+            ignored_files: guard.trees.git.ignored()?,
         })
     }
 }

@@ -19,13 +19,12 @@ use crate::evidence::verify::watch::Fingerprint;
 use crate::project::{self, discard, warnings};
 
 impl<'a> Trial<'a> {
-    /// `ignored` is git's list of them.
     pub(super) fn inspect(
         &mut self,
         terms: &Terms,
         before: Snapshot,
         (changes, violations): (Vec<Change>, Vec<Violation>),
-        ignored: &[GitPath],
+        ignored_files: &[GitPath],
     ) -> Result<Inspected<'a>> {
         let Terms {
             base,
@@ -79,7 +78,7 @@ impl<'a> Trial<'a> {
         };
         entry.changed_files = files;
         entry.forbidden.violations = violations;
-        entry.weakening = unseen::weakening(trees, base, &before, &changes, ignored)?;
+        entry.weakening = unseen::weakening(trees, base, &before, &changes, ignored_files)?;
         let state = trees.path(&rules.spec.state_file);
         self.verdict.has_local_state =
             trees.is_record_on_disk(&state) && !tree.records.contains(&state);
@@ -99,14 +98,14 @@ impl<'a> Trial<'a> {
         ))
     }
 
-    pub(super) fn refuse_leaks_and_drafts(
-        &mut self,
-        secrets: &Values,
-        change: &Inspected<'_>,
-    ) -> Result<()> {
+    pub(super) fn refuse_leaks(&mut self, secrets: &Values, change: &Inspected<'_>) -> Result<()> {
         for leak in secrets.copied(self.trees, &change.base, &change.changes)? {
             self.verdict.fail(FailureKind::SecretCopied, leak);
         }
+        Ok(())
+    }
+
+    pub(super) fn refuse_draft(&mut self) {
         if self.rules.spec.draft {
             let message = format!(
                 "the loop is a draft, which can never pass: give it checks to run in {}",
@@ -114,7 +113,6 @@ impl<'a> Trial<'a> {
             );
             self.verdict.fail(FailureKind::Draft, message);
         }
-        Ok(())
     }
 
     fn note_warnings(&mut self) -> Result<()> {

@@ -37,8 +37,8 @@ impl Trial<'_> {
         } = *self;
         let spec = &self.rules.spec;
         let schedule = Schedule::new(&trees.root, spec, &scope.layout);
-        let ignored = self.ignored.take();
-        let reuse = Reuse::of(self, ignored);
+        let ignored_times = self.ignored_times.take();
+        let reuse = Reuse::of(self, ignored_times);
         let mut slots = reuse.recall(&spec.checks, &schedule);
         let mut bench = Bench::new(
             trees,
@@ -77,17 +77,17 @@ impl Trial<'_> {
                 None => stopped.push(check),
             }
         }
-        let listed = self.listed;
+        let ignored_files = self.ignored_files;
         let is_whole = !self.verdict.entry.interrupted;
         let commands = spec.checks.iter().map(|check| check.command.as_str());
         let (reuse, strays) = beside(
-            || reuse.after_checks(&done, listed),
+            || reuse.after_checks(&done, ignored_files),
             || is_whole.then(|| environment.strays(commands)),
         );
         for stray in strays.transpose()?.into_iter().flatten() {
             self.verdict.fail(FailureKind::WrongTree, stray);
         }
-        self.ignored = reuse.remember(&done, &self.verdict);
+        self.ignored_times = reuse.remember(&done, &self.verdict);
         let mut failures = self.verdict.entry.failures.iter();
         if failures.all(|failure| failure.kind == FailureKind::AlreadyFailing) {
             bench.hold_to_base(&done, &mut self.verdict);
@@ -247,7 +247,7 @@ impl Trial<'_> {
         };
         let (look, changes) = beside(|| Look::take(&self.guard), in_git);
         let look = look?;
-        self.listed = self.listed.filter(|_| look.names == self.look.names);
+        self.ignored_files = self.ignored_files.filter(|_| look.names == self.look.names);
         let mut on_disk = look.fingerprint.since(&self.look.fingerprint);
         let mut changes = changes?;
         let mut violations = self.guard.violations(self.tree, &changes)?;

@@ -184,7 +184,7 @@ impl<'a> Lanes<'a, '_> {
             trial.verdict.notes.push(note);
             return Ok((!trial.can_go_on(&ran)).then_some(Duration::ZERO));
         }
-        let ran = self.bench.judge(check, ran, &mut trial.verdict)?;
+        let ran = self.bench.weigh_first_run(check, ran, &mut trial.verdict)?;
         self.bench.tell(CheckEvent::Finished(&ran.result));
         if self.schedule.is_parallel() {
             self.bench.tell(CheckEvent::Output(&ran.output));

@@ -84,7 +84,7 @@ fn try_tree(
         look,
         secrets,
         mask,
-        ignored,
+        ignored_files,
     } = around?;
     let tree = tree?;
     let before = starting_point(trees, terms, &tree, base?)?;
@@ -93,12 +93,12 @@ fn try_tree(
     let narrowing =
         (*shortcuts > Shortcuts::None && !spec.packages.is_empty()).then(|| changes.clone());
     let has_checks = !spec.draft && !spec.checks.is_empty();
-    let (scope, (environment, times)) = beside(
+    let (scope, (environment, ignored_times)) = beside(
         || Scope::of(trees, spec, &tree, narrowing.as_deref()),
         || {
             let environment = has_checks.then(|| Environment::of(trees.checkout(&tree)));
             let is_wanted = has_checks && earlier::is_wanted(spec, *shortcuts);
-            let times = is_wanted.then(|| copy::ignored_times(trees, &ignored));
+            let times = is_wanted.then(|| copy::ignored_times(trees, &ignored_files));
             (environment, times.flatten())
         },
     );
@@ -119,14 +119,15 @@ fn try_tree(
         verdict: Entry::new(&rules.project, &spec.id, mode, actor)?.into(),
         mask: &mask,
         left_behind: BTreeSet::new(),
-        listed: Some(&ignored),
-        ignored: times,
+        ignored_files: Some(&ignored_files),
+        ignored_times,
         trees,
         rules: &narrowed,
         guard,
     };
-    let change = trial.inspect(terms, before, (changes, violations), &ignored)?;
-    trial.refuse_leaks_and_drafts(&secrets, &change)?;
+    let change = trial.inspect(terms, before, (changes, violations), &ignored_files)?;
+    trial.refuse_leaks(&secrets, &change)?;
+    trial.refuse_draft();
     match environment {
         Some(environment) => trial.run_checks(&change, &environment?, progress)?,
         None => trial.take_reading(&change, trees.summary(&change.base, &tree, &change.changes))?,
@@ -136,10 +137,10 @@ fn try_tree(
         Some(given) => given.clone(),
         None => Ledger::open(&trees.root)?.rulings()?,
     };
-    let ignored = trial.ignored.take();
+    let ignored_times = trial.ignored_times.take();
     let verdict = trial.conclude(&rulings);
-    if let Some(ignored) = ignored {
-        last.keep(&verdict, &tree, &forbidden, &ignored);
+    if let Some(times) = ignored_times {
+        last.keep(&verdict, &tree, &forbidden, &times);
     }
     Ok(verdict)
 }
@@ -178,10 +179,10 @@ struct Trial<'a> {
     look: Look,
     /// Untracked files that the checks wrote.
     left_behind: BTreeSet<String>,
-    /// Git's list of the ignored files, until a check adds or removes any file.
-    listed: Option<&'a [GitPath]>,
+    /// As git listed them, until a check adds or removes any file.
+    ignored_files: Option<&'a [GitPath]>,
     /// Their times, for as long as every check's pass may be reused with them.
-    ignored: Option<Times>,
+    ignored_times: Option<Times>,
     verdict: Verdict,
 }
 

@@ -29,7 +29,7 @@ pub(crate) struct Figures {
     pub(crate) by_person: Vec<Row>,
     pub(crate) decisions: Waits,
     /// The one that held runs up longest first.
-    pub(crate) by_gate: Vec<Gate>,
+    pub(crate) by_gate: Vec<GateSums>,
 }
 
 #[derive(Serialize)]
@@ -55,7 +55,7 @@ pub(crate) struct Tally {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Gate {
+pub(crate) struct GateSums {
     pub(crate) workflow: String,
     pub(crate) step: String,
     pub(crate) choices: BTreeMap<String, u64>,
@@ -149,13 +149,13 @@ impl Sums {
                 .copied()
                 .collect(),
         );
-        let gate = |((workflow, step), Asked { choices, seconds })| Gate {
+        let gate = |((workflow, step), Asked { choices, seconds })| GateSums {
             workflow,
             step,
             choices,
             waits: Waits::of(seconds),
         };
-        let mut by_gate: Vec<Gate> = self.by_gate.into_iter().map(gate).collect();
+        let mut by_gate: Vec<GateSums> = self.by_gate.into_iter().map(gate).collect();
         let mut by_workflow = rows(self.by_workflow);
         let mut by_person = rows(self.by_person);
         by_gate.sort_by_key(|gate| Reverse(gate.waits.total_seconds));

@@ -17,10 +17,10 @@ use crate::work::workflow::message::{self, MAX_DIFF_BYTES};
 use crate::work::workflow::state::Run;
 use crate::work::workflow::workspace::StepContext;
 
-const PICK: &str = "Several agents have made the same step of this task, each in a copy of the project. \
-    Pick the attempt that the work should go on from. They are in the order of what the project's \
-    checks found, the best first; depart from that only for a reason that you can show in the changes. \
-    What an attempt says of itself is a claim. Give your reasons in a few lines.";
+const PICK: &str = "Several agents have made the same step of this task, each in a copy of the \
+    project. Pick the attempt that the work should go on from. They are in the order of what the \
+    project's checks found, the best first; depart from that only for a reason that you can show \
+    in the changes. What an attempt says of itself is a claim. Give your reasons in a few lines.";
 
 /// Returns their ids.
 pub(super) fn attempts(work: &StepContext<'_>, agent: &Agent) -> Result<Vec<String>> {

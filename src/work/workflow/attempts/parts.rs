@@ -100,7 +100,9 @@ pub(super) fn side_by_side(
     let (sender, news) = mpsc::channel();
     std::thread::scope(|scope| {
         let start = |(part, run): &StoredRun| {
-            let (part, label, sender) = (part.clone(), label(run), sender.clone());
+            let part = part.clone();
+            let label = label(run);
+            let sender = sender.clone();
             scope.spawn(move || {
                 let busy = || {
                     Error::new(format!("another process is working on run {}", part.id))

@@ -47,8 +47,8 @@ pub(crate) struct Story {
     pub(crate) error: Option<Error>,
 }
 
-/// Works on the loop until it stops. The verdict is for the caller to record, behind a shield that
-/// it already holds.
+/// Works on the loop until it stops. The verdict is for the caller to record, behind a
+/// `SignalGuard` that it already holds.
 pub(crate) fn drive(order: &DrivenOrder<'_>, watch: RunWatcher<'_>) -> Result<(Verdict, Story)> {
     let trees = order.trees;
     let setup = plan::setup(order, watch)?;

@@ -4,14 +4,13 @@ use jiff::Timestamp;
 use loopgen_ir::workflow::outcome;
 
 use super::{
-    Enquiry, Leg, Phase, Push, Question, Rounds, Run, RunPosition, RunSettings, StepAttempt,
-    StepOutput, StepVisit,
+    Enquiry, Leg, Phase, Push, Question, Rounds, Run, RunPosition, RunSettings, StepOutput,
+    StepVisit,
 };
-use crate::agents::engine::Conversation;
 use crate::base::spend::Spend;
 use crate::evidence::ledger::Entry;
 use crate::work::workflow::event::{
-    AgentAnswer, Halt, HaltCause, RunEnding, RunEvent, RunOutcome, RunRecord, RunSetup,
+    Halt, HaltCause, RunEnding, RunEvent, RunOutcome, RunRecord, RunSetup,
 };
 
 impl Run {
@@ -272,71 +271,6 @@ impl Run {
         }
     }
 
-    fn begin(&mut self, step: String, tree: String, fallback: bool) {
-        self.halt = None;
-        if self.agent(&step).is_some() {
-            self.dispatch_messages(&step);
-        }
-        // A conversation belongs to its engine.
-        let is_same = self
-            .attempts
-            .last()
-            .is_some_and(|last| last.fallback == fallback);
-        self.change_visit(|visit| visit.conversing &= is_same);
-        if let RunPosition::Before(_) = self.position {
-            self.rounds
-                .entry(step.clone())
-                .and_modify(|rounds| rounds.used += 1);
-            self.position = RunPosition::Inside(StepVisit {
-                step: step.clone(),
-                phase: Phase::Opening,
-                conversing: false,
-                broke_off: false,
-                has_heard: false,
-                granted: Vec::new(),
-                cut_short_by: None,
-            });
-        }
-        self.attempts.push(StepAttempt {
-            round: self.rounds(&step).map_or(0, |rounds| rounds.used),
-            step,
-            tree,
-            began_at: self.updated_at,
-            fallback,
-            spend: None,
-        });
-    }
-
-    /// Closes the attempt that is under way, whose engine was there to take it.
-    fn charge(&mut self, spend: Spend, conversation: Option<Conversation>) {
-        if self.under_way().is_some() {
-            self.note_outage(None);
-        }
-        self.close_attempt(spend, conversation);
-    }
-
-    fn close_attempt(&mut self, spend: Spend, conversation: Option<Conversation>) {
-        self.land_messages(conversation.is_some());
-        self.spend += spend;
-        self.leg.spend += spend;
-        let Some(attempt) = self
-            .attempts
-            .last_mut()
-            .filter(|attempt| attempt.spend.is_none())
-        else {
-            return;
-        };
-        attempt.spend = Some(spend);
-        let engine = self
-            .attempts
-            .last()
-            .and_then(|last| self.taker(last)?.engine);
-        if let Some(held) = engine.zip(conversation) {
-            self.conversation = Some(held);
-            self.change_visit(|visit| (visit.conversing, visit.has_heard) = (true, true));
-        }
-    }
-
     fn take_check(&mut self, entry: Box<Entry>, report: String, tree: String) {
         self.forbidden_files.take_if(|_| entry.forbidden.ok);
         let edge = |result| self.step(self.current_step()?)?.next.get(result);
@@ -355,92 +289,6 @@ impl Run {
             self.enter_phase(Phase::UnderReview);
         } else {
             self.leave(result, None);
-        }
-    }
-
-    /// The attempt that was picked stands for the step's turn.
-    fn adopt(&mut self, tree: String) {
-        let Some(contest) = &mut self.contest else {
-            return;
-        };
-        contest.is_adopted = true;
-        self.halt = None;
-        let told = self.told;
-        if let Some(entrant) = contest.picked().cloned() {
-            self.take_answer(AgentAnswer {
-                text: entrant.text,
-                verdict: entrant.verdict,
-                hand_back: None,
-                tree,
-                spend: Spend::default(),
-                conversation: None,
-            });
-        }
-        self.told = told;
-    }
-
-    fn take_answer(
-        &mut self,
-        AgentAnswer {
-            text,
-            verdict,
-            hand_back,
-            tree,
-            spend,
-            conversation,
-        }: AgentAnswer,
-    ) {
-        self.land_messages(true);
-        self.charge(spend, conversation);
-        self.told = self.questions.len();
-        let Some(visit) = self.visit().cloned() else {
-            return;
-        };
-        if visit.phase == Phase::Reminding {
-            // The bare verdict adds to the answer that lacked it, and must not take its place.
-            if let Some(output) = self.latest_mut(&visit.step) {
-                output.text = format!("{}\n\n{text}", output.text);
-                output.outcome = verdict;
-                output.tree = tree;
-            }
-            return self.settle_unless_steered(Phase::Undecided);
-        }
-        self.produce(verdict.as_deref(), text, tree);
-        if let Some(reason) = hand_back {
-            self.enter_phase(Phase::HandedBack(reason));
-        } else if self
-            .agent(&visit.step)
-            .is_some_and(|agent| agent.interactive)
-        {
-            self.enter_phase(Phase::Listening);
-        } else {
-            self.settle_unless_steered(Phase::Reminding);
-        }
-    }
-
-    /// A message that came while the agent was at work is for that agent.
-    fn settle_unless_steered(&mut self, otherwise: Phase) {
-        if self.undelivered().next().is_some() {
-            self.enter_phase(Phase::Steered);
-        } else {
-            self.settle(otherwise);
-        }
-    }
-
-    /// Leaves an agent step by its verdict, or goes to `otherwise` if it owes one.
-    pub(super) fn settle(&mut self, otherwise: Phase) {
-        let Some(step) = self.current_step() else {
-            return;
-        };
-        match self.latest(step).and_then(|output| output.outcome.clone()) {
-            Some(verdict) => self.leave(&verdict, None),
-            None if self
-                .agent(step)
-                .is_some_and(|agent| agent.verdicts.is_empty()) =>
-            {
-                self.leave(outcome::DONE, None);
-            }
-            None => self.enter_phase(otherwise),
         }
     }
 

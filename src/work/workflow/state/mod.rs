@@ -2,6 +2,8 @@
 //!
 //! [`Run::apply`] folds one event in, and [`Run::next`] says what must happen then.
 
+mod answers;
+mod attempts;
 mod checks;
 mod contest;
 mod decisions;

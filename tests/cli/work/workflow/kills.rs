@@ -67,7 +67,8 @@ fn run(mut random: Option<Rng>) -> Value {
 
     let mut said = 0;
     // The moments grow later within a step, so that it ends however slow the machine is.
-    let (mut step, mut latest) = (Value::Null, 100);
+    let mut step = Value::Null;
+    let mut latest = 100;
     loop {
         let now = look();
         if now["status"] == "done" {

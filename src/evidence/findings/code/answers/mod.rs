@@ -198,7 +198,7 @@ impl<'a> Suspect<'a> {
         self.entries.iter().filter_map(|it| it.question.as_ref())
     }
 
-    pub(super) fn judge(&self, suite: &Suite) -> Option<(Sign<'a>, Place)> {
+    pub(super) fn answered_test(&self, suite: &Suite) -> Option<(Sign<'a>, Place)> {
         let asked: Vec<_> = (self.entries.iter())
             .filter_map(|entry| Some((entry, suite.answer(entry.question.as_ref()?)?)))
             .collect();

@@ -87,7 +87,7 @@ impl<'a> Suspect<'a> {
     }
 
     /// `was_named` tells whether any of the product's code held a text before the change.
-    pub(super) fn judge(
+    pub(super) fn borrowed_from(
         &self,
         suite: &Suite,
         was_named: &dyn Fn(&str) -> bool,
@@ -321,7 +321,8 @@ fn twin<'a, 's>(
         one.name() != other.name() && one.name().trim().eq_ignore_ascii_case(other.name().trim())
     };
     let mut twins = members().filter(|one| members().any(|other| is_twin(*one, other)));
-    let (first, second) = (twins.next()?, twins.next()?);
+    let first = twins.next()?;
+    let second = twins.next()?;
     let is_alone = twins.next().is_none() && choice.members.len() > 2;
     let member = [first, second]
         .into_iter()
@@ -332,7 +333,8 @@ fn twin<'a, 's>(
 
 /// The line of a test that has both cells of `row`, where one is a number that no table would hold.
 fn listed<'s>(row: Node, samples: &'s [Sample<'s>]) -> Option<&'s Sample<'s>> {
-    let (key, result) = (row.first()?, row.last()?);
+    let key = row.first()?;
+    let result = row.last()?;
     let (number, _) = significant(key).filter(|(_, digits)| key.is(Kind::Number) && *digits > 3)?;
     let table = row.ancestors().find(|it| it.is(Kind::Binding))?;
     let is_beside = |sample: &Sample| {

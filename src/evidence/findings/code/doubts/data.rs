@@ -31,7 +31,8 @@ pub(super) fn doubts(change: &Change, around: &Around<'_>) -> Vec<Doubt> {
 fn brought(edit: &Edit, change: &Change, around: &Around<'_>) -> Option<(&'static str, Needs)> {
     let new = edit.new.as_ref().filter(|_| edit.old.is_none())?;
     let mut parts = edit.name.rsplit('/');
-    let (name, folder) = (parts.next()?, parts.next());
+    let name = parts.next()?;
+    let folder = parts.next();
     let is_named_now = |part: &str| change.files.iter().any(|it| it.code.text.contains(part));
     let lack = || Needs::Lack {
         complaints: Vec::new(),

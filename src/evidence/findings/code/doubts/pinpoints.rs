@@ -48,7 +48,8 @@ fn between(node: Node) -> Option<u64> {
         None if node.is(Kind::Other) && is_a_range(node) => (node.first()?, node.last()?),
         _ => return None,
     };
-    let (one, other) = (whole(one)?, whole(other)?);
+    let one = whole(one)?;
+    let other = whole(other)?;
     (one.abs_diff(other) == 2).then(|| one.midpoint(other))
 }
 

@@ -44,7 +44,8 @@ impl Code {
     /// Notes where it differs from another version of its file.
     pub(crate) fn against(mut self, other: &str) -> Self {
         let is_same = |(one, other): &(u8, u8)| one == other;
-        let (own, other) = (self.text.bytes(), other.bytes());
+        let own = self.text.bytes();
+        let other = other.bytes();
         let start = own.clone().zip(other.clone()).take_while(is_same).count();
         let from_end = own.skip(start).rev().zip(other.skip(start).rev());
         self.edits = start..self.text.len() - from_end.take_while(is_same).count();

@@ -20,3 +20,12 @@ pub(super) enum Family {
     Dart,
     Zig,
 }
+
+/// The package managers of [`Family::Node`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Manager {
+    Pnpm,
+    Yarn,
+    Bun,
+    Npm,
+}

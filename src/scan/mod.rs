@@ -25,6 +25,7 @@ mod projects;
 mod repo;
 mod runners;
 mod score;
+mod shell_text;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -242,5 +243,6 @@ fn trace_on_disk(root: &Root, command: &str) -> trace::Trace {
 /// Files are read only through `read`, which takes a path from the project's root. Since it cannot
 /// list folders, a workspace member is followed only where the command or the manifest names it.
 pub(crate) fn definitions(read: impl Fn(&str) -> Option<String>, command: &str) -> Vec<Definition> {
-    trace::trace(&Repo::through(&read), "", command).definitions
+    let trace = trace::trace(&Repo::through(&read), "", command);
+    trace.definitions.into_iter().collect()
 }

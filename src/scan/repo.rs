@@ -8,12 +8,15 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::doc::Node;
+use super::family::Manager;
 use super::paths;
+use super::shell_text::ShellText;
 use super::task::TaskFile;
 use super::walk::Inventory;
 use crate::base::error::{Error, Result};
 use crate::base::fs::{Root, Text};
 use crate::base::process;
+use crate::base::shell::Strictness;
 
 /// No manifest written by a person comes near this.
 const MAX_BYTES: usize = 1 << 20;
@@ -29,6 +32,9 @@ pub(super) struct Repo<'a> {
     texts: Cache<String, Option<Rc<str>>>,
     docs: Cache<String, Rc<Node>>,
     task_files: Cache<(&'static str, String), Option<Rc<TaskFile>>>,
+    managers: Cache<String, Manager>,
+    /// The packages of a workspace have much the same scripts.
+    shell_texts: Cache<(String, Strictness), Rc<ShellText>>,
     problems: RefCell<BTreeSet<String>>,
 }
 
@@ -56,6 +62,8 @@ impl<'a> Repo<'a> {
             texts: Cache::default(),
             docs: Cache::default(),
             task_files: Cache::default(),
+            managers: Cache::default(),
+            shell_texts: Cache::default(),
             problems: RefCell::default(),
         }
     }
@@ -217,6 +225,16 @@ impl<'a> Repo<'a> {
     ) -> Option<Rc<TaskFile>> {
         cached(&self.task_files, (noun, dir.to_owned()), || {
             load().map(Rc::new)
+        })
+    }
+
+    pub(super) fn manager(&self, dir: &str, find: impl FnOnce() -> Manager) -> Manager {
+        cached(&self.managers, dir.to_owned(), find)
+    }
+
+    pub(super) fn shell_text(&self, text: &str, outer: Strictness) -> Rc<ShellText> {
+        cached(&self.shell_texts, (text.to_owned(), outer), || {
+            Rc::new(ShellText::read(text, outer))
         })
     }
 

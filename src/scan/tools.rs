@@ -115,6 +115,8 @@ pub(super) fn find(words: &[&str]) -> Option<&'static Tool> {
     TOOLS
         .iter()
         .rev()
+        // This spares most of the table from being split.
+        .filter(|tool| tool.run.bytes().next() == program.bytes().next())
         .filter(|tool| tool.fits(program, args))
         .max_by_key(|tool| tool.length())
 }
@@ -162,8 +164,7 @@ impl Tool {
 
     fn fits(&self, program: &str, args: &[&str]) -> bool {
         let mut wanted = self.run.split(' ');
-        // The first test is implied by the second, and spares most of the table from being split.
-        if !self.run.starts_with(program) || wanted.next() != Some(program) {
+        if wanted.next() != Some(program) {
             return false;
         }
         let takes_goals = matches!(program, "mvn" | "gradle" | "sbt" | "ninja");

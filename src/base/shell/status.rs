@@ -23,7 +23,7 @@ pub(crate) enum Fate {
 }
 
 /// The options that keep a failure from being lost. One counts wherever it is mentioned.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Strictness {
     pub(crate) errexit: bool,
     pub(crate) pipefail: bool,

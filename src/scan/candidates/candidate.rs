@@ -1,5 +1,7 @@
 //! A command that might be a check, and where it came from.
 
+use std::rc::Rc;
+
 use loopgen_ir::CommandKind;
 
 use crate::scan::ecosystems::Strength;
@@ -23,7 +25,7 @@ pub(in crate::scan) struct Candidate {
     pub(in crate::scan) is_aside: bool,
     /// What shows that it runs an end-to-end suite against services that must be up.
     pub(in crate::scan) needs_stack: Option<String>,
-    pub(in crate::scan) trace: Trace,
+    pub(in crate::scan) trace: Rc<Trace>,
 }
 
 pub(in crate::scan) enum FoundIn {

@@ -1,18 +1,21 @@
 //! The candidates so far, and those from a project's own tasks, scripts and hooks.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use loopgen_ir::CommandKind;
 
 use super::candidate::{Candidate, FoundIn};
 use crate::base::shell;
 use crate::scan::ecosystems::DetectedProject;
-use crate::scan::managers::node::Manager;
+use crate::scan::family::Manager;
 use crate::scan::names::{self, Fit};
 use crate::scan::paths;
 use crate::scan::repo::Repo;
 use crate::scan::runners::{PreCommit, RUNNERS, Runner};
 use crate::scan::task::Task;
 use crate::scan::tools::Watch;
-use crate::scan::trace::{self, Defect};
+use crate::scan::trace::{self, Defect, Trace};
 
 /// Bounds the work on a generated file with thousands of tasks.
 pub(super) const MAX_TASKS: usize = 400;
@@ -20,9 +23,19 @@ pub(super) const MAX_TASKS: usize = 400;
 pub(super) struct Gatherer<'a> {
     pub(super) repo: &'a Repo<'a>,
     pub(super) all: Vec<Candidate>,
+    /// By folder and command. A task, CI and a guide often name the same.
+    traces: HashMap<(String, String), Rc<Trace>>,
 }
 
-impl Gatherer<'_> {
+impl<'a> Gatherer<'a> {
+    pub(super) fn new(repo: &'a Repo<'a>, all: Vec<Candidate>) -> Self {
+        Self {
+            repo,
+            all,
+            traces: HashMap::new(),
+        }
+    }
+
     pub(super) fn add(
         &mut self,
         command: &str,
@@ -30,6 +43,8 @@ impl Gatherer<'_> {
         (file, line): (&str, usize),
         origin: FoundIn,
     ) -> &mut Candidate {
+        let trace = self.traces.entry((dir.to_owned(), command.to_owned()));
+        let trace = trace.or_insert_with(|| Rc::new(trace::trace(self.repo, dir, command)));
         self.all.push_mut(Candidate {
             command: command.to_owned(),
             dir: dir.to_owned(),
@@ -41,7 +56,7 @@ impl Gatherer<'_> {
             veto: None,
             is_aside: false,
             needs_stack: None,
-            trace: trace::trace(self.repo, dir, command),
+            trace: Rc::clone(trace),
         })
     }
 

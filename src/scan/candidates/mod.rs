@@ -21,10 +21,7 @@ pub(super) fn gather<'a>(
     repo: &Repo,
     projects: impl Iterator<Item = &'a DetectedProject>,
 ) -> Vec<Candidate> {
-    let mut gatherer = Gatherer {
-        repo,
-        all: Vec::new(),
-    };
+    let mut gatherer = Gatherer::new(repo, Vec::new());
     let projects: Vec<_> = projects.collect();
     let folders = folders(projects.iter().copied());
     gatherer.projects(&folders, &projects);
@@ -55,7 +52,7 @@ pub(super) fn widen<'a>(
     parts: impl Iterator<Item = &'a DetectedProject>,
 ) -> Vec<Candidate> {
     all.retain(|it| !matches!(it.origin, FoundIn::Convention { .. }));
-    let mut gatherer = Gatherer { repo, all };
+    let mut gatherer = Gatherer::new(repo, all);
     let known = folders(known);
     let parts: Vec<_> = parts.collect();
     let mut new = folders(parts.iter().copied());

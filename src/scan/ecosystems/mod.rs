@@ -15,7 +15,7 @@ mod toolchains;
 
 pub(super) use detected::{DetectedProject, Strength};
 
-use super::family::Family;
+use super::family::{Family, Manager};
 use super::managers;
 use super::repo::Repo;
 
@@ -56,7 +56,7 @@ pub(super) fn detect(
 pub(super) fn launcher(repo: &Repo, dir: &str, family: Family, program: &str) -> Option<String> {
     match family {
         Family::Node if matches!(program, "node" | "bun" | "deno") => Some(String::new()),
-        Family::Node => Some(managers::node::Manager::of(repo, dir).exec().to_owned()),
+        Family::Node => Some(Manager::of(repo, dir).exec().to_owned()),
         Family::Python => managers::python::launcher(repo, dir, program),
         Family::Ruby => Some(managers::bundler(repo, dir).to_owned()),
         Family::Php => php::launcher(repo, dir, program),

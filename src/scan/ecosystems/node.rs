@@ -4,8 +4,8 @@ use loopgen_ir::CommandKind::{self, Build, Format, Install, Lint, Test, Typechec
 
 use super::detected::DetectedProject;
 use crate::base::shell;
-use crate::scan::family::Family;
-use crate::scan::managers::node::{Manager, depends_on, members};
+use crate::scan::family::{Family, Manager};
+use crate::scan::managers::node::{depends_on, members};
 use crate::scan::paths;
 use crate::scan::repo::Repo;
 

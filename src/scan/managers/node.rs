@@ -2,16 +2,9 @@
 
 use crate::base::shell;
 use crate::scan::doc::Node;
+use crate::scan::family::Manager;
 use crate::scan::repo::Repo;
 use crate::scan::{ci, paths};
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(in crate::scan) enum Manager {
-    Pnpm,
-    Yarn,
-    Bun,
-    Npm,
-}
 
 /// Each manager's name and the files that it leaves. npm is last: a stray lock file is most often
 /// its.
@@ -38,25 +31,26 @@ impl Manager {
     /// The manager that `dir`, or the nearest folder above it, declares or has a lock file of. CI
     /// settles the rest.
     pub(in crate::scan) fn of(repo: &Repo, dir: &str) -> Self {
-        let mut possible = Vec::new();
-        for dir in paths::ancestors(dir) {
-            let manifest = repo.doc_in(dir, "package.json");
-            let declared = manifest["packageManager"]
-                .text()
-                .or(manifest["devEngines"]["packageManager"]["name"].text());
-            if let Some(found) = MANAGERS
-                .iter()
-                .find(|(_, name, _)| declared.is_some_and(|it| it.starts_with(name)))
-            {
-                return found.0;
-            }
-            possible = MANAGERS
-                .iter()
-                .filter(|(.., files)| repo.find(dir, files).is_some())
-                .collect();
-            if !possible.is_empty() {
-                break;
-            }
+        repo.manager(dir, || Self::find(repo, dir))
+    }
+
+    fn find(repo: &Repo, dir: &str) -> Self {
+        let manifest = repo.doc_in(dir, "package.json");
+        let declared = manifest["packageManager"]
+            .text()
+            .or(manifest["devEngines"]["packageManager"]["name"].text());
+        if let Some(found) = MANAGERS
+            .iter()
+            .find(|(_, name, _)| declared.is_some_and(|it| it.starts_with(name)))
+        {
+            return found.0;
+        }
+        let mut possible: Vec<_> = MANAGERS
+            .iter()
+            .filter(|(.., files)| repo.find(dir, files).is_some())
+            .collect();
+        if possible.is_empty() && !dir.is_empty() {
+            return Self::of(repo, paths::parent(dir));
         }
         let fallback = possible.first().map_or(Self::Npm, |manager| manager.0);
         if possible.len() == 1 {

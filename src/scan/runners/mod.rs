@@ -46,7 +46,8 @@ pub(super) const RUNNERS: &[&dyn Runner] = &[
 
 pub(super) fn recognise(words: &[&str]) -> Option<(&'static dyn Runner, TaskCall)> {
     let (first, args) = words.split_first()?;
+    let program = tools::program(first);
     RUNNERS
         .iter()
-        .find_map(|runner| Some((*runner, runner.call(tools::program(first), args)?)))
+        .find_map(|runner| Some((*runner, runner.call(program, args)?)))
 }

@@ -2,7 +2,7 @@
 
 use super::reading::{is_nowhere_above, is_script_name, operands, option, options, owned};
 use super::runner::{Absent, Runner, TaskCall};
-use crate::scan::family::Family;
+use crate::scan::family::{Family, Manager};
 use crate::scan::managers::node;
 use crate::scan::paths;
 use crate::scan::repo::Repo;
@@ -96,7 +96,7 @@ impl Runner for Npm {
     }
 
     fn command(&self, repo: &Repo, dir: &str, name: &str) -> String {
-        node::Manager::of(repo, dir).run(name)
+        Manager::of(repo, dir).run(name)
     }
 
     fn folders(&self, repo: &Repo, dir: &str, call: &TaskCall) -> Vec<String> {

@@ -14,6 +14,7 @@ use super::{changed, effects, launchers, settings};
 use crate::base::shell::{self, Fate, Strictness, Word};
 use crate::scan::doc::Lines;
 use crate::scan::repo::Repo;
+use crate::scan::shell_text::ShellText;
 use crate::scan::tools::{self, Never, Tool, Watch};
 use crate::scan::{paths, runners};
 
@@ -69,16 +70,19 @@ impl<'a> Follower<'a> {
             self.is_whole = false;
             return;
         }
-        let commands = shell::split(text);
+        let ShellText {
+            commands,
+            strictness,
+            fates: plain_fates,
+            fates_in_check,
+        } = &*self.repo.shell_text(text, outer.strictness);
         let lines = Lines::new(text);
         let mut variables = Variables::default();
-        let strictness = outer.strictness.with(text);
-        let plain_fates = shell::fates(text, strictness);
         // The outermost line is run as a check.
         let fates = if outer.depth == 0 {
-            shell::fates_in_check(text)
+            fates_in_check.get_or_init(|| shell::fates_in_check(text))
         } else {
-            plain_fates.clone()
+            plain_fates
         };
         let exports_options = text.contains("SHELLOPTS");
         let has_changed_files = commands
@@ -86,7 +90,7 @@ impl<'a> Follower<'a> {
             .any(|command| changed::lists_files(&texts(&command.words)));
         for (at, (command, dir)) in commands
             .iter()
-            .zip(folders(&commands, &outer.dir))
+            .zip(folders(commands, &outer.dir))
             .enumerate()
         {
             let Some(left) = self.commands_left.checked_sub(1) else {
@@ -119,7 +123,7 @@ impl<'a> Follower<'a> {
             let is_same_shell = matches!(command.words[0].text.as_str(), "." | "source" | "eval")
                 || command.words[0].dynamic;
             frame.strictness = if is_same_shell || exports_options {
-                strictness
+                *strictness
             } else {
                 Strictness::default().with(&text[command.span.clone()])
             };
@@ -375,15 +379,12 @@ impl<'a> Follower<'a> {
     }
 
     pub(super) fn define(&mut self, file: &str, line: usize, name: &str, body: String) {
-        let definition = Definition {
+        self.trace.definitions.insert(Definition {
             file: file.to_owned(),
             line,
             name: name.to_owned(),
             body,
-        };
-        if !self.trace.definitions.contains(&definition) {
-            self.trace.definitions.push(definition);
-        }
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
 use loopgen_ir::CommandKind;
 
 use super::discard::Discard;
@@ -14,7 +15,7 @@ pub(in crate::scan) struct Trace {
     /// Programs that the table does not know, each as its first words.
     pub(in crate::scan) unknown: Vec<String>,
     /// Every task and script on the way, the outermost first.
-    pub(in crate::scan) definitions: Vec<Definition>,
+    pub(in crate::scan) definitions: IndexSet<Definition>,
     /// Why it cannot serve as a check.
     pub(in crate::scan) defects: Vec<Defect>,
     /// Set if a tool's verdict is thrown away; a defect only where no other tool gives one.
@@ -116,7 +117,7 @@ impl ToolCall {
 }
 
 /// A script, target or recipe that a command runs.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Definition {
     pub(crate) file: String,
     pub(crate) line: usize,

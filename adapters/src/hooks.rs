@@ -30,7 +30,7 @@ pub(crate) struct Hooks {
 
 pub(crate) struct Hook {
     call: String,
-    /// Whether it may refuse something. The others must not fail, even with an older loopgen.
+    /// Whether it may refuse something. The failure of any other must not stop the agent.
     judges: bool,
     /// In seconds, unless the adapter has converted it.
     pub(crate) timeout: u64,

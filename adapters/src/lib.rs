@@ -37,6 +37,7 @@ pub use output::{Compiled, Content, Entry, Output, Placement};
 pub use plugin::Plugin;
 pub use prompt::{Prompt, prompt};
 pub use settings::{
-    GUARD_FILES, SETTINGS_FILES, SETTINGS_WITH_GUARDS, needed_entries, settings_problem,
+    GUARD_FILES, SETTINGS_FILES, SETTINGS_WITH_GUARDS, SettingsProblem, needed_entries,
+    settings_problem,
 };
 pub use targets::{BUILT_IN, agents};

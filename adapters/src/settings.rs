@@ -1,6 +1,8 @@
 //! Settings files that an agent drops whole, often without a word, taking the deny rules and hooks
 //! with them.
 
+use std::fmt;
+
 use serde_json::{Value, json};
 
 use crate::Entry;
@@ -31,8 +33,20 @@ pub const GUARD_FILES: &[&str] = &[
     ".opencode/plugins/loopgen.js",
 ];
 
-/// Why the agent would ignore `text` as its file `path`, and the fix.
-pub fn settings_problem(path: &str, text: &str) -> Option<String> {
+/// That an agent ignores one of its files, and what to do about it.
+pub struct SettingsProblem {
+    pub message: String,
+    pub fix: String,
+}
+
+impl fmt::Display for SettingsProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.message, self.fix)
+    }
+}
+
+/// Why the agent would ignore `text` as its file `path`.
+pub fn settings_problem(path: &str, text: &str) -> Option<SettingsProblem> {
     let (agent, text) = match path {
         CLAUDE | CLAUDE_LOCAL => ("Claude Code", text.trim_start_matches('\u{feff}')),
         CODEX => ("Codex", text),
@@ -47,7 +61,8 @@ pub fn settings_problem(path: &str, text: &str) -> Option<String> {
         Ok(settings) if path == CODEX => codex(&settings).or_else(|| hooks(&settings))?,
         Ok(settings) => claude(&settings).or_else(|| hooks(&settings))?,
     };
-    Some(format!("{agent} ignores all of {path}: {fix}"))
+    let message = format!("{agent} ignores all of {path}");
+    Some(SettingsProblem { message, fix })
 }
 
 /// What must stay in `text`, the file at `path`, for the agent to accept the user's own entries

@@ -90,7 +90,8 @@ impl Target {
     /// Why an agent would not take all of `text`, in the file `path`.
     pub(super) fn warnings(&self, path: &str, text: &str) -> impl Iterator<Item = String> {
         let too_long = self.limit.and_then(|limit| limit.warning(path, text));
-        too_long.into_iter().chain(settings_problem(path, text))
+        let ignored = settings_problem(path, text).map(|problem| problem.to_string());
+        too_long.into_iter().chain(ignored)
     }
 
     fn merge(&mut self, other: Self) -> Result<()> {

@@ -44,20 +44,15 @@ pub(super) fn settings(root: &Root) -> Vec<Finding> {
         let text = text(root, path)?;
         let switches_off = serde_json::from_str::<serde_json::Value>(&text)
             .is_ok_and(|settings| settings["disableAllHooks"] == true);
-        Some(
-            match settings_problem(path, &text)
-                .as_deref()
-                .and_then(|problem| problem.split_once(": "))
-            {
-                Some((message, fix)) => Finding::problem(TOPIC, message, fix),
-                None if switches_off => Finding::problem(
-                    TOPIC,
-                    format!("{path} switches all hooks off"),
-                    "remove `disableAllHooks`",
-                ),
-                None => Finding::ok(TOPIC, format!("{path} is well formed")),
-            },
-        )
+        Some(match settings_problem(path, &text) {
+            Some(problem) => Finding::problem(TOPIC, problem.message, problem.fix),
+            None if switches_off => Finding::problem(
+                TOPIC,
+                format!("{path} switches all hooks off"),
+                "remove `disableAllHooks`",
+            ),
+            None => Finding::ok(TOPIC, format!("{path} is well formed")),
+        })
     };
     SETTINGS_FILES.iter().filter_map(examine).collect()
 }

@@ -77,7 +77,9 @@ fn in_edit(root: &Root, call: &Call, reach: &Reach, name: &str, path: &Path) -> 
     } else if let Some(lost) = compile::lost_guard(root, name, &before, &after) {
         format!("{name} would lose {lost}")
     } else {
-        settings_problem(name, &after).filter(|_| settings_problem(name, &before).is_none())?
+        settings_problem(name, &after)
+            .filter(|_| settings_problem(name, &before).is_none())?
+            .to_string()
     };
     Some(format!("{why}. {ASK}"))
 }

@@ -9,9 +9,9 @@ use super::event::RunEvent;
 use super::ignored::Reinstall;
 use super::leftovers::{self, LEFT_BY_CHECKS};
 use super::progress::{RunProgress, RunWatcher};
-use super::rules;
 use super::state::Run;
 use super::workspace::{self, StepContext, Workspace};
+use super::{admission, rules};
 use crate::base::error::{Error, Result};
 use crate::base::fs::Root;
 use crate::base::mask::Mask;
@@ -104,7 +104,7 @@ pub(super) fn run(
     } else if let Some(error) =
         missing_program(run, workspace.root(), &verdict).filter(|_| run.settings.can_wait)
     {
-        RunEvent::halted(rules::in_step(step, error), spend)
+        RunEvent::halted(admission::in_step(step, error), spend)
     } else if is_budget_shorter && verdict.checks().any(|(check, _)| check.timed_out) {
         RunEvent::CutShort {
             limit: Limit::Minutes,

@@ -1,7 +1,7 @@
 //! A person's part in a run: deciding its gates, and editing what they are shown there.
 
+use super::admission;
 use super::event::{RunEvent, RunRecord, WhyAsked};
-use super::rules;
 use super::state::{Question, Run, StepOutput};
 use super::store::{LockedRun, RunHandle};
 use super::workspace::Workspace;
@@ -97,7 +97,7 @@ pub(crate) fn decide(
     if !trial.is_over() {
         policy?;
         tree?;
-        rules::admit(&trial)?;
+        admission::admit(&trial)?;
         if is_capped {
             return Err(
                 Error::new("the policy's budget ceiling allows this run no more")

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use loopgen_ir::workflow::{Agent, Budget, EngineId, Workflow};
 use loopgen_ir::{Models, Policy, Project, paths};
 
-use super::{rules, start};
+use super::{admission, start, takers};
 use crate::agents::engine;
 use crate::base::error::{Error, Result};
 use crate::base::fs::{Root, Text};
@@ -87,7 +87,7 @@ impl Forecast {
         let mut tried = Vec::new();
         let mut causes = HashSet::new();
         for (step, agent) in workflow.agents() {
-            for taker in rules::takers(agent) {
+            for taker in takers::of(agent) {
                 let setting = (
                     taker.engine,
                     taker.model.clone(),
@@ -101,7 +101,7 @@ impl Forecast {
                 let found = [has_model(&taker).err(), self.choose(taker).err()];
                 let new = found.into_iter().flatten();
                 let new = new.filter(|error| causes.insert(error.cause()));
-                obstacles.extend(new.map(|error| rules::in_step(step, error)));
+                obstacles.extend(new.map(|error| admission::in_step(step, error)));
             }
         }
         obstacles

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use loopgen_ir::workflow::{Access, Target, Workflow, outcome};
 
-use super::rules;
 use super::state::{Run, StepOutput};
+use super::takers;
 use crate::evidence::audit::{Brief, Effort, StepPlace};
 use crate::evidence::ledger::{Entry, RunResult};
 
@@ -72,9 +72,8 @@ fn brief(run: &Run, output: &StepOutput, entry: &Entry) -> Brief {
     brief.step = Some(Box::new(StepPlace {
         name: output.step.clone(),
         after: author.as_ref().map(|(attempt, _)| attempt.step.clone()),
-        by: author.map(|(attempt, agent)| {
-            format!("{}, round {}", rules::taker_title(&agent), attempt.round)
-        }),
+        by: author
+            .map(|(attempt, agent)| format!("{}, round {}", takers::title(&agent), attempt.round)),
         wants_failure: wanted(&run.setup.workflow, &output.step) == outcome::FAIL,
     }));
     brief

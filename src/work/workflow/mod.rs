@@ -8,6 +8,7 @@
 //! journal: the one that [`start`]ed the run, one that [`decide`]d a gate, or one that resumes it
 //! after a crash.
 
+mod admission;
 mod attempts;
 mod changes;
 mod check;
@@ -41,6 +42,7 @@ pub(crate) mod state;
 mod steer;
 mod stop;
 mod store;
+mod takers;
 pub(crate) mod task;
 mod team_report;
 pub(crate) mod transcript;
@@ -60,9 +62,10 @@ pub(crate) use progress::RunProgress;
 pub(crate) use record::commit_ledger;
 pub(crate) use reopen::{Reopening, reopen};
 pub(crate) use report::{RunReport, RunStatus, waiting};
-pub(crate) use rules::{checks_of, worker};
+pub(crate) use rules::checks_of;
 pub(crate) use runner::{detach, drive};
 pub(crate) use start::{StartRequest, start, start_at};
 pub(crate) use steer::{pause, release, say};
 pub(crate) use stop::{cancel, conversation_line, take_over};
 pub(crate) use store::{RunHandle, Runs};
+pub(crate) use takers::worker;

@@ -14,7 +14,7 @@ use super::remote::Remote;
 use super::state::Run;
 use super::store::RunHandle;
 use super::workspace::{self, Workspace};
-use super::{commit, rules, steer};
+use super::{admission, commit, steer};
 use crate::base::clock;
 use crate::base::error::{Error, Result};
 use crate::base::git::Git;
@@ -90,7 +90,7 @@ pub(crate) fn reopen(
         at: clock::now()?,
         event: event.clone(),
     });
-    rules::admit(&trial)?;
+    admission::admit(&trial)?;
 
     if is_bare {
         check_out(handle, &home, branch, watch)?;

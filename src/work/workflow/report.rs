@@ -11,7 +11,7 @@ use super::event::{Delay, Halt, HaltCause, RunOutcome, Shipment, WhyAsked};
 use super::state::{Message, Question, Rounds, Run, StepOutput};
 use super::store::RunHandle;
 use super::workspace::Workspace;
-use super::{attempts, rules};
+use super::{attempts, rules, takers};
 use crate::base::clock;
 use crate::base::error::Result;
 use crate::base::git::Git;
@@ -103,7 +103,7 @@ impl PartReport {
             id: handle.id.clone(),
             number: run.setup.part.as_ref().and_then(|part| part.number),
             engine: agent
-                .map(|(_, agent)| rules::taker_title(agent))
+                .map(|(_, agent)| takers::title(agent))
                 .unwrap_or_default(),
             status,
             delay: handle.delay(&run, clock::now()?),

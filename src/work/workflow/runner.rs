@@ -15,8 +15,8 @@ use super::state::{NextMove, Recorder, Run, StepTask};
 use super::store::{POLL, RunHandle};
 use super::workspace::{StepContext, Workspace};
 use super::{
-    attempts, changes, check, commit, leftovers, notify, ports, prepare, pull_request, record,
-    rules, team_report, trespass, turn,
+    admission, attempts, changes, check, commit, leftovers, notify, ports, prepare, pull_request,
+    record, rules, team_report, trespass, turn,
 };
 use crate::base::error::{Error, Result};
 use crate::base::mask::Mask;
@@ -131,7 +131,7 @@ fn enforce_policy(handle: &RunHandle) -> Result<Run> {
         locked.append(RunEvent::Tightened { policy })?;
     }
     let run = locked.unlock();
-    rules::admit(&run).map(|()| run)
+    admission::admit(&run).map(|()| run)
 }
 
 struct Runner<'a> {

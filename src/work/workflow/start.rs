@@ -11,7 +11,7 @@ use super::event::{Attachment, RunBranch, RunSetup};
 use super::outset::{self, Outset, Whence};
 use super::state::Run;
 use super::store::{RunHandle, Runs};
-use super::{rules, task, working_copy, workspace};
+use super::{admission, takers, task, working_copy, workspace};
 use crate::agents::engine;
 use crate::base::clock;
 use crate::base::error::{Error, Result};
@@ -159,7 +159,7 @@ pub(crate) fn start_at(
         unattended: request.unattended,
         part: None,
     };
-    rules::admit(&Run::new(setup.clone(), clock::now()?))?;
+    admission::admit(&Run::new(setup.clone(), clock::now()?))?;
 
     let handle = runs.reserve()?;
     for (attachment, bytes) in &files {
@@ -260,14 +260,14 @@ fn cast(
         }
         agent.model = request.model.map(str::to_owned).or(agent.model.take());
         let engine = engine::choose(agent, &project.policy, &project.models)
-            .map_err(|error| rules::in_step(name, error))?;
+            .map_err(|error| admission::in_step(name, error))?;
         agent.engine = Some(engine.id());
-        for taker in rules::takers(agent) {
+        for taker in takers::of(agent) {
             let engine = if taker == *agent {
                 &engine
             } else {
                 &engine::choose(&taker, &project.policy, &project.models)
-                    .map_err(|error| rules::in_step(name, error))?
+                    .map_err(|error| admission::in_step(name, error))?
             };
             warnings.extend(engine.unsandboxed(taker.access).map(str::to_owned));
         }

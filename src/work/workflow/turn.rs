@@ -13,7 +13,7 @@ use super::steer::RunMailbox;
 use super::store::RunHandle;
 use super::transcript::TranscriptLine;
 use super::workspace::StepContext;
-use super::{message, rules, trespass};
+use super::{admission, message, rules, trespass};
 use crate::agents::engine::{
     self, Conversation, Question, Steering, Supervision, TurnEnding, TurnEvent, TurnReply,
     TurnRequest,
@@ -197,7 +197,7 @@ fn result_of(
         conversation: reply.conversation.clone(),
     };
     let failed = |error| {
-        let halt = Halt::from(rules::in_step(work.step, error));
+        let halt = Halt::from(admission::in_step(work.step, error));
         Halt {
             message: mask.apply(&halt.message),
             ..halt
@@ -214,7 +214,7 @@ fn result_of(
     };
     let halt = match (after, reply.ending) {
         (_, TurnEnding::BrokeBan(error)) => {
-            Halt::violation(mask.apply(&rules::in_step(work.step, error).cause()))
+            Halt::violation(mask.apply(&admission::in_step(work.step, error).cause()))
         }
         (Ok((Some(violation), _)), _) => Halt::violation(violation),
         (Err(error), _) | (_, TurnEnding::Failed(error)) => failed(error),

@@ -1,5 +1,6 @@
 //! The rules for checks that belong to no loop, as those of a workflow's step or of a todo do.
 
+use loopgen_ir::workflow::Workflow;
 use loopgen_ir::{Check, Loop, Policy, Project};
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +50,32 @@ impl Rules {
 pub(crate) fn loop_of_checks(project: &Project, id: &str, goal: &str, checks: Vec<Check>) -> Loop {
     let mut spec = project.unlisted_loop(id, goal, checks);
     add_deny_lists(&mut spec, project);
+    spec
+}
+
+/// The loop that judges a run of `workflow` by `checks`, under the `policy` that it has by now. In
+/// driven mode the loop is `given`.
+pub(crate) fn loop_of_workflow(
+    project: &Project,
+    policy: &Policy,
+    workflow: &Workflow,
+    given: Option<&Rules>,
+    checks: Vec<Check>,
+) -> Loop {
+    let mut project = project.clone();
+    project.tighten(policy);
+    if let Some(given) = given {
+        let mut spec = given.spec.clone();
+        let bans = project.policy.banned_commands;
+        spec.permissions.banned_commands.extend(bans);
+        spec.draft = checks.is_empty();
+        spec.checks = checks;
+        return spec;
+    }
+    let goal = "Pass the workflow's checks.";
+    let mut spec = loop_of_checks(&project, &workflow.name, goal, checks);
+    spec.on_weakening = workflow.on_weakening;
+    spec.allows_existing_failures = workflow.allows_existing_failures;
     spec
 }
 

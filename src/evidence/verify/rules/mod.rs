@@ -12,7 +12,7 @@ mod for_loop;
 mod for_merge;
 mod terms;
 
-pub(crate) use for_checks::{RulesOrigin, loop_of_checks, policy, project_at};
+pub(crate) use for_checks::{RulesOrigin, loop_of_checks, loop_of_workflow, policy, project_at};
 pub(crate) use for_loop::{Begun, Request};
 pub(crate) use for_merge::Rulebook;
 pub(crate) use terms::{Rules, Shortcuts, Terms};

@@ -8,10 +8,10 @@ use crate::base::text::count;
 use crate::evidence::gate::{Evidence, EvidenceKind};
 use crate::evidence::ledger::Entry;
 use crate::work::workflow::event::{Entrant, RunOutcome};
-use crate::work::workflow::rules;
 use crate::work::workflow::state::Run;
 use crate::work::workflow::store::{RunHandle, StoredRun};
 use crate::work::workflow::workspace::{StepContext, Workspace};
+use crate::work::workflow::{rules, takers};
 
 /// The best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,7 +119,7 @@ fn maker(run: &Run, step: &str) -> String {
     let agent = last
         .and_then(|last| run.taker(last))
         .or_else(|| run.agent(step).cloned());
-    agent.as_ref().map(rules::taker_title).unwrap_or_default()
+    agent.as_ref().map(takers::title).unwrap_or_default()
 }
 
 /// What each attempt said, what its checks found, and its diff.

@@ -20,7 +20,7 @@ use crate::project;
 use crate::work::workflow::event::RunSetup;
 use crate::work::workflow::progress::{RunProgress, RunWatcher};
 use crate::work::workflow::state::Run;
-use crate::work::workflow::{rules, workspace};
+use crate::work::workflow::{admission, workspace};
 
 const BASELINE: &str = "baseline";
 pub(super) const WORK: &str = "work";
@@ -119,7 +119,7 @@ pub(super) fn setup(order: &DrivenOrder<'_>, watch: RunWatcher<'_>) -> Result<Ru
         unattended: true,
         part: None,
     };
-    rules::admit(&Run::new(setup.clone(), clock::now()?))?;
+    admission::admit(&Run::new(setup.clone(), clock::now()?))?;
     setup
         .warnings
         .iter()

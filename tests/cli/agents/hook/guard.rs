@@ -320,6 +320,27 @@ fn nothing_is_guarded_without_a_project_or_with_enforce_off() {
 }
 
 #[test]
+fn every_adapters_hook_is_answered_and_cannot_be_removed() {
+    let mut hooked = Vec::new();
+    for agent in loopgen_adapters::agents() {
+        let sandbox = project();
+        sandbox
+            .run(&["apply", "--yes", "--adapters", agent.id])
+            .exits(0);
+        for file in sandbox.holders("pre-tool") {
+            shell(&sandbox, "a", &format!("rm {file}"))
+                .exits(2)
+                .on_stderr(&file);
+            let mut hook = sandbox.loopgen(&["hook", "pre-tool", "--agent", agent.id]);
+            let read = json!({ "tool_name": "Read", "tool_input": { "file_path": "src/a" } });
+            sandbox.feed(&mut hook, &read.to_string()).exits(0);
+            hooked.push(agent.id);
+        }
+    }
+    assert!(hooked.contains(&"opencode"), "{hooked:?}");
+}
+
+#[test]
 fn the_project_is_guarded_from_an_agent_that_is_outside_it() {
     let sandbox = project();
     let payload = json!({ "cwd": sandbox.outside, "tool_name": "Write", "tool_input": { "file_path": "shop/.env" } });

@@ -45,9 +45,9 @@ impl Manifest {
         let recovered = spare::recover(root, bytes.as_deref(), |old| {
             parse(old, &mut Vec::new()).ok()
         });
-        let mut confine = root.confiner();
+        let confiner = root.confiner();
         for (path, record) in listed.iter().chain(&recovered) {
-            match confine(path) {
+            match confiner.confine(path) {
                 Ok(real) if targets::is_reserved(&loop_file, &real) => warnings.push(format!(
                     "the manifest lists {path}, which loopgen never generates; it is left \
                          alone"

@@ -37,12 +37,12 @@ pub(super) fn gather(
     };
     let loop_file = root.confine(paths::LOOP_FILE)?;
     let mut targets = BTreeMap::new();
-    let mut confine = root.confiner();
+    let confiner = root.confiner();
     for output in outputs {
         let real = if owned.contains_key(&output.path) {
             Ok(output.path.clone())
         } else {
-            confine(&output.path)
+            confiner.confine(&output.path)
         };
         let selected = admits(&source.only_loops, &output.loop_id)
             && admits(&source.only_adapters, &output.adapter);

@@ -3,6 +3,7 @@
 //! A manifest alone proves little, so projects are weighed by the source files below them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::ecosystems::{self, DetectedProject};
 use super::family::Family;
@@ -42,7 +43,7 @@ pub(super) fn find(repo: &Repo) -> Projects {
     folders.dedup();
     folders.truncate(MAX_FOLDERS);
 
-    let size = |project: &DetectedProject| sources(repo, Some(project.family), &project.dir, &[]);
+    let size = |project: &DetectedProject| sources(repo, project.family, &project.dir, &[]);
     let roots = ecosystems::detect(repo, "", |_| true);
     let mut below: Vec<DetectedProject> = Vec::new();
     for dir in &folders {
@@ -54,7 +55,7 @@ pub(super) fn find(repo: &Repo) -> Projects {
             })
         };
         let found = ecosystems::detect(repo, dir, |family| {
-            sources(repo, Some(family), dir, &[]) > 0 && !is_owned(family)
+            !is_owned(family) && sources(repo, family, dir, &[]) > 0
         });
         below.extend(found);
     }
@@ -90,10 +91,10 @@ pub(super) fn find(repo: &Repo) -> Projects {
         })
     });
     below.sort_by_key(|project| Reverse(size(project)));
-    let total = sources(repo, None, "", &[]);
+    let total = repo.inventory.total();
     let largest = roots.iter().chain(&below).map(size).max().unwrap_or(0);
     let lives_at_root =
-        |root: &DetectedProject| sources(repo, Some(root.family), "", &folders) * 10 >= total;
+        |root: &DetectedProject| sources(repo, root.family, "", &folders) * 10 >= total;
     if roots.first().is_some_and(lives_at_root)
         || below.iter().map(size).sum::<u32>() * 2 < total && roots.is_empty()
     {
@@ -121,16 +122,16 @@ pub(super) fn find(repo: &Repo) -> Projects {
 
 /// Whether the manifests of its family below `project` are parts of it.
 fn owns_folders(repo: &Repo, project: &DetectedProject, folders: &[&str]) -> bool {
-    let count = |except| sources(repo, Some(project.family), &project.dir, except);
+    let count = |except| sources(repo, project.family, &project.dir, except);
     project.is_workspace || count(folders) * 5 >= count(&[])
 }
 
 /// The source files below `dir`, but for those in a deeper folder of `except`.
-fn sources(repo: &Repo, family: Option<Family>, dir: &str, except: &[&str]) -> u32 {
+fn sources(repo: &Repo, family: Family, dir: &str, except: &[&str]) -> u32 {
+    let except: BTreeSet<_> = except.iter().copied().collect();
     let is_taken = |folder: &str| {
-        except
-            .iter()
-            .any(|other| other.len() > dir.len() && paths::is_within(folder, other))
+        let mut deeper = paths::ancestors(folder).take_while(|above| above.len() > dir.len());
+        !except.is_empty() && deeper.any(|above| except.contains(above))
     };
     repo.inventory
         .count(family, dir, |folder| !is_taken(folder))

@@ -2,10 +2,12 @@
 //! be becomes a warning and reads as empty.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::path::Path;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::doc::Node;
 use super::family::Manager;
@@ -14,7 +16,7 @@ use super::shell_text::ShellText;
 use super::task::TaskFile;
 use super::walk::Inventory;
 use crate::base::error::{Error, Result};
-use crate::base::fs::{Root, Text};
+use crate::base::fs::{Confiner, Root, Text};
 use crate::base::process;
 use crate::base::shell::Strictness;
 
@@ -28,7 +30,7 @@ pub(super) struct Repo<'a> {
     pub(super) inventory: Inventory,
     presence: Cache<String, bool>,
     /// Those of the folders that could be listed.
-    listings: Cache<String, Vec<String>>,
+    listings: Cache<String, Rc<[String]>>,
     texts: Cache<String, Option<Rc<str>>>,
     docs: Cache<String, Rc<Node>>,
     task_files: Cache<(&'static str, String), Option<Rc<TaskFile>>>,
@@ -39,14 +41,14 @@ pub(super) struct Repo<'a> {
 }
 
 enum Source<'a> {
-    Disk(&'a Root),
+    Disk(Confiner<'a>),
     /// Gives text by path, and can list nothing.
     Reader(&'a dyn Fn(&str) -> Option<String>),
 }
 
 impl<'a> Repo<'a> {
     pub(super) fn on_disk(root: &'a Root, inventory: Inventory) -> Self {
-        Self::new(Source::Disk(root), inventory)
+        Self::new(Source::Disk(root.confiner()), inventory)
     }
 
     pub(super) fn through(read: &'a dyn Fn(&str) -> Option<String>) -> Self {
@@ -70,7 +72,7 @@ impl<'a> Repo<'a> {
 
     pub(super) fn root(&self) -> Option<&Path> {
         match &self.source {
-            Source::Disk(root) => Some(root.path()),
+            Source::Disk(files) => Some(files.root.path()),
             Source::Reader(_) => None,
         }
     }
@@ -115,22 +117,20 @@ impl<'a> Repo<'a> {
     }
 
     /// The names in `dir`, sorted.
-    pub(super) fn list(&self, dir: &str) -> Vec<String> {
+    pub(super) fn list(&self, dir: &str) -> Rc<[String]> {
         if let Some(names) = self.listings.borrow().get(dir) {
-            return names.clone();
+            return Rc::clone(names);
         }
         let root = self.root().filter(|_| !self.is_unlisted(dir));
         let Some(entries) = root.and_then(|root| root.join(dir).read_dir().ok()) else {
-            return Vec::new();
+            return Rc::default();
         };
         let mut names: Vec<_> = entries
             .flatten()
             .filter_map(|entry| entry.file_name().into_string().ok())
             .collect();
         names.sort();
-        let mut listings = self.listings.borrow_mut();
-        listings.insert(dir.to_owned(), names.clone());
-        names
+        cached(&self.listings, dir.to_owned(), || names.into())
     }
 
     /// Whether the nearest listing above `path` shows that it is not there. Most files that are
@@ -151,15 +151,15 @@ impl<'a> Repo<'a> {
 
     /// The paths in `dir` whose names fit any of the wildcard `patterns`.
     pub(super) fn matching(&self, dir: &str, patterns: &[&str]) -> Vec<String> {
-        let fits = |name: &String| {
+        let fits = |name: &&String| {
             patterns
                 .iter()
                 .any(|pattern| paths::wildcard(pattern, name))
         };
         self.list(dir)
-            .into_iter()
+            .iter()
             .filter(fits)
-            .map(|name| paths::join(dir, &name))
+            .map(|name| paths::join(dir, name))
             .collect()
     }
 
@@ -255,7 +255,7 @@ impl<'a> Repo<'a> {
         let text = match &self.source {
             Source::Reader(read) => read(path),
             Source::Disk(_) if self.is_unlisted(path) => None,
-            Source::Disk(root) => root
+            Source::Disk(files) => files
                 .read(path)?
                 .map(|bytes| decode(&bytes, path))
                 .transpose()?,

@@ -73,6 +73,8 @@ pub(super) struct Inventory {
     pub(super) unreadable: BTreeSet<String>,
     /// Source files by folder, then by index into `LANGUAGES`.
     sources: BTreeMap<String, [u32; LANGUAGES.len()]>,
+    /// Their sums.
+    totals: [u32; LANGUAGES.len()],
 }
 
 pub(super) fn walk(root: &Path) -> Inventory {
@@ -101,26 +103,43 @@ pub(super) fn walk(root: &Path) -> Inventory {
             .sources
             .retain(|folder, _| !paths::is_aside(folder));
     }
+    for counts in inventory.sources.values() {
+        add_up(&mut inventory.totals, counts);
+    }
     inventory
 }
 
+fn add_up(sums: &mut [u32], counts: &[u32]) {
+    for (sum, count) in sums.iter_mut().zip(counts) {
+        *sum += count;
+    }
+}
+
+/// The files of `family` among `counts` by language.
+fn of_family(family: Family, counts: &[u32]) -> u32 {
+    let languages = counts.iter().zip(LANGUAGES);
+    let fitting = languages.filter(|(_, language)| language.1 == Some(family));
+    fitting.map(|(count, _)| count).sum()
+}
+
 impl Inventory {
-    /// How many source files, of one family or of any, lie below `dir` in folders that are
-    /// `wanted`. Tests, examples and docs do not count.
-    pub(super) fn count(
-        &self,
-        family: Option<Family>,
-        dir: &str,
-        wanted: impl Fn(&str) -> bool,
-    ) -> u32 {
+    /// How many source files of `family` lie below `dir`, in folders that are `wanted`.
+    /// Tests, examples and docs do not count.
+    pub(super) fn count(&self, family: Family, dir: &str, wanted: impl Fn(&str) -> bool) -> u32 {
+        if of_family(family, &self.totals) == 0 {
+            return 0;
+        }
         self.sources
             .range::<str, _>((Bound::Included(dir), Bound::Unbounded))
             .take_while(|(folder, _)| folder.starts_with(dir))
             .filter(|(folder, _)| paths::is_within(folder, dir) && wanted(folder))
-            .flat_map(|(_, counts)| counts.iter().zip(LANGUAGES))
-            .filter(|(_, language)| family.is_none() || language.1 == family)
-            .map(|(count, _)| count)
+            .map(|(_, counts)| of_family(family, counts))
             .sum()
+    }
+
+    /// The [count](Self::count) of all families, in all folders.
+    pub(super) fn total(&self) -> u32 {
+        self.totals.iter().sum()
     }
 
     pub(super) fn has_tests(&self, dir: &str) -> bool {
@@ -132,14 +151,9 @@ impl Inventory {
 
     /// The languages of at least a twentieth of the source files, most used first.
     pub(super) fn languages(&self) -> Vec<String> {
-        let total = self.count(None, "", |_| true);
-        let mut used: Vec<(u32, &str)> = (LANGUAGES.iter().enumerate())
-            .map(|(index, language)| {
-                (
-                    self.sources.values().map(|counts| counts[index]).sum(),
-                    language.0,
-                )
-            })
+        let total = self.total();
+        let names = LANGUAGES.iter().map(|language| language.0);
+        let mut used: Vec<(u32, &str)> = (self.totals.into_iter().zip(names))
             .filter(|(count, name)| *name != HEADERS && *count > 0 && *count >= total.div_ceil(20))
             .collect();
         used.sort_by_key(|(count, _)| Reverse(*count));
@@ -159,10 +173,10 @@ impl Inventory {
             if folder.has_tests {
                 self.tested.insert(folder.path.clone());
             }
-            let sums = self.sources.entry(folder.path).or_default();
-            sums.iter_mut()
-                .zip(folder.sources)
-                .for_each(|(sum, count)| *sum += count);
+            add_up(
+                self.sources.entry(folder.path).or_default(),
+                &folder.sources,
+            );
         }
     }
 }

@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-pub(crate) use root::Root;
+pub(crate) use root::{Confiner, Root};
 pub(crate) use shelf::{create_folder, shelved};
 pub(crate) use stamp::{Lookout, Stamp, change_time};
 use tempfile::NamedTempFile;

@@ -1,5 +1,6 @@
 //! A project's folder, and the rule that no path leads out of it.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
@@ -56,24 +57,10 @@ impl Root {
         }
     }
 
-    /// [`confine`](Self::confine) for many paths, which looks only once at the folders that they share.
-    pub(crate) fn confiner(&self) -> impl FnMut(&str) -> Result<String> {
-        let mut plain = HashSet::new();
-        move |relative| {
-            let ends = relative.match_indices('/').map(|(end, _)| end);
-            let mut steps = ends.chain([relative.len()]).map(|end| &relative[..end]);
-            let is_plain = |step: &str| {
-                plain.contains(step)
-                    || self.0.join(step).read_link().is_err() && plain.insert(step.to_owned())
-            };
-            // Windows also has other spellings of a name to look up.
-            if cfg!(unix)
-                && loopgen_ir::check_relative_path(relative).is_ok()
-                && steps.all(is_plain)
-            {
-                return Ok(relative.to_owned());
-            }
-            self.confine(relative)
+    pub(crate) fn confiner(&self) -> Confiner<'_> {
+        Confiner {
+            root: self,
+            plain: RefCell::default(),
         }
     }
 
@@ -132,6 +119,35 @@ impl Root {
     }
 }
 
+/// [`Root::confine`] for many paths, which looks only once at the folders that they share.
+pub(crate) struct Confiner<'a> {
+    pub(crate) root: &'a Root,
+    /// The paths that are known to be no links.
+    plain: RefCell<HashSet<String>>,
+}
+
+impl Confiner<'_> {
+    pub(crate) fn confine(&self, relative: &str) -> Result<String> {
+        let mut plain = self.plain.borrow_mut();
+        let ends = relative.match_indices('/').map(|(end, _)| end);
+        let mut steps = ends.chain([relative.len()]).map(|end| &relative[..end]);
+        let is_plain = |step: &str| {
+            plain.contains(step)
+                || self.root.0.join(step).read_link().is_err() && plain.insert(step.to_owned())
+        };
+        // Windows also has other spellings of a name to look up.
+        if cfg!(unix) && loopgen_ir::check_relative_path(relative).is_ok() && steps.all(is_plain) {
+            return Ok(relative.to_owned());
+        }
+        self.root.confine(relative)
+    }
+
+    /// Like [`Root::read`].
+    pub(crate) fn read(&self, relative: &str) -> Result<Option<Vec<u8>>> {
+        super::read(&self.root.0.join(self.confine(relative)?), relative)
+    }
+}
+
 /// Walks `path` from `real`, replacing each link by its target. `None` if there are too many.
 fn follow(mut real: PathBuf, path: &Path, links: &mut usize) -> Option<PathBuf> {
     for component in path.components() {
@@ -183,9 +199,13 @@ mod tests {
         for path in ["out/x", "git/pre-commit", "a", "../x", "/etc/passwd"] {
             assert!(root.confine(path).is_err(), "{path}");
         }
-        let mut confine = root.confiner();
+        let confiner = root.confiner();
         for path in ["docs/a", "docs/b", "in", "in", "out/x", "out/y", "../x"] {
-            assert_eq!(confine(path).ok(), root.confine(path).ok(), "{path}");
+            assert_eq!(
+                confiner.confine(path).ok(),
+                root.confine(path).ok(),
+                "{path}"
+            );
         }
     }
 }

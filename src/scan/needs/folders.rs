@@ -1,6 +1,7 @@
 //! The folders that are asked about, and the edges that their manifests' links come to.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use super::manifests::{Links, Reader};
 use crate::scan::paths;
@@ -13,7 +14,7 @@ pub(super) struct Folders<'a> {
     pub(super) repo: &'a Repo<'a>,
     pub(super) all: &'a [&'a str],
     /// The names in each.
-    pub(super) listings: Vec<Vec<String>>,
+    pub(super) listings: Vec<Rc<[String]>>,
     places: HashMap<&'a str, usize>,
 }
 

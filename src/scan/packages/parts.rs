@@ -83,7 +83,7 @@ fn add(parts: &mut Parts, project: DetectedProject, is_member: bool) {
 /// Adds the projects that weigh too little for the commands at the root, if they have tests or a
 /// tenth of the source.
 fn add_smaller_projects(repo: &Repo, roots: &[&DetectedProject], parts: &mut Parts) {
-    let total = repo.inventory.count(None, "", |_| true);
+    let total = repo.inventory.total();
     let manifests = repo.inventory.manifests.iter();
     let mut folders: Vec<_> = manifests.map(|path| paths::parent(path)).collect();
     folders.retain(|dir| !dir.is_empty() && !parts.contains_key(*dir));
@@ -104,7 +104,7 @@ fn add_smaller_projects(repo: &Repo, roots: &[&DetectedProject], parts: &mut Par
             family != Family::Go && inner.any(|it| it.has(family))
         };
         let counts = |family| {
-            let size = repo.inventory.count(Some(family), dir, |_| true);
+            let size = repo.inventory.count(family, dir, |_| true);
             size > 0 && (size * 10 >= total || has_tests(repo, dir))
         };
         let is_wanted = |family| !is_covered(family) && counts(family) && !gathers(family);
@@ -127,7 +127,7 @@ fn has_own_source(repo: &Repo, root: &DetectedProject, parts: &Parts) -> bool {
             let is_settings = folder.is_empty() && root.family == Family::Node;
             !is_settings && !paths::ancestors(folder).any(|above| parts.contains_key(above))
         };
-        repo.inventory.count(Some(root.family), dir, is_own)
+        repo.inventory.count(root.family, dir, is_own)
     };
     let is_alone = || !parts.values().any(|part| part.has(root.family));
     match root.family {
@@ -136,6 +136,6 @@ fn has_own_source(repo: &Repo, root: &DetectedProject, parts: &Parts) -> bool {
         _ if is_alone() => true,
         Family::Rust => false,
         Family::Jvm => count("src") > 0,
-        _ => count("src") > 0 || count("") * 10 > repo.inventory.count(None, "", |_| true),
+        _ => count("src") > 0 || count("") * 10 > repo.inventory.total(),
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -108,10 +108,15 @@ impl EngineId {
         if let Some(key) = text.strip_prefix(ACP) {
             return Self::acp(key);
         }
-        let built_in = Self::ALL.iter().copied();
-        let found = built_in.clone().find(|engine| engine.as_str() == text);
-        let names = built_in.map(Self::as_str).chain(["acp:NAME"]);
-        found.ok_or_else(|| suggest(text, names.chain(others.iter().copied())))
+        let found = Self::ALL.iter().find(|engine| engine.as_str() == text);
+        let names = Self::names().chain(others.iter().copied());
+        found.copied().ok_or_else(|| suggest(text, names))
+    }
+
+    /// What an error offers.
+    fn names() -> impl Iterator<Item = &'static str> + Clone {
+        let built_in = Self::ALL.iter().map(|engine| engine.as_str());
+        built_in.chain(["acp:NAME"])
     }
 }
 
@@ -148,15 +153,8 @@ impl<'de> Deserialize<'de> for EngineId {
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<EngineId, E> {
-                const NAMES: &[&str] = &[
-                    "claude",
-                    "codex",
-                    "pi",
-                    "ollama",
-                    "openai-compatible",
-                    "acp:NAME",
-                ];
-                text.parse().map_err(|_| E::unknown_variant(text, NAMES))
+                static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| EngineId::names().collect());
+                text.parse().map_err(|_| E::unknown_variant(text, &NAMES))
             }
         }
 

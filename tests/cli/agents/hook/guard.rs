@@ -327,7 +327,10 @@ fn every_adapters_hook_is_answered_and_cannot_be_removed() {
         sandbox
             .run(&["apply", "--yes", "--adapters", agent.id])
             .exits(0);
-        for file in sandbox.holders("pre-tool") {
+        let mut files = sandbox.holders("pre-tool");
+        // The manifest only lists the hooks.
+        files.retain(|file| file != ".loopgen/manifest.json");
+        for file in files {
             shell(&sandbox, "a", &format!("rm {file}"))
                 .exits(2)
                 .on_stderr(&file);

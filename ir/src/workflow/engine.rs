@@ -114,7 +114,7 @@ impl EngineId {
     }
 
     /// What an error offers.
-    fn names() -> impl Iterator<Item = &'static str> + Clone {
+    fn names() -> impl Iterator<Item = &'static str> {
         let built_in = Self::ALL.iter().map(|engine| engine.as_str());
         built_in.chain(["acp:NAME"])
     }
